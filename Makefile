@@ -1,0 +1,35 @@
+PYTHON ?= python3
+BIN := .venv/bin
+SWIPL = $(BIN)/python -m horncell.bridge.install -q --on-warning=status --on-error=status
+
+.PHONY: run setup test lint bench lock
+
+run: setup
+	@$(BIN)/horncell serve --example $(ARGS)
+
+setup: .venv/ready
+	@$(SWIPL) -g true -t halt
+
+.venv/ready: pyproject.toml requirements.lock
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --constraint requirements.lock uv
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --requirements requirements.lock --editable .
+	@touch $@
+
+test: setup
+	$(SWIPL) -g run_tests -t halt plunit/all.pl
+	$(BIN)/pytest -q -n 2 --dist loadfile
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(SWIPL) -g check -t halt plunit/all.pl
+
+bench: setup
+	$(BIN)/python tests/bench $(ARGS)
+
+lock:
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
+		--group dev pyproject.toml --output-file requirements.lock

@@ -1,0 +1,160 @@
+:- module(packs,
+          [ load_pack/2,                % +File, -Problems
+            use_packs/2,                % +Mesh, +Files
+            says/2,                     % +Mesh, ?Goal
+            says/3,                     % +Mesh, -Pack, ?Goal
+            first_says/2                % +Mesh, ?Goal
+          ]).
+:- use_module(library(gensym), [gensym/2]).
+:- use_module(library(lists), [member/2]).
+:- use_module(vocabulary, []).
+
+/** <module> The operator's rule packs
+
+Each pack is a file of plain clauses, loaded into a module of its own that
+sees the module `vocabulary`. The kernel asks the packs of a mesh through
+hooks, the predicates listed by hook/1. The operator's packs come before the
+shipped ones, so where one answer is wanted theirs wins.
+*/
+
+:- multifile hook/1.                    % Name/Arity: what a pack may define for the kernel.
+
+:- dynamic
+    loaded/3,                           % File, Id, Module: the last good version.
+    uses/2,                             % Mesh, File
+    answers/4.                          % Goal, Mesh, Id, Module: the pack defines this hook.
+:- thread_local
+    loading/1,                          % File
+    problem/1.                          % Text
+
+%!  load_pack(+File:atom, -Problems:list(string)) is det.
+%   Load File afresh. If it has Problems, each naming file and line, the version loaded before stays.
+load_pack(File, Problems) :-
+    gensym(pack_, Module),
+    set_module(Module:base(vocabulary)),
+    forall(hook(Hook), discontiguous(Module:Hook)),
+    setup_call_cleanup(
+        asserta(loading(File)),
+        catch(load_source(File, Module), Error, print_message(error, Error)),
+        retractall(loading(_))),
+    findall(Problem, retract(problem(Problem)), Problems),
+    (   Problems == []
+    ->  adopt(File, Module)
+    ;   discard(File, Module)
+    ).
+
+load_source(File, Module) :-
+    source_id(File, Module, Source),
+    setup_call_cleanup(
+        open(File, read, In, [encoding(utf8), bom(true)]),
+        load_files(Module:Source, [stream(In)]),
+        close(In)),
+    forall(undefined_call(Module, Line, Called),
+           complain(File, Line, "~q is not defined"-[Called])).
+
+%   A file loads into one module only, so each version goes by a name of its own.
+source_id(File, Module, Source) :-
+    atomic_list_concat([File, '#', Module], Source).
+
+undefined_call(Module, Line, Name/Arity) :-
+    current_predicate(Module:Defined/DefinedArity),
+    functor(Head, Defined, DefinedArity),
+    \+ predicate_property(Module:Head, imported_from(_)),
+    clause(Module:Head, Body, Clause),
+    body_goal(Body, Goal),
+    \+ predicate_property(Module:Goal, visible),
+    functor(Goal, Name, Arity),
+    clause_property(Clause, line_count(Line)).
+
+body_goal(Body, Goal) :-
+    callable(Body),
+    Body \= _:_,
+    (   Goal = Body
+    ;   predicate_property(system:Body, meta_predicate(Modes)),
+        arg(N, Modes, 0),
+        arg(N, Body, Part),
+        body_goal(Part, Goal)
+    ).
+
+:- multifile user:message_hook/3.
+user:message_hook(Term, Kind, Lines) :-
+    memberchk(Kind, [error, warning]),
+    loading(File),
+    (   ( Kind == error ; Term = goal_failed(_, _) ; Term = init_goal(_, _, _) )
+    ->  message_line(Term, Line),
+        message_text(Term, Lines, Text),
+        complain(File, Line, "~w"-[Text])
+    ;   true
+    ).
+
+message_line(error(syntax_error(_), Place), Line) :-
+    nonvar(Place),
+    ( Place = file(_, Line, _, _) ; Place = stream(_, Line, _, _) ),
+    !.
+message_line(_, Line) :-
+    (   source_location(_, Line)
+    ->  true
+    ;   Line = 1
+    ).
+
+message_text(error(syntax_error(What), _), _, Text) :-
+    !,
+    format(string(Text), "syntax error: ~w", [What]).
+message_text(_, Lines, Text) :-
+    with_output_to(string(Printed), print_message_lines(current_output, '', Lines)),
+    normalize_space(string(Text), Printed).
+
+complain(File, Line, Format-Arguments) :-
+    format(string(What), Format, Arguments),
+    format(string(Problem), "~w:~d: ~w", [File, Line, What]),
+    assertz(problem(Problem)).
+
+adopt(File, Module) :-
+    file_base_name(File, Base),
+    file_name_extension(Id, _, Base),
+    findall(Old, loaded(File, _, Old), Olds),
+    transaction(( retractall(loaded(File, _, _)),
+                  assertz(loaded(File, Id, Module)),
+                  index_hooks
+                )),
+    forall(member(Old, Olds), discard(File, Old)).
+
+discard(File, Module) :-
+    source_id(File, Module, Source),
+    unload_file(Source).
+
+%!  use_packs(+Mesh:atom, +Files:list(atom)) is det.
+%   Put the packs in Files, and no others, in force on Mesh. Earlier ones are asked first.
+use_packs(Mesh, Files) :-
+    transaction(( retractall(uses(Mesh, _)),
+                  forall(member(File, Files), assertz(uses(Mesh, File))),
+                  index_hooks
+                )).
+
+index_hooks :-
+    retractall(answers(_, _, _, _)),
+    forall(( uses(Mesh, File),
+             loaded(File, Id, Module),
+             hook(Name/Arity),
+             functor(Goal, Name, Arity),
+             current_predicate(Module:Name/Arity),
+             predicate_property(Module:Goal, number_of_clauses(Count)),
+             Count > 0
+           ),
+           assertz(answers(Goal, Mesh, Id, Module))).
+
+%!  says(+Mesh:atom, ?Goal) is nondet.
+%!  says(+Mesh:atom, -Pack:atom, ?Goal) is nondet.
+%   Goal, a hook, is true in Pack, which is in force on Mesh.
+says(Mesh, Goal) :-
+    says(Mesh, _, Goal).
+
+says(Mesh, Pack, Goal) :-
+    answers(Goal, Mesh, Pack, Module),
+    call(Module:Goal).
+
+%!  first_says(+Mesh:atom, ?Goal) is semidet.
+%   The first answer that any pack gives.
+first_says(Mesh, Goal) :-
+    says(Mesh, _, Goal),
+    !.

@@ -1,0 +1,1 @@
+"""The way into SWI-Prolog, and the only package that imports janus."""

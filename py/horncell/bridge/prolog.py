@@ -1,0 +1,56 @@
+"""The embedded Prolog. Only plain data crosses: a str is an atom, a dict a dict, None is `@(none)`."""
+
+import sys
+import threading
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from horncell.bridge.install import janus_folder
+
+_PACKAGE = Path(__file__).resolve().parent.parent
+# A wheel carries `kernel/`, `pl/` and `rules/` inside the package; a checkout has them at its top.
+SOURCES = _PACKAGE / "prolog" if (_PACKAGE / "prolog").exists() else _PACKAGE.parent.parent
+
+_thread = threading.local()
+
+
+@cache
+def _janus() -> Any:
+    sys.path.append(str(janus_folder()))
+    import janus_swi
+
+    _thread.attached = True
+    janus_swi.cmd("system", "set_prolog_flag", "encoding", "utf8")
+    janus_swi.cmd("user", "use_module", str(SOURCES / "kernel" / "kernel.pl"), [])
+    return janus_swi
+
+
+def start() -> None:
+    """Load Prolog and the kernel. Call it on the main thread, before any other use."""
+    _janus()
+
+
+@cache
+def load(source: str) -> None:
+    """Load one more module, by its path from the top of the project."""
+    tell("user", "use_module", str(SOURCES / source), [])
+
+
+def ask(module: str, predicate: str, *inputs: Any) -> Any:
+    """The last argument of the first solution of `module:predicate(inputs..., Output)`."""
+    return _attached().apply_once(module, predicate, *inputs)
+
+
+def tell(module: str, predicate: str, *inputs: Any) -> bool:
+    """Run `module:predicate(inputs...)` and say whether it succeeded."""
+    return bool(_attached().cmd(module, predicate, *inputs))
+
+
+def _attached() -> Any:
+    """Janus, with an engine for this thread: without one, a call crashes the process."""
+    janus = _janus()
+    if not hasattr(_thread, "attached"):
+        janus.attach_engine()
+        _thread.attached = True
+    return janus

@@ -1,0 +1,94 @@
+"""Who calls, what a tool may ask of the gateway while it runs, and what comes back."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Protocol
+
+from horncell.errors import HorncellError
+from horncell.payloads.payload import Payload
+from horncell.system import System
+
+Json = dict[str, Any]
+
+
+class Channel(Protocol):
+    """The way back to the MCP client that made one request, whatever its revision."""
+
+    client_id: str  # The same for every request of one client, as far as it can be told.
+    capabilities: Json
+    meta: Json  # The request's `_meta`, without the protocol's own keys.
+
+    def notify(self, method: str, params: Json) -> None:
+        """Send progress, a log message or the like, or drop it if the client does not take it."""
+
+    async def ask(self, requests: dict[str, Json]) -> dict[str, Json]:
+        """Put `{method, params}` requests (elicitation, sampling, roots) to the client; results by key."""
+
+
+@dataclass(frozen=True, slots=True)
+class Caller:
+    """Everything that a nested call inherits. It may add to `limits` and never drops one."""
+
+    account: str
+    mesh: str  # The set of sources that it sees; see `horncell.catalog.mesh`.
+    operator: bool = False
+    elicit: bool = False  # The operator lets this token's user approve through MCP elicitation.
+    server: str = ""  # The named server that it came through, if any.
+    limits: tuple[Json, ...] = ()  # Each may hold `ceiling`, `destructive`, `integrations`, `redact`.
+    client: str = ""  # The client program's name, which sets how long it will wait.
+    channel: Channel | None = None
+    parent: str | None = None  # The execution that this call is nested in.
+    depth: int = 0
+
+
+@dataclass(slots=True)
+class Reply:
+    """The outcome of a call. A failure is a reply too, with `error` set."""
+
+    body: Json
+    dg: Json
+    error: HorncellError | None = None
+    payload: Payload | None = None  # The whole result, of which `body` may be only the shape.
+    blocks: Sequence[Json] = ()  # Images and other MCP content blocks that are not text.
+    native: Json | None = None  # A transparent upstream's own MCP result, to be sent in place of `body`.
+
+    def as_json(self) -> Json:
+        """The reply for transports that have no content blocks of their own."""
+        if self.blocks:
+            return {**self.body, "content": self.blocks, "_dg": self.dg}
+        return {**self.body, "_dg": self.dg}
+
+
+class Door(Protocol):
+    async def call(self, caller: Caller, name: str, args: Json) -> Reply:
+        """Send one call through the whole chain."""
+
+
+@dataclass(slots=True)
+class Context:
+    """One running call, as its tool sees it."""
+
+    system: System
+    door: Door
+    caller: Caller
+    tool: str
+    execution_id: str
+    inputs: list[Payload] = field(default_factory=list)  # The data that the result is derived from.
+    dg: Json = field(default_factory=dict)  # Additions to the envelope, such as `ctc`.
+    nested: list[Json] = field(default_factory=list)  # The envelopes of the calls that it made.
+
+    async def call(self, name: str, args: Json, limits: Json | None = None) -> Reply:
+        """Call another tool through the whole chain, as the same caller, optionally under tighter `limits`."""
+        caller = replace(
+            self.caller,
+            parent=self.execution_id,
+            depth=self.caller.depth + 1,
+            limits=(*self.caller.limits, limits) if limits else self.caller.limits,
+        )
+        reply = await self.door.call(caller, name, args)
+        self.nested.append(reply.dg)
+        return reply
+
+    def degrade(self, what: str) -> None:
+        """Declare in `_dg.degraded` that the result is weaker than usual."""
+        self.dg.setdefault("degraded", []).append(what)

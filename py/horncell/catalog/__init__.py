@@ -1,0 +1,1 @@
+"""Which tools exist for a caller, under which names, and how to find one."""

@@ -1,0 +1,139 @@
+"""A mesh: the tools that one set of sources gives, beside the first-party ones."""
+
+import hashlib
+import re
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from horncell.bridge import prolog
+from horncell.call import Caller, Json
+from horncell.catalog.sources import Sources
+from horncell.errors import HorncellError, did_you_mean, nearest
+from horncell.system import Service, System
+from horncell.tool import Tool
+
+FIVE = tuple(f"discovery.{verb}" for verb in ("summary", "discover", "plan", "guide", "perform"))
+LONGEST_NAME = 48
+
+
+class Mesh:
+    def __init__(self, sources: Sources, environ: Mapping[str, str]) -> None:
+        self.id = sources.name
+        self.sources = sources
+        self.environ = environ  # Of the command that named the sources. Never stored.
+        self.tools: dict[str, Tool] = {}  # Replaced on a change, never edited, so threads may read it.
+        self.problems: dict[str, str] = {}  # What is wrong, by integration, data file or rule pack.
+        self.watchers: list[Callable[[], None]] = []  # Called after the tools change.
+        self._listed: dict[str, Tool] = {}
+
+    def publish(self, integration: str, tools: Iterable[Tool]) -> None:
+        """Replace all the tools of one integration, here and in the kernel's catalog."""
+        fresh = {tool.name: tool for tool in tools}
+        prolog.tell("catalog", "publish", self.id, integration, [_facts(tool) for tool in fresh.values()])
+        self.tools = {name: t for name, t in self.tools.items() if t.integration != integration} | fresh
+        self._listed = {}
+        for watcher in tuple(self.watchers):
+            watcher()
+
+    def find(self, name: str) -> Tool | None:
+        """The tool that any accepted spelling names."""
+        return self.tools.get(name) or self.listed().get(name) or self.tools.get(_canonical(name))
+
+    def unknown(self, name: str, caller: Caller) -> HorncellError:
+        """The error for a name that `find` does not know."""
+        canonical = _canonical(name)
+        if problem := self.problems.get(canonical.partition(".")[0]):
+            return HorncellError("upstream_error", f"{canonical[:200]} is not available: {problem}")
+        names = self.visible(caller)
+        return HorncellError(
+            "unknown_tool",
+            f"There is no tool {name[:200]!r}.{did_you_mean(canonical, names)} "
+            "discovery.discover finds a tool from a goal.",
+            nearest=nearest(canonical, names),
+        )
+
+    def visible(self, caller: Caller) -> list[str]:
+        """The names of the tools that policy does not hide from `caller`."""
+        return list(prolog.ask("policy", "visible_tools", caller_facts(caller)))
+
+    def listed(self) -> dict[str, Tool]:
+        """Every tool under its name for `tools/list`, which depends on no other tool's unless they clash."""
+        if not self._listed:
+            listed: dict[str, Tool] = {}
+            for tool in sorted(self.tools.values(), key=lambda t: (t.origin != "builtin", t.name)):
+                name = _listed_name(tool, own=tool.transparent)
+                listed[_marked(name, tool) if name in listed else name] = tool
+            self._listed = listed
+        return self._listed
+
+    def listing(self, caller: Caller) -> list[Json]:
+        """What `tools/list` shows to `caller`."""
+        shown = set(self.visible(caller) if self.sources.expose == "all" else FIVE)
+        unchanged = any(tool.transparent for tool in self.tools.values())
+        return [
+            {**tool.definition, "name": name} if tool.transparent else _enveloped(tool, name)
+            for name, tool in self.listed().items()
+            if tool.name in shown and (tool.origin != "builtin" or (tool.name in FIVE and not unchanged))
+        ]
+
+
+class Meshes(Service):
+    """The open meshes, by id."""
+
+    def __init__(self, system: System) -> None:
+        super().__init__(system)
+        self.open: dict[str, Mesh] = {}
+
+    def of(self, caller: Caller) -> Mesh:
+        return self.open[caller.mesh]
+
+
+def caller_facts(caller: Caller) -> Json:
+    """What the kernel knows of a caller."""
+    return {
+        "account": caller.account,
+        "mesh": caller.mesh,
+        "operator": caller.operator,
+        "server": caller.server,
+        "limits": list(caller.limits),
+        "client": caller.client,
+        "depth": caller.depth,
+    }
+
+
+def _facts(tool: Tool) -> dict[str, Any]:
+    hints = tool.definition.get("annotations")
+    return {
+        "name": tool.name,
+        "origin": tool.origin,
+        "effect": tool.effect or "undeclared",
+        "pure": tool.pure,
+        "operator": tool.operator,
+        "software": tool.software,
+        "parameters": sorted(tool.parameters),
+        "hints": {k: v for k, v in hints.items() if isinstance(v, bool)} if isinstance(hints, dict) else {},
+    }
+
+
+def _enveloped(tool: Tool, name: str) -> Json:
+    """A tool whose reply is ours, so that its upstream's output schema no longer describes it."""
+    return {key: value for key, value in tool.definition.items() if key != "outputSchema"} | {"name": name}
+
+
+def _canonical(name: str) -> str:
+    found = re.fullmatch(r"([^/@]+)(?:@v?\d+)?/(.+?)(?:@v?\d+)?", name[:400])
+    if not found:
+        return name
+    return found[2] if found[1] == "data-grout" else f"{found[1]}.{found[2]}"
+
+
+def _listed_name(tool: Tool, *, own: bool) -> str:
+    """A name that clients accept. One that lost characters gets a mark, so it cannot pass for another."""
+    integration, _, local = tool.name.partition(".")
+    name = local if own else f"{integration}_{local}"
+    return name if re.fullmatch(rf"[A-Za-z0-9_-]{{1,{LONGEST_NAME}}}", name) else _marked(name, tool)
+
+
+def _marked(name: str, tool: Tool) -> str:
+    mark = hashlib.sha256(tool.name.encode()).hexdigest()[:8]
+    return f"{re.sub(r'[^A-Za-z0-9_-]', '_', name)[: LONGEST_NAME - 9]}-{mark}"

@@ -1,0 +1,82 @@
+"""What the parts of one running gateway share."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable, Coroutine
+from typing import Any, TypeVar, cast
+
+from horncell.config import Config
+from horncell.home import Home
+from horncell.store.database import Database
+
+log = logging.getLogger("horncell")
+
+
+class Service:
+    """A part with state that lives as long as the gateway: `system[Refs]` is the one `Refs`.
+
+    Every imported subclass is built and started with the gateway, so both steps must be quick.
+    """
+
+    def __init__(self, system: "System") -> None:
+        self.system = system
+
+    async def start(self) -> None:
+        """Recover stored state and begin background work."""
+
+    async def close(self) -> None:
+        """Release what the service holds. The store is still open."""
+
+
+S = TypeVar("S", bound=Service)
+T = TypeVar("T")
+
+
+class System:
+    def __init__(self, home: Home, db: Database, *, serving: bool) -> None:
+        self.home = home
+        self.db = db
+        self.config = Config(home.settings)
+        self.serving = serving  # False in a command that makes its calls and exits.
+        self._services: dict[type[Service], Service] = {}
+        self._background: set[asyncio.Task[Any]] = set()
+
+    def __getitem__(self, kind: type[S]) -> S:
+        if kind not in self._services:
+            self._services[kind] = kind(self)
+        return cast(S, self._services[kind])
+
+    async def start(self) -> None:
+        for kind in Service.__subclasses__():
+            await self[kind].start()
+
+    async def close(self) -> None:
+        for task in self._background:
+            task.cancel()
+        await asyncio.gather(*self._background, return_exceptions=True)
+        for service in reversed(list(self._services.values())):
+            await service.close()
+        await self.db.close()
+
+    def spawn(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
+        """Run `work` in the background until it ends or the gateway closes."""
+        task = asyncio.create_task(work)
+        self._background.add(task)
+        task.add_done_callback(self._reap)
+        return task
+
+    def every(self, seconds: float, chore: Callable[[], Awaitable[object]]) -> asyncio.Task[None]:
+        async def repeat() -> None:
+            while True:
+                await asyncio.sleep(seconds)
+                try:
+                    await chore()
+                except Exception:
+                    log.exception("A background chore failed")
+
+        return self.spawn(repeat())
+
+    def _reap(self, task: asyncio.Task[Any]) -> None:
+        self._background.discard(task)
+        if not task.cancelled() and task.exception():
+            log.error("Background work failed", exc_info=task.exception())

@@ -1,0 +1,133 @@
+"""Tools. A first-party one is a typed function under `@tool`; all else about it is derived."""
+
+import inspect
+import re
+import typing
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeVar
+
+import msgspec
+
+from horncell.call import Context, Json
+from horncell.errors import did_you_mean, invalid
+from horncell.payloads.payload import Payload
+
+Effect = Literal["none", "read", "write", "delete"]
+
+
+class Args(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
+    """The arguments of a first-party tool. Describe a field with `Annotated[T, doc("...")]`."""
+
+
+def doc(description: str, **constraints: Any) -> msgspec.Meta:
+    return msgspec.Meta(description=description, **constraints)
+
+
+@dataclass(frozen=True, slots=True)
+class Forward:
+    """A tool's answer that hands the call on: `tool` is governed, charged and reported in its place."""
+
+    tool: str
+    args: Json
+    options: Json  # Call options, such as `head` and `timeout`.
+
+
+Result = Json | Payload | Forward  # A dict is sent as it is; a payload is redacted, held and shaped.
+
+
+@dataclass(eq=False, slots=True)
+class Tool:
+    name: str  # `suite.tool` or `upstream.tool`.
+    definition: Json  # The MCP tool: `description`, `inputSchema` and whatever else its source declares.
+    run: Callable[[Context, Any], Awaitable[Result]]
+    parse: Callable[[Json], Any] = dict  # Checks the arguments before anything is charged.
+    origin: Literal["builtin", "table", "upstream"] = "builtin"
+    effect: Effect | None = None  # Policy judges a tool that declares none.
+    pure: bool = False  # A function of its arguments alone, so its reply carries a receipt.
+    operator: bool = False  # For the operator's tokens only.
+    forwards: bool = False  # `run` returns a `Forward`.
+    transparent: bool = False  # Under `--expose all`, listed by its own name and answered unchanged.
+    software: str = ""  # What an upstream server calls itself; packs know common servers by it.
+    parameters: frozenset[str] = field(init=False)
+
+    def __post_init__(self) -> None:
+        properties = self.input_schema.get("properties")
+        self.parameters = frozenset(properties if isinstance(properties, dict) else ())
+
+    @property
+    def integration(self) -> str:
+        return self.name.partition(".")[0]
+
+    @property
+    def description(self) -> str:
+        return str(self.definition.get("description") or "")
+
+    @property
+    def input_schema(self) -> Json:
+        schema = self.definition.get("inputSchema")
+        return schema if isinstance(schema, dict) else {"type": "object"}
+
+
+BUILTIN: dict[str, Tool] = {}
+Run = TypeVar("Run", bound=Callable[[Context, Any], Awaitable[Result]])
+
+
+def tool(
+    name: str, *, effect: Effect, pure: bool = False, operator: bool = False, forwards: bool = False
+) -> Callable[[Run], Run]:
+    """Declare `async def f(ctx: Context, args: SomeArgs)` as a tool. Its docstring is the description."""
+
+    def declare(run: Run) -> Run:
+        kind = typing.get_type_hints(run)["args"]
+        description = " ".join((inspect.getdoc(run) or "").split())
+        BUILTIN[name] = Tool(
+            name,
+            {"description": description, "inputSchema": schema_of(kind)},
+            run,
+            parser_of(kind),
+            effect=effect,
+            pure=pure,
+            operator=operator,
+            forwards=forwards,
+        )
+        return run
+
+    return declare
+
+
+def parser_of(kind: type[Args]) -> Callable[[Json], Args]:
+    names = kind.__struct_encode_fields__
+
+    def parse(args: Json) -> Args:
+        try:
+            return msgspec.convert(args, kind)
+        except msgspec.ValidationError as error:
+            unknown = re.fullmatch(r"Object contains unknown field `(.*)`", str(error))
+            hint = did_you_mean(unknown[1], names) if unknown else ""
+            raise invalid(f"{error}.{hint} The arguments are: {', '.join(names) or 'none'}.") from error
+
+    return parse
+
+
+def schema_of(kind: type[Args]) -> Json:
+    """A self-contained JSON Schema, without the titles and empty defaults that only cost tokens."""
+    (root,), parts = msgspec.json.schema_components([kind], ref_template="{name}")
+
+    def plain(schema: Json) -> Json:
+        if "$ref" in schema:
+            schema = {**parts[schema["$ref"]], **{k: v for k, v in schema.items() if k != "$ref"}}
+        choices = [plain(choice) for choice in schema.get("anyOf", ()) if choice != {"type": "null"}]
+        kept = {key: value for key, value in schema.items() if key not in ("title", "anyOf")}
+        kept |= choices[0] if len(choices) == 1 else {"anyOf": choices} if choices else {}
+        for key in ("items", "additionalProperties"):
+            if isinstance(schema.get(key), dict):
+                kept[key] = plain(schema[key])
+        if "properties" in schema:
+            kept["properties"] = {name: plain(part) for name, part in schema["properties"].items()}
+        empty = (None, [], {}, "")
+        return {k: v for k, v in kept.items() if k == "properties" or (v not in empty and v is not False)}
+
+    schema = plain(root)
+    schema.pop("description", None)
+    return schema
