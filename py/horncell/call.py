@@ -73,6 +73,7 @@ class Context:
     caller: Caller
     tool: str
     execution_id: str
+    redact: Json = field(default_factory=dict)  # The classes to redact in `records` and in `text`.
     inputs: list[Payload] = field(default_factory=list)  # The data that the result is derived from.
     dg: Json = field(default_factory=dict)  # Additions to the envelope, such as `ctc`.
     nested: list[Json] = field(default_factory=list)  # The envelopes of the calls that it made.
