@@ -1,0 +1,1 @@
+"""Text and files as tables, with nothing misread, coerced or dropped in silence."""
