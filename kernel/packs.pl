@@ -3,7 +3,9 @@
             use_packs/2,                % +Mesh, +Files
             says/2,                     % +Mesh, ?Goal
             says/3,                     % +Mesh, -Pack, ?Goal
-            first_says/2                % +Mesh, ?Goal
+            first_says/2,               % +Mesh, ?Goal
+            says_unaided/3,             % +Mesh, -Pack, ?Goal
+            error_text/2                % +Ball, -Text
           ]).
 :- use_module(library(gensym), [gensym/2]).
 :- use_module(library(lists), [member/2]).
@@ -158,3 +160,19 @@ says(Mesh, Pack, Goal) :-
 first_says(Mesh, Goal) :-
     says(Mesh, _, Goal),
     !.
+
+%!  says_unaided(+Mesh:atom, -Pack:atom, ?Goal) is nondet.
+%   As says/3, but by a clause that needs no input which is not loaded.
+says_unaided(Mesh, Pack, Goal) :-
+    answers(Goal, Mesh, Pack, Module),
+    clause(Module:Goal, Body),
+    catch(Module:Body, need(_), fail).
+
+%!  error_text(+Ball, -Text:string) is det.
+%   What was thrown, as one short line.
+error_text(Ball, Text) :-
+    (   Ball = error(Formal, _)
+    ->  What = Formal
+    ;   What = Ball
+    ),
+    format(string(Text), "~W", [What, [quoted(true), max_depth(6)]]).

@@ -1,0 +1,31 @@
+:- module(deadlines, [promotion_deadline/2]). % +Call, -Seconds
+:- use_module(packs, [first_says/2]).
+
+/** <module> When a slow call moves to the background
+
+Packs say how long a tool is waited for, deadline(+Call, -Seconds), and how
+long a known client waits, patience(+Call, -Seconds). Zero means for ever.
+*/
+
+:- multifile packs:hook/1.
+packs:hook(deadline/2).
+packs:hook(patience/2).
+
+%!  promotion_deadline(+Call:dict, -Seconds:number) is det.
+%   The call's own `timeout`, or else its tool's, but never past its client's patience. Zero is never.
+%   A nested call is not promoted: the call around it is.
+promotion_deadline(Call, Seconds) :-
+    _{mesh: Mesh, depth: Depth, timeout: Timeout} :< Call,
+    (   Depth > 0
+    ->  Wanted = 0
+    ;   number(Timeout)
+    ->  Wanted = Timeout
+    ;   first_says(Mesh, deadline(Call, Wanted))
+    ->  true
+    ;   Wanted = 0
+    ),
+    (   Wanted > 0,
+        first_says(Mesh, patience(Call, Patience))
+    ->  Seconds is min(Wanted, Patience)
+    ;   Seconds is max(Wanted, 0)
+    ).

@@ -1,0 +1,199 @@
+:- module(policy,
+          [ judged/2,                   % +Call0, -Call
+            refusal/2,                  % +Call, -Refusal
+            holds/2,                    % +Call, -Holds
+            quotas/2,                   % +Call, -Quotas
+            redactions/2,               % +Call, -Classes
+            standing_verdict/3,         % +Caller, ?Name, -Verdict
+            standing_verdicts/2,        % +Caller, -Verdicts
+            visible_tools/2,            % +Caller, -Names
+            bounded/1                   % :Goal
+          ]).
+:- use_module(library(error), [must_be/2, resource_error/1]).
+:- use_module(library(lists), [member/2]).
+:- use_module(catalog, [catalog_tool/3]).
+:- use_module(grants, [granted/2]).
+:- use_module(packs, [first_says/2, says/2, says/3, says_unaided/3]).
+:- use_module(vocabulary).
+
+/** <module> Policy: a denial beats a hold, and a hold beats silence
+
+Packs speak through these hooks:
+
+  - effect_of(+Call, -Effect): what a tool that declares no effect would do. The first answer stands.
+  - deny(+Call, -Rule, -Message): refuse the call.
+  - hold(+Call, -Rule, -Message): it waits for approval.
+  - permit(+Call, ?Rule): lift the hold of that name. Nothing lifts a denial.
+  - quota(+Call, -Rule, -Most, -Period): an account makes at most Most calls that count towards Rule.
+  - redact(+Call, -Where, -Class), with Where `records` or `text`; reveal(+Call, ?Class) lifts it.
+
+A call also carries limits, from the settings, its named server and the calls
+that it is nested in. Every one of them applies, so each can only tighten.
+*/
+
+:- meta_predicate bounded(0).
+
+:- multifile packs:hook/1.
+packs:hook(effect_of/2).
+packs:hook(deny/3).
+packs:hook(hold/3).
+packs:hook(permit/2).
+packs:hook(quota/4).
+packs:hook(redact/3).
+packs:hook(reveal/2).
+
+%!  bounded(:Goal) is semidet.
+%   Run Goal once within policy's budget.
+%   @error resource_error(policy_inferences) past it.
+bounded(Goal) :-
+    call_with_inference_limit(Goal, 5_000_000, Result),
+    !,
+    (   Result == inference_limit_exceeded
+    ->  resource_error(policy_inferences)
+    ;   true
+    ).
+
+%!  judged(+Call0:dict, -Call:dict) is det.
+%   Call is Call0 with its side effect.
+judged(Call0, Call) :-
+    _{mesh: Mesh, tool: Tool} :< Call0,
+    (   get_dict(effect, Tool, Effect),
+        Effect \== undeclared
+    ->  true
+    ;   first_says(Mesh, effect_of(Call0, Effect))
+    ->  must_be(oneof([none, read, write, delete]), Effect)
+    ;   Effect = write
+    ),
+    put_dict(effect, Call0, Effect, Call).
+
+%!  refusal(+Call:dict, -Refusal:dict) is semidet.
+%   A rule refuses Call. Refusal has its `rule`, its `pack` and a `message`.
+refusal(Call, Refusal) :-
+    get_dict(mesh, Call, Mesh),
+    (   limit_refuses(Call, Rule, Message)
+    ->  Pack = kernel
+    ;   says(Mesh, Pack, deny(Call, Rule, Message))
+    ->  true
+    ),
+    reason(Pack, Rule, Message, Refusal).
+
+limit_refuses(Call, operator_only, "Only the operator may call this tool.") :-
+    get_dict(tool, Call, Tool),
+    get_dict(operator, Tool, @(true)),
+    \+ operator(Call).
+limit_refuses(Call, integration_allowlist, Message) :-
+    limit(Call, integrations, Allowed),
+    \+ origin(Call, builtin),
+    integration(Call, Integration),
+    \+ memberchk(Integration, Allowed),
+    format(string(Message), "The integration ~w is not enabled here.", [Integration]).
+limit_refuses(Call, side_effect_ceiling, Message) :-
+    limit(Call, ceiling, Ceiling),
+    effect(Call, Effect),
+    \+ within(Effect, Ceiling),
+    format(string(Message), "The call would ~w, and the side-effect ceiling is ~w.", [Effect, Ceiling]).
+limit_refuses(Call, no_destructive_operations, "Destructive operations are switched off.") :-
+    limit(Call, destructive, @(false)),
+    effect(Call, delete).
+
+limit(Call, Name, Value) :-
+    get_dict(limits, Call, Limits),
+    member(Limit, Limits),
+    get_dict(Name, Limit, Value).
+
+within(Effect, Ceiling) :-
+    rank(Effect, Rank),
+    rank(Ceiling, Highest),
+    Rank =< Highest.
+
+rank(none, 0).
+rank(read, 1).
+rank(write, 2).
+rank(delete, 3).
+
+%!  holds(+Call:dict, -Holds:list(dict)) is det.
+%   The reasons, shaped like refusals, for which Call must wait for approval.
+holds(Call, Holds) :-
+    get_dict(mesh, Call, Mesh),
+    findall(Hold,
+            ( says(Mesh, Pack, hold(Call, Rule, Message)),
+              \+ says(Mesh, permit(Call, Rule)),
+              reason(Pack, Rule, Message, Hold),
+              get_dict(rule, Hold, Name),
+              \+ granted(Call, Name)
+            ),
+            Holds0),
+    sort(rule, @<, Holds0, Holds).
+
+%   A pack may leave any term here, and only text may cross to Python.
+reason(Pack, Rule0, Message0, _{pack: Pack, rule: Rule, message: Message}) :-
+    format(atom(Rule), "~w", [Rule0]),
+    format(string(Message), "~w", [Message0]).
+
+%!  quotas(+Call:dict, -Quotas:list(dict)) is det.
+%   The counters from which Call must take one. Each is a refusal with `most` and `seconds`.
+quotas(Call, Quotas) :-
+    get_dict(mesh, Call, Mesh),
+    findall(Quota,
+            ( says(Mesh, Pack, quota(Call, Rule, Most, Period)),
+              must_be(nonneg, Most),
+              period_seconds(Period, Seconds),
+              format(string(Message), "At most ~d such calls are allowed in ~w seconds.", [Most, Seconds]),
+              reason(Pack, Rule, Message, Refusal),
+              put_dict(_{most: Most, seconds: Seconds}, Refusal, Quota)
+            ),
+            Quotas).
+
+%!  redactions(+Call:dict, -Classes:dict) is det.
+%   The classes of sensitive value to redact in `records` and in free `text`.
+redactions(Call, _{records: Records, text: Text}) :-
+    redacted(Call, records, redact, Records),
+    redacted(Call, text, redact_text, Text).
+
+redacted(Call, Where, Limit, Classes) :-
+    get_dict(mesh, Call, Mesh),
+    findall(Class,
+            (   says(Mesh, redact(Call, Where, Class)),
+                must_be(oneof([card, national_id, email, phone, address, birth_date]), Class),
+                \+ says(Mesh, reveal(Call, Class))
+            ;   limit(Call, Limit, Asked),
+                member(Class, Asked)
+            ),
+            Classes0),
+    sort(Classes0, Classes).
+
+%!  standing_verdict(+Caller:dict, ?Name:atom, -Verdict:dict) is nondet.
+%   What policy says of the tool Name whatever its arguments: `tool`, `effect`, `verdict` and `rule`.
+standing_verdict(Caller, Name, _{tool: Name, effect: Effect, verdict: Verdict, rule: Rule}) :-
+    get_dict(mesh, Caller, Mesh),
+    catalog_tool(Mesh, Name, Tool),
+    put_dict(_{tool: Tool, inputs: [], withheld: []}, Caller, Call),
+    catch(bounded(standing(Mesh, Call, Effect, Verdict, Rule0)), error(_, _),
+          [Effect, Verdict, Rule0] = [write, deny, policy_error]),
+    format(atom(Rule), "~w", [Rule0]).
+
+standing(Mesh, Call0, Effect, Verdict, Rule) :-
+    put_dict(inputs, Call0, [[arguments]-_{}], Bare),
+    catch(( judged(Bare, Judged), effect(Judged, Effect) ), need(_), Effect = write),
+    put_dict(effect, Call0, Effect, Call),
+    (   ( limit_refuses(Call, Rule, _) ; says_unaided(Mesh, _, deny(Call, Rule, _)) )
+    ->  Verdict = deny
+    ;   says_unaided(Mesh, _, hold(Call, Rule, _)),
+        \+ says_unaided(Mesh, _, permit(Call, Rule))
+    ->  Verdict = hold
+    ;   Verdict = allow,
+        Rule = ''
+    ).
+
+%!  standing_verdicts(+Caller:dict, -Verdicts:list(dict)) is det.
+standing_verdicts(Caller, Verdicts) :-
+    findall(Verdict, standing_verdict(Caller, _, Verdict), Verdicts).
+
+%!  visible_tools(+Caller:dict, -Names:list(atom)) is det.
+%   The tools that some call of Caller's might get through to.
+visible_tools(Caller, Names) :-
+    findall(Name,
+            ( standing_verdict(Caller, Name, Verdict),
+              \+ get_dict(verdict, Verdict, deny)
+            ),
+            Names).

@@ -1,0 +1,153 @@
+% Reads and ordinary writes pass, and destruction waits for approval.
+% Annotations alone cannot tell which is which, so names and arguments count too.
+
+hold(Call, destructive_needs_approval, "The call would destroy something.") :-
+    effect(Call, delete),
+    origin(Call, upstream).
+hold(Call, redacted_value_in_write, "The call would write a value that was redacted.") :-
+    has_placeholder(Call),
+    \+ effect(Call, read),
+    \+ effect(Call, none).
+
+redact(_, records, card).
+redact(_, records, national_id).
+
+% The first answer stands. A tool that no clause judges is taken for a write.
+effect_of(Call, Effect) :-
+    findall(Asked, argument_effect(Call, Asked), Effects),
+    (   memberchk(delete, Effects)
+    ->  Effect = delete
+    ;   known_effect(Call, Known)
+    ->  Effect = Known
+    ;   name_effect(Call, delete)
+    ->  Effect = delete
+    ;   memberchk(write, Effects)
+    ->  Effect = write
+    ;   hint(Call, readOnlyHint, true)
+    ->  Effect = read
+    ;   memberchk(read, Effects)
+    ->  ( name_effect(Call, write) -> Effect = write ; Effect = read )
+    ;   name_effect(Call, write)
+    ->  Effect = write
+    ;   Effects == [],
+        hint(Call, destructiveHint, true),
+        \+ judged_by_arguments(Call)
+    ->  Effect = delete
+    ;   name_effect(Call, read),
+        \+ hint(Call, readOnlyHint, false)
+    ->  Effect = read
+    ).
+
+% Arguments
+
+argument_effect(Call, Effect) :-
+    carries(Name, Kind),
+    argument(Call, Name, Value),
+    text_in(Value, Kind, Text),
+    kind_effect(Kind, Call, Text, Effect).
+
+judged_by_arguments(Call) :-
+    carries(Name, Kind),
+    Kind \== action,
+    parameter(Call, Name).
+
+carries(sql, sql).
+carries(query, sql).
+carries(queries, sql).
+carries(statement, sql).
+carries(statements, sql).
+carries(sql_query, sql).
+carries(command, command).
+carries(commands, command).
+carries(cmd, command).
+carries(script, command).
+carries(action, action).
+carries(operation, action).
+carries(operations, action).
+carries(method, action).
+
+text_in(Value, _, Value) :-
+    atom(Value).
+text_in(Words, command, Line) :-        % A command given as a program and its arguments.
+    is_list(Words),
+    maplist(atomic, Words),
+    atomic_list_concat(Words, ' ', Line).
+text_in(Values, Kind, Text) :-
+    is_list(Values),
+    member(Value, Values),
+    text_in(Value, Kind, Text).
+text_in(Object, Kind, Text) :-
+    is_dict(Object),
+    get_dict(Name, Object, Value),
+    ( carries(Name, Kind) -> true ; Kind == action, memberchk(Name, [op, type]) ),
+    text_in(Value, Kind, Text).
+
+kind_effect(sql, Call, Text, Effect) :-
+    tool_words(Call, Words),
+    \+ memberchk(search, Words),
+    sql_effect(Text, Effect).
+kind_effect(command, _, Text, Effect) :-
+    command_effect(Text, Effect).
+kind_effect(action, _, Text, Effect) :-
+    atom_length(Text, Length),
+    Length < 40,
+    name_words(Text, Words),
+    words_effect(Words, Effect),
+    Effect \== read.
+
+% Names
+
+name_effect(Call, Effect) :-
+    tool_words(Call, Words),
+    words_effect(Words, Effect0),
+    Effect = Effect0.
+
+% The first verb decides, so get_post reads; a verb behind "and" or "or" counts as well.
+words_effect(Words, Effect) :-
+    append(_, [First|Rest], Words),
+    verb(First, Leading),
+    !,
+    (   Leading == read
+    ->  findall(Verb, ( nextto(Join, Verb, Rest), memberchk(Join, [and, or, then]) ), Others)
+    ;   First == drag
+    ->  Others = []
+    ;   Others = Rest
+    ),
+    once(( member(Effect, [delete, write, read]),
+           member(Word, [First|Others]),
+           verb(Word, Effect)
+         )).
+
+verb(Word, read) :-
+    memberchk(Word, [ get, list, read, search, find, fetch, describe, show, view, lookup, count, inspect,
+                      preview, retrieve, browse, summarize, calculate, convert ]).
+verb(Word, write) :-
+    memberchk(Word, [ create, add, update, edit, write, set, put, post, patch, insert, append, upsert, save,
+                      send, reply, comment, move, copy, rename, replace, upload, commit, push, merge, modify,
+                      assign, mark, open, close, start, click, type, fill, press, select, hover, drag,
+                      navigate, scroll, submit ]).
+verb(Word, delete) :-
+    memberchk(Word, [ delete, del, remove, rm, rmdir, unlink, drop, destroy, purge, truncate, wipe, erase,
+                      kill, terminate, revoke, reset, clear, flush, flushall, flushdb, prune, uninstall,
+                      trash, discard, deprovision ]).
+
+% Common servers whose names or annotations mislead
+
+known_effect(Call, Effect) :-
+    software(Call, Software),
+    local_name(Call, Name),
+    known(Software, Pattern, Effect),
+    like(Pattern, Name),
+    \+ ( Effect == write, hint(Call, readOnlyHint, true) ).
+
+known('Playwright', 'browser_*', write).
+known('chrome_devtools', '*', write).
+known('mcp-git', git_reset, write).     % It only unstages.
+known('mcp-git', git_checkout, write).
+known('mcp-git', git_status, read).
+known('mcp-git', 'git_diff*', read).
+known('mcp-git', git_log, read).
+known('mcp-git', git_branch, read).
+known('secure-filesystem-server', directory_tree, read).
+known('memory-server', open_nodes, read).
+known('sequential-thinking-server', '*', read).

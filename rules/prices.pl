@@ -1,0 +1,10 @@
+% What calls cost, in credits. The first answer stands, and the operator's packs are asked before this one.
+
+base_price(Call, 0) :-                  % So that an empty account can still collect what it paid for.
+    origin(Call, builtin),
+    integration(Call, Suite),
+    memberchk(Suite, [tasks, operator]).
+base_price(_, 1).
+
+premium(Call, 2) :-
+    origin(Call, upstream).
