@@ -1,0 +1,1 @@
+"""The server side of MCP. `dispatch` answers messages on any transport; `endpoint` is streamable HTTP."""
