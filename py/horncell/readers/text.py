@@ -9,26 +9,51 @@ from typing import Any
 
 import msgspec
 
+from horncell.payloads.payload import Payload
+from horncell.readers import delimited
+from horncell.readers.grid import Row, figure_columns, is_label
+from horncell.readers.layout import table_of
 from horncell.readers.literals import json_of_literal
+from horncell.readers.settings import Reading
 
-_FENCE = re.compile(r"(`{3,20})(|json|jsonl|ndjson|python|csv|tsv|text)[ \t]*\r?\n", re.IGNORECASE)
-_OPENING = re.compile(r"""[\[(\s]{0,200}(?:\{\s{0,200}["'}]|["'\]\d-]|true|false|null|True|False|None|NaN)""")
+MAX_TITLE_LINES = 3
+
+_FENCE = re.compile(
+    r"\s{0,20}(`{3,20})(|json|jsonl|ndjson|python|csv|tsv|text)[ \t]*(?=\r?\n)", re.IGNORECASE
+)
+_OPENING = re.compile(r"""(?=[\[{])[\[(\s]*+(?:\{\s*+["'}]|["'\]\d-]|true|false|null|True|False|None|NaN)""")
+_NAME = re.compile(r"(?:[\w #%$€£°/&'.?*+-]|\([\w #%$€£°/*.,-]*\)|\[[\w %$€£°/]*\]|(?<=Unnamed):){1,80}")
 
 
-def parse_text(text: str) -> Any:
-    """A frame for CSV or TSV, a list or dict for JSON, JSON Lines or a Python literal, and otherwise None.
+def read_text(text: str) -> Payload | None:
+    """`rows` and notes for CSV or TSV; `value` for JSON, JSON Lines or a Python literal; otherwise None.
 
     Raises `HorncellError` for text that is evidently a table but cannot be read in only one way.
     """
-    text = text.removeprefix("\ufeff").strip("\r\n")
-    if (fence := _FENCE.match(text)) and text.rstrip().endswith(f"\n{fence[1]}"):
-        text = text[fence.end() : text.rindex(fence[1])]
-    start = text[:400].lstrip()
-    if start.startswith(("[", "{")) and _OPENING.match(start):
+    language, text = unfenced(text.removeprefix("\ufeff"))
+    if _OPENING.match(text[:400].lstrip()):
         for parse in (json_value, _json_lines, _literal):
             with contextlib.suppress(ValueError, RecursionError):
-                return parse(text)
+                return Payload(value=parse(text))
+    reading = Reading()
+    if language in ("csv", "tsv") or (language in ("", "text") and _is_table(text, reading)):
+        return Payload(rows=table_of(delimited.grid_of(text, reading), reading), extra=reading.told())
     return None
+
+
+def parse_text(text: str) -> Any:
+    """The frame or the value that `read_text` finds, or None."""
+    found = read_text(text)
+    return found and (found.value if found.rows is None else found.rows)
+
+
+def unfenced(text: str) -> tuple[str, str]:
+    """The language and content of text that is one Markdown code block, with its lines still in place."""
+    if (fence := _FENCE.match(text)) and text.find(f"\n{fence[1]}", fence.end()) == len(text.rstrip()) - len(
+        fence[1]
+    ) - 1:
+        return fence[2].lower(), text[fence.end() : text.rindex(fence[1])]
+    return "", text
 
 
 def json_value(text: str) -> Any:
@@ -49,3 +74,42 @@ def _json_lines(text: str) -> list[Any]:
 
 def _literal(text: str) -> Any:
     return json_value(json_of_literal(text))
+
+
+def _is_table(text: str, reading: Reading) -> bool:
+    """Whether the text opens with column names, over rows of the same width."""
+    opening = text[:4096].lstrip().splitlines()[: MAX_TITLE_LINES + 2]
+    if not any(
+        sum(bool(_NAME.fullmatch(c.strip(' "'))) for c in re.split("[,;\t]", s)[:3]) > 1 for s in opening
+    ):
+        return False
+    rows = delimited.first_rows(text, reading, "\t;,")
+    at = next((n for n, row in enumerate(rows[: MAX_TITLE_LINES + 1]) if len(row.filled) > 1), None)
+    if at is None or not _are_names(rows[at]):
+        return False
+    header, body = rows[at], rows[at + 1 :]
+    even = [row for row in body if len(row.cells) == len(header.cells)]
+    if not even or len(even) < len(body) * 0.6:
+        return False
+    figures = figure_columns(even)
+    if any(is_label(header.cells[column]) for column in figures):
+        return len(even) > 1 or not (at or _is_spaced(text, reading))
+    # With no figures to go by, it must look like nothing but a table.
+    named_again = any(a == b for row in even for a, b in zip(row.cells, header.cells, strict=True) if a)
+    regular = (
+        not at
+        and len(even) >= len(body) * 0.9
+        and all(header.cells[1:])
+        and len(even) + len(header.cells) > 3
+    )
+    return regular and not named_again and not _is_spaced(text, reading)
+
+
+def _are_names(row: Row) -> bool:
+    names = row.filled
+    return is_label(names[0]) and all(_NAME.fullmatch(name) and name.count(" ") < 8 for name in names)
+
+
+def _is_spaced(text: str, reading: Reading) -> bool:
+    """Whether the first line has a space after its separator, as prose does."""
+    return f"{reading.separator} " in text[:4096].lstrip().partition("\n")[0]

@@ -1,0 +1,223 @@
+"""Columns of text as numbers, booleans, dates or text. Each distinct cell is looked at once."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from horncell.lazy import pl
+from horncell.readers.dates import LAST_SHORT_YEAR, Dates, find_dates
+from horncell.readers.grid import EXACT_POINT, MISSING, Grid
+from horncell.readers.numbers import Numbers, find_numbers
+from horncell.readers.records import column_of, values_of
+from horncell.readers.settings import Reading, named, quoted
+
+_NEVER_A_WORD = {"NA", "N/A", "n/a", "#N/A", "<NA>", "NULL", "null", "NaN", "nan", "\\N"}
+_DECIMAL_FIXES = 'decimal = "."', 'decimal = ","'
+_DATE_FIXES = 'dates = "dmy"', 'dates = "mdy"'
+
+
+@dataclass(slots=True)
+class _Column:
+    cells: pl.Series
+    distinct: pl.Series  # Without nulls and `gaps`, in the order of the file.
+    gaps: list[str]  # The spellings of "no value" that occur.
+    found: Numbers | Dates | None = None
+
+    def spread(self, values: pl.Series) -> pl.Series:
+        """The whole column, from a value for each distinct cell."""
+        if self.distinct.len() < self.cells.len():
+            values = values.gather(self.cells.cast(pl.Enum(self.distinct), strict=False).to_physical())
+        return values.alias(self.cells.name)
+
+    def mostly(self, read: pl.Series) -> bool:
+        """Whether at least half of the rows that have a value have one in `read`."""
+        if not read.null_count():
+            return True
+        return self.spread(read).count() * 2 >= self.spread(self.distinct).count()
+
+
+def typed(grid: Grid, reading: Reading) -> pl.DataFrame:
+    table = _Table(grid, reading)
+    read = [table.convert(column) for column in table.columns]
+    gaps = {
+        gap
+        for column, done in zip(table.columns, read, strict=True)
+        if done is not None
+        for gap in column.gaps
+    }
+    frame = {
+        column.cells.name: table.text(column, gaps) if done is None else done
+        for column, done in zip(table.columns, read, strict=True)
+    }
+    for change, names in table.changes.items():
+        reading.note(f"{change} in {named(names)}.")
+    return pl.DataFrame(frame)
+
+
+def as_numbers(grid: Grid, reading: Reading) -> dict[str, pl.Series]:
+    """The columns that are mostly numbers, as floats, with null for any other cell."""
+    table = _Table(grid, reading)
+    return {
+        column.cells.name: column.spread(
+            pl.Series(
+                values_of(column.found.values(table.mark(column, column.found))),
+                dtype=pl.Float64,
+                strict=False,
+            )
+        )
+        for column in table.columns
+        if isinstance(column.found, Numbers)
+    }
+
+
+class _Table:
+    """All the columns, since one can settle what another leaves in doubt."""
+
+    def __init__(self, grid: Grid, reading: Reading) -> None:
+        self.lines = grid.lines
+        self.reading = reading
+        self.changes: dict[str, list[str]] = {}
+        distinct = grid.cells.select(pl.all().unique(maintain_order=True).drop_nulls().implode())
+        self.columns = [self._survey(cells, distinct[cells.name][0]) for cells in grid.cells.get_columns()]
+        found = [column.found for column in self.columns]
+        self.marks = {mark for each in found if isinstance(each, Numbers) for mark in each.marks}
+        self.orders = {order for each in found if isinstance(each, Dates) for order in each.orders}
+
+    def _survey(self, cells: pl.Series, distinct: pl.Series) -> _Column:
+        settings = self.reading.settings
+        is_gap = distinct.is_in(list(MISSING if settings.missing is None else settings.missing))
+        column = _Column(cells, distinct, [])
+        if is_gap.any():
+            column = _Column(cells, distinct.filter(~is_gap), distinct.filter(is_gap).to_list())
+        if column.distinct.len() and cells.name not in (settings.text or ()):
+            numbers = find_numbers(cells.name, column.distinct)
+            if numbers and column.mostly(numbers.digits):
+                column.found = numbers
+            elif (dates := find_dates(column.distinct)) and any(map(column.mostly, dates.read.values())):
+                column.found = dates
+        return column
+
+    def convert(self, column: _Column) -> pl.Series | None:
+        """None for a column of text."""
+        found, distinct = column.found, column.distinct
+        if isinstance(found, Numbers):
+            mark = self.mark(column, found)
+            values, kind = found.values(mark), "numbers"
+            if mark == "," and (found.marks or found.doubt is not None):
+                self._changed(column, "Read a comma as the decimal mark and a point as a thousands separator")
+            elif found.negative is not None and found.digits.str.contains("[,' ]").any():
+                self._changed(column, "Removed thousands separators")
+            if found.unit:
+                self._changed(column, f"Removed {found.unit!r} and kept the number as written")
+            if found.negative is not None and (found.negative & distinct.str.contains(r"\(|-$")).any():
+                self._changed(column, "Read parentheses or a trailing minus as negative")
+        elif isinstance(found, Dates):
+            order = self._order(column, found)
+            values, kind = found.read[order], "dates"
+            if (values != distinct).any():
+                first = {"dmy": ", day first", "mdy": ", month first"}[order]
+                how = first * bool(found.orders or found.doubt is not None)
+                how += f", two-digit years up to {LAST_SHORT_YEAR}" * found.short_years
+                self._changed(column, f"Rewrote dates as ISO 8601{how},".removesuffix("," * (not how)))
+        elif 0 < distinct.len() <= 8 and {cell.lower() for cell in distinct} <= {"true", "false"}:
+            if column.cells.name in (self.reading.settings.text or ()):
+                return None
+            values, kind = distinct.str.to_lowercase() == "true", "booleans"
+        else:
+            return None
+        self._nulled(column, column.gaps)
+        return column.spread(self._with_strays(column, values, kind) if values.null_count() else values)
+
+    def text(self, column: _Column, gaps: set[str]) -> pl.Series:
+        """NA is a gap in text only where the file's other columns use it so, and not among codes like EU."""
+        cells, distinct, settings = column.cells, column.distinct, self.reading.settings
+        if not cells.count():
+            return cells.cast(pl.Null)
+        nulled = column.gaps
+        if nulled and settings.missing is None:
+            nulled = [gap for gap in nulled if gap in gaps & _NEVER_A_WORD]
+            if "NA" in nulled and distinct.len() and distinct.str.contains("^[A-Z]{2,5}$").all():
+                nulled.remove("NA")
+            for gap in sorted(_NEVER_A_WORD.intersection(column.gaps).difference(nulled)):
+                self._changed(column, f"Kept {gap!r} as text (the setting `missing` makes it null)")
+        if nulled:
+            self._nulled(column, nulled)
+            cells = cells.replace(nulled, None)
+        if distinct.str.contains(r"[^\x00-\x7f]").any():
+            cells = cells.str.replace(EXACT_POINT, ".", literal=True)
+            tidy = cells.str.normalize("NFC").str.replace_all("\xa0", " ", literal=True)
+            if cells.name not in (settings.text or ()) and (tidy != cells).any():
+                self._changed(column, "Composed separate accents, or made no-break spaces plain,")
+                return tidy
+        return cells
+
+    def mark(self, column: _Column, found: Numbers) -> str:
+        """The decimal mark of a column."""
+        separator = self.reading.separator
+        if self.reading.settings.decimal:
+            return self.reading.settings.decimal
+        if len(found.marks) > 1:
+            raise self._conflict(column, found.marks.values(), "decimal marks", _DECIMAL_FIXES)
+        if "," in found.marks and "." in self.marks and separator == ",":
+            cause = "has a decimal comma, while other columns have decimal points"
+            text = f'text = ["{column.cells.name}"]'
+            raise self._doubt(column, found.marks[","], cause, (*_DECIMAL_FIXES, text))
+        if found.doubt is None:
+            return next(iter(found.marks), ".")
+        if self.marks == {"."} or (self.marks == {","} and separator != ","):
+            return next(iter(self.marks))
+        pointed = "." in found.digits[found.doubt]
+        usual = pointed and not found.unit.strip("%") and separator in (",", "\t", "|")
+        if (
+            not self.marks
+            and separator != ";"
+            and (usual or found.unit in ("$", "US$", "USD", "£", "GBP", "¥"))
+        ):
+            return "."
+        cause = "could have a decimal mark or a thousands separator, and no other value says which"
+        raise self._doubt(column, found.doubt, cause, _DECIMAL_FIXES)
+
+    def _order(self, column: _Column, found: Dates) -> str:
+        if self.reading.settings.dates:
+            return self.reading.settings.dates
+        if len(found.orders) > 1:
+            raise self._conflict(column, found.orders.values(), "orders of day and month", _DATE_FIXES)
+        if found.doubt is None:
+            return next(iter(found.orders), "dmy")
+        if len(self.orders) == 1:
+            return next(iter(self.orders))
+        cause = "could have its day or its month first, and no other date says which"
+        raise self._doubt(column, found.doubt, cause, _DATE_FIXES)
+
+    def _with_strays(self, column: _Column, values: pl.Series, kind: str) -> pl.Series:
+        """Cells that are not of the column's kind stay in it, as text."""
+        lines = self.lines.filter(column.spread(values.is_null()).fill_null(False))
+        self.reading.note(
+            f"{column.cells.name[:60]!r} holds {kind}, but text on {self.reading.lines(lines.to_list())}, "
+            "which is kept as it is."
+        )
+        written = column.distinct.str.replace(EXACT_POINT, ".", literal=True)
+        pairs = zip(values_of(values), written, strict=True)
+        return column_of("", [cell if value is None else value for value, cell in pairs])
+
+    def _nulled(self, column: _Column, gaps: list[str]) -> None:
+        if gaps:
+            self._changed(column, f"Read {named(sorted(gaps))} as null")
+
+    def _changed(self, column: _Column, change: str) -> None:
+        self.changes.setdefault(change, []).append(column.cells.name)
+
+    def _cell(self, column: _Column, at: int) -> tuple[int, str]:
+        cell = column.distinct[at]
+        return self.lines[(column.cells == cell).arg_true()[0]], quoted(cell)
+
+    def _doubt(self, column: _Column, at: int, cause: str, fixes: Iterable[str]) -> Exception:
+        line, cell = self._cell(column, at)
+        return self.reading.refusal(line, f"{cell} in column {column.cells.name[:60]!r} {cause}.", *fixes)
+
+    def _conflict(self, column: _Column, proofs: Iterable[int], what: str, fixes: Iterable[str]) -> Exception:
+        first, second = sorted(proofs)
+        line, cell = self._cell(column, first)
+        cause = f"and {cell} on {self.reading.line} {line} have different {what}. Correct one of them"
+        return self._doubt(column, second, cause, fixes)

@@ -1,0 +1,68 @@
+"""Cells of text, as a CSV file or a worksheet has them, and what a cell looks like at a glance."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from horncell.lazy import pl
+
+EXACT_POINT = "\ufdd0"  # A noncharacter, for the point of a number that a worksheet stores as a number.
+SAMPLE_ROWS = 100
+PADDING = " \t\r\n\0\xa0\u2007\u202f\u3000\u200b\ufeff"
+MISSING = frozenset(
+    "NA N/A n/a N/a na n.a. N.A. #N/A #NA <NA> NULL null Null None none nil NaN nan NaT \\N - -- – — . ?".split()  # noqa: SIM905
+)
+_FIGURE = re.compile(
+    rf"[-+−($€£¥₹ ]{{0,4}}[.,]?\d[\d.,:/'\s{EXACT_POINT}-]{{0,40}}(?:[eET][-+\d:.]{{1,24}}Z?)?[-)%$€£¥₹\s]{{0,4}}"
+)
+
+
+class Row(NamedTuple):
+    """One of a table's first rows."""
+
+    line: int
+    cells: list[str]  # Trimmed, and as many as the line has fields.
+
+    @property
+    def filled(self) -> list[str]:
+        return [cell for cell in self.cells if cell]
+
+
+@dataclass(slots=True)
+class Grid:
+    cells: pl.DataFrame  # All text. An empty cell is null.
+    lines: pl.Series  # Where each row starts, from 1.
+    widths: pl.Series  # How many fields each row has.
+
+    def where(self, keep: pl.Series) -> Grid:
+        if keep.all():
+            return self
+        return Grid(self.cells.filter(keep), self.lines.filter(keep), self.widths.filter(keep))
+
+    def rows(self, start: int = 0, count: int = SAMPLE_ROWS) -> list[Row]:
+        parts = (self.lines.slice(start, count), self.widths.slice(start, count))
+        return [
+            Row(line, [(cell or "").strip(PADDING) for cell in cells[:width]])
+            for line, width, cells in zip(*parts, self.cells.slice(start, count).rows(), strict=True)
+        ]
+
+
+def is_figure(cell: str) -> bool:
+    """Whether a cell looks like a number, a date or a time."""
+    return bool(_FIGURE.fullmatch(cell))
+
+
+def is_label(cell: str) -> bool:
+    return bool(cell) and cell not in MISSING and not is_figure(cell)
+
+
+def figure_columns(rows: list[Row]) -> set[int]:
+    """The columns in which figures outnumber labels."""
+    balance: dict[int, int] = {}
+    for row in rows:
+        for column, cell in enumerate(row.cells):
+            if cell and cell not in MISSING:
+                balance[column] = balance.get(column, 0) + (1 if is_figure(cell) else -1)
+    return {column for column, lead in balance.items() if lead > 0}
