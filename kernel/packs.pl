@@ -1,5 +1,6 @@
 :- module(packs,
           [ load_pack/2,                % +File, -Problems
+            load_pack/3,                % +File, +Text, -Problems
             use_packs/2,                % +Mesh, +Files
             says/2,                     % +Mesh, ?Goal
             says/3,                     % +Mesh, -Pack, ?Goal
@@ -9,6 +10,7 @@
           ]).
 :- use_module(library(gensym), [gensym/2]).
 :- use_module(library(lists), [member/2]).
+:- use_module(library(readutil), [read_file_to_string/3]).
 :- use_module(vocabulary, []).
 
 /** <module> The operator's rule packs
@@ -30,14 +32,18 @@ shipped ones, so where one answer is wanted theirs wins.
     problem/1.                          % Text
 
 %!  load_pack(+File:atom, -Problems:list(string)) is det.
-%   Load File afresh. If it has Problems, each naming file and line, the version loaded before stays.
+%!  load_pack(+File:atom, +Text:text, -Problems:list(string)) is det.
+%   Load File, or Text in its name. If it has Problems, each with file and line, the version before stays.
 load_pack(File, Problems) :-
+    read_file_to_string(File, Text, [encoding(utf8)]),
+    load_pack(File, Text, Problems).
+
+load_pack(File, Text, Problems) :-
     gensym(pack_, Module),
     set_module(Module:base(vocabulary)),
-    forall(hook(Hook), discontiguous(Module:Hook)),
     setup_call_cleanup(
         asserta(loading(File)),
-        catch(load_source(File, Module), Error, print_message(error, Error)),
+        catch(load_source(File, Text, Module), Error, print_message(error, Error)),
         retractall(loading(_))),
     findall(Problem, retract(problem(Problem)), Problems),
     (   Problems == []
@@ -45,14 +51,24 @@ load_pack(File, Problems) :-
     ;   discard(File, Module)
     ).
 
-load_source(File, Module) :-
+load_source(File, Text, Module) :-
     source_id(File, Module, Source),
     setup_call_cleanup(
-        open(File, read, In, [encoding(utf8), bom(true)]),
+        open_string(Text, In),
         load_files(Module:Source, [stream(In)]),
         close(In)),
     forall(undefined_call(Module, Line, Called),
-           complain(File, Line, "~q is not defined"-[Called])).
+           complain(File, Line, "~q is not defined"-[Called])),
+    forall(miswritten_hook(Module, Line, Written, Hook),
+           complain(File, Line, "~q would never be asked; the hook is ~q"-[Written, Hook])).
+
+miswritten_hook(Module, Line, Name/Arity, Name/HookArity) :-
+    hook(Name/HookArity),
+    current_predicate(Module:Name/Arity),
+    \+ hook(Name/Arity),
+    functor(Head, Name, Arity),
+    predicate_property(Module:Head, implementation_module(Module)),
+    predicate_property(Module:Head, line_count(Line)).
 
 %   A file loads into one module only, so each version goes by a name of its own.
 source_id(File, Module, Source) :-

@@ -6,7 +6,6 @@
             redactions/2,               % +Call, -Classes
             standing_verdict/3,         % +Caller, ?Name, -Verdict
             standing_verdicts/2,        % +Caller, -Verdicts
-            visible_tools/2,            % +Caller, -Names
             bounded/1                   % :Goal
           ]).
 :- use_module(library(error), [must_be/2, resource_error/1]).
@@ -188,12 +187,3 @@ standing(Mesh, Call0, Effect, Verdict, Rule) :-
 %!  standing_verdicts(+Caller:dict, -Verdicts:list(dict)) is det.
 standing_verdicts(Caller, Verdicts) :-
     findall(Verdict, standing_verdict(Caller, _, Verdict), Verdicts).
-
-%!  visible_tools(+Caller:dict, -Names:list(atom)) is det.
-%   The tools that some call of Caller's might get through to.
-visible_tools(Caller, Names) :-
-    findall(Name,
-            ( standing_verdict(Caller, Name, Verdict),
-              \+ get_dict(verdict, Verdict, deny)
-            ),
-            Names).

@@ -6,13 +6,13 @@ deadline(Call, 55) :-
     ( tool(Call, 'discovery.plan') ; tool(Call, 'discovery.guide') ).
 deadline(Call, 75) :-
     forwarded(Call),
-    patience(Call, _).
+    client(Call, Client),
+    patience(Client, _).
 deadline(Call, 50) :-                   % Most MCP client libraries give up at 60.
     forwarded(Call).
 deadline(_, 35).
 
-patience(Call, Seconds) :-
-    client(Call, Client),
+patience(Client, Seconds) :-
     waits(Pattern, Seconds),
     like(Pattern, Client).
 

@@ -1,12 +1,18 @@
 """Who calls, what a tool may ask of the gateway while it runs, and what comes back."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any, Protocol
+from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Protocol
+
+from horncell.catalog.sources import Sources
 from horncell.errors import HorncellError
 from horncell.payloads.payload import Payload
 from horncell.system import System
+
+if TYPE_CHECKING:
+    from horncell.tasks.records import Task
 
 Json = dict[str, Any]
 
@@ -15,11 +21,16 @@ class Channel(Protocol):
     """The way back to the MCP client that made one request, whatever its revision."""
 
     client_id: str  # The same for every request of one client, as far as it can be told.
+    revision: str
     capabilities: Json
+    log_level: str | None
     meta: Json  # The request's `_meta`, without the protocol's own keys.
 
     def notify(self, method: str, params: Json) -> None:
         """Send progress, a log message or the like, or drop it if the client does not take it."""
+
+    def waited(self) -> float:
+        """Seconds that the client has waited on its present request; zero while it is away answering."""
 
     async def ask(self, requests: dict[str, Json]) -> dict[str, Json]:
         """Put `{method, params}` requests (elicitation, sampling, roots) to the client; results by key."""
@@ -63,30 +74,36 @@ class Door(Protocol):
     async def call(self, caller: Caller, name: str, args: Json) -> Reply:
         """Send one call through the whole chain."""
 
+    async def open(self, sources: Sources, environ: Mapping[str, str]) -> str:
+        """Make the tools of `sources` callable, and give the id of their mesh."""
+
+    async def resume(self, task: Task) -> None:
+        """Start the held call of `task`, which has just been approved."""
+
 
 @dataclass(slots=True)
 class Context:
     """One running call, as its tool sees it."""
 
     system: System
-    door: Door
     caller: Caller
     tool: str
     execution_id: str
+    effect: str = "none"  # As policy judged it.
     redact: Json = field(default_factory=dict)  # The classes to redact in `records` and in `text`.
     inputs: list[Payload] = field(default_factory=list)  # The data that the result is derived from.
     dg: Json = field(default_factory=dict)  # Additions to the envelope, such as `ctc`.
     nested: list[Json] = field(default_factory=list)  # The envelopes of the calls that it made.
 
     async def call(self, name: str, args: Json, limits: Json | None = None) -> Reply:
-        """Call another tool through the whole chain, as the same caller, optionally under tighter `limits`."""
+        """Call another tool through the whole chain as the same caller, optionally under more `limits`."""
         caller = replace(
             self.caller,
             parent=self.execution_id,
             depth=self.caller.depth + 1,
             limits=(*self.caller.limits, limits) if limits else self.caller.limits,
         )
-        reply = await self.door.call(caller, name, args)
+        reply = await self.system.door.call(caller, name, args)
         self.nested.append(reply.dg)
         return reply
 

@@ -14,6 +14,9 @@ class Events(Service):
         super().__init__(system)
         self._listeners: dict[str, list[Listener]] = {}
 
+    def heard(self, account: str) -> bool:
+        return bool(self._listeners.get(account))
+
     def publish(self, account: str, topic: str, event: str, data: dict[str, Any]) -> None:
         for listener in tuple(self._listeners.get(account, ())):
             listener(topic, event, data)

@@ -3,11 +3,14 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Coroutine
-from typing import Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from horncell.config import Config
 from horncell.home import Home
 from horncell.store.database import Database
+
+if TYPE_CHECKING:
+    from horncell.call import Door
 
 log = logging.getLogger("horncell")
 
@@ -33,7 +36,9 @@ T = TypeVar("T")
 
 
 class System:
-    def __init__(self, home: Home, db: Database, *, serving: bool) -> None:
+    def __init__(self, home: Home, db: Database, door: "Door", *, serving: bool) -> None:
+        self.door = door
+        self.url = ""  # Where it listens, if it does.
         self.home = home
         self.db = db
         self.config = Config(home.settings)
@@ -48,7 +53,9 @@ class System:
 
     async def start(self) -> None:
         for kind in Service.__subclasses__():
-            await self[kind].start()
+            self[kind]
+        for service in list(self._services.values()):  # One that another's constructor used comes first.
+            await service.start()
 
     async def close(self) -> None:
         for task in self._background:

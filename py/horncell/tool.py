@@ -3,13 +3,13 @@
 import inspect
 import re
 import typing
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
 
 import msgspec
 
-from horncell.call import Context, Json
+from horncell.call import Context, Json, Reply
 from horncell.errors import did_you_mean, invalid
 from horncell.payloads.payload import Payload
 
@@ -30,10 +30,11 @@ class Forward:
 
     tool: str
     args: Json
-    options: Json  # Call options, such as `head` and `timeout`.
+    options: Json = field(default_factory=dict)  # Those of the forwarding call, such as `head`, are added.
 
 
-Result = Json | Payload | Forward  # A dict is sent as it is; a payload is redacted, held and shaped.
+# A dict is sent as it is, a payload is redacted, held and shaped, and a reply stands in for the call's own.
+Result = Json | Payload | Forward | Reply
 
 
 @dataclass(eq=False, slots=True)
@@ -48,6 +49,7 @@ class Tool:
     operator: bool = False  # For the operator's tokens only.
     forwards: bool = False  # `run` returns a `Forward`.
     transparent: bool = False  # Under `--expose all`, listed by its own name and answered unchanged.
+    hidden: bool = False  # Callable and governed, but in no list or search.
     software: str = ""  # What an upstream server calls itself; packs know common servers by it.
     parameters: frozenset[str] = field(init=False)
 
@@ -74,9 +76,18 @@ Run = TypeVar("Run", bound=Callable[[Context, Any], Awaitable[Result]])
 
 
 def tool(
-    name: str, *, effect: Effect, pure: bool = False, operator: bool = False, forwards: bool = False
+    name: str,
+    *,
+    effect: Effect,
+    pure: bool = False,
+    operator: bool = False,
+    forwards: bool = False,
+    synonyms: Mapping[str, str] | None = None,
 ) -> Callable[[Run], Run]:
-    """Declare `async def f(ctx: Context, args: SomeArgs)` as a tool. Its docstring is the description."""
+    """Declare `async def f(ctx: Context, args: SomeArgs)` as a tool. Its docstring is the description.
+
+    `synonyms` maps other spellings of arguments, which the schema does not show, to their names.
+    """
 
     def declare(run: Run) -> Run:
         kind = typing.get_type_hints(run)["args"]
@@ -85,7 +96,7 @@ def tool(
             name,
             {"description": description, "inputSchema": schema_of(kind)},
             run,
-            parser_of(kind),
+            parser_of(kind, synonyms),
             effect=effect,
             pure=pure,
             operator=operator,
@@ -96,10 +107,12 @@ def tool(
     return declare
 
 
-def parser_of(kind: type[Args]) -> Callable[[Json], Args]:
+def parser_of(kind: type[Args], synonyms: Mapping[str, str] | None = None) -> Callable[[Json], Args]:
     names = kind.__struct_encode_fields__
 
     def parse(args: Json) -> Args:
+        if synonyms:
+            args = {synonyms.get(name, name): value for name, value in args.items()}
         try:
             return msgspec.convert(args, kind)
         except msgspec.ValidationError as error:

@@ -2,8 +2,11 @@
 
 import hashlib
 import re
+import time
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
+
+import msgspec
 
 from horncell.bridge import prolog
 from horncell.call import Caller, Json
@@ -24,7 +27,11 @@ class Mesh:
         self.tools: dict[str, Tool] = {}  # Replaced on a change, never edited, so threads may read it.
         self.problems: dict[str, str] = {}  # What is wrong, by integration, data file or rule pack.
         self.watchers: list[Callable[[], None]] = []  # Called after the tools change.
+        self.accounts: set[str] = set()  # Who may reach it by its id, as a named server.
+        self.requests = 0  # Under way.
+        self.used = time.monotonic()
         self._listed: dict[str, Tool] = {}
+        self._judged: dict[bytes, tuple[list[Json], frozenset[str]]] = {}
 
     def publish(self, integration: str, tools: Iterable[Tool]) -> None:
         """Replace all the tools of one integration, here and in the kernel's catalog."""
@@ -32,19 +39,25 @@ class Mesh:
         prolog.tell("catalog", "publish", self.id, integration, [_facts(tool) for tool in fresh.values()])
         self.tools = {name: t for name, t in self.tools.items() if t.integration != integration} | fresh
         self._listed = {}
+        self.changed()
+
+    def changed(self) -> None:
+        """Note that the tools, or the policy that hides some, are no longer what they were."""
+        self._judged = {}
         for watcher in tuple(self.watchers):
             watcher()
 
     def find(self, name: str) -> Tool | None:
         """The tool that any accepted spelling names."""
-        return self.tools.get(name) or self.listed().get(name) or self.tools.get(_canonical(name))
+        found = self.tools.get(name) or self.listed().get(name) or self.tools.get(_canonical(name))
+        return found or (self.tools.get(name.lower()) if name.startswith("tables.") else None)
 
     def unknown(self, name: str, caller: Caller) -> HorncellError:
         """The error for a name that `find` does not know."""
         canonical = _canonical(name)
         if problem := self.problems.get(canonical.partition(".")[0]):
             return HorncellError("upstream_error", f"{canonical[:200]} is not available: {problem}")
-        names = self.visible(caller)
+        names = [tool.name for tool in self.offered(caller)]
         return HorncellError(
             "unknown_tool",
             f"There is no tool {name[:200]!r}.{did_you_mean(canonical, names)} "
@@ -52,15 +65,38 @@ class Mesh:
             nearest=nearest(canonical, names),
         )
 
-    def visible(self, caller: Caller) -> list[str]:
+    def verdicts(self, caller: Caller) -> list[Json]:
+        """What policy says of each tool, whatever its arguments: `tool`, `effect`, `verdict` and `rule`."""
+        return self._standing(caller)[0]
+
+    def visible(self, caller: Caller) -> frozenset[str]:
         """The names of the tools that policy does not hide from `caller`."""
-        return list(prolog.ask("policy", "visible_tools", caller_facts(caller)))
+        return self._standing(caller)[1]
+
+    def _standing(self, caller: Caller) -> tuple[list[Json], frozenset[str]]:
+        facts = caller_facts(caller) | {"client": "", "depth": 0}
+        key = msgspec.json.encode(facts)
+        if key not in self._judged:
+            verdicts = prolog.ask("policy", "standing_verdicts", facts)
+            self._judged[key] = verdicts, frozenset(v["tool"] for v in verdicts if v["verdict"] != "deny")
+        return self._judged[key]
+
+    def problems_of(self, caller: Caller) -> dict[str, str]:
+        """What is wrong, but for the integrations that are not enabled for `caller`."""
+        lists = [limit["integrations"] for limit in caller.limits if "integrations" in limit]
+        return {name: text for name, text in self.problems.items() if all(name in each for each in lists)}
+
+    def offered(self, caller: Caller) -> list[Tool]:
+        """The visible tools that lists and searches may show."""
+        visible = self.visible(caller)
+        return [tool for tool in self.tools.values() if tool.name in visible and not tool.hidden]
 
     def listed(self) -> dict[str, Tool]:
         """Every tool under its name for `tools/list`, which depends on no other tool's unless they clash."""
         if not self._listed:
             listed: dict[str, Tool] = {}
-            for tool in sorted(self.tools.values(), key=lambda t: (t.origin != "builtin", t.name)):
+            tools = (tool for tool in self.tools.values() if not tool.hidden)
+            for tool in sorted(tools, key=lambda t: (t.origin != "builtin", t.name)):
                 name = _listed_name(tool, own=tool.transparent)
                 listed[_marked(name, tool) if name in listed else name] = tool
             self._listed = listed
@@ -69,7 +105,7 @@ class Mesh:
     def listing(self, caller: Caller) -> list[Json]:
         """What `tools/list` shows to `caller`."""
         shown = set(self.visible(caller) if self.sources.expose == "all" else FIVE)
-        unchanged = any(tool.transparent for tool in self.tools.values())
+        unchanged = any(tool.transparent for tool in self.listed().values())
         return [
             {**tool.definition, "name": name} if tool.transparent else _enveloped(tool, name)
             for name, tool in self.listed().items()

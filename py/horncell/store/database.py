@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from horncell.errors import HorncellError
+from horncell.home import Home
 
 T = TypeVar("T")
 Row = tuple[Any, ...]
@@ -81,6 +82,15 @@ class Database:
         self._readers = ThreadPoolExecutor(4, "store-read")
         self._writer = threading.Thread(target=self._commit_forever, args=(writer,), daemon=True)
         self._writer.start()
+
+    @classmethod
+    def at(cls, home: Home, url: str | None) -> "Database":
+        """The store that `--store` names, or the home's own."""
+        if url and not url.startswith("sqlite:///"):
+            raise HorncellError(
+                "invalid_config", "--store takes a URL such as sqlite:////var/lib/horncell.db"
+            )
+        return cls(Path(url.removeprefix("sqlite:///")) if url else home.path / "horncell.db")
 
     def write(self, job: Callable[[Transaction], T]) -> asyncio.Future[T]:
         """Run `job` atomically, even if its caller is cancelled. If it raises, nothing of it is kept."""

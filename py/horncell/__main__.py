@@ -1,0 +1,3 @@
+from horncell.cli import main
+
+main()

@@ -1,0 +1,33 @@
+"""Runs a goal that calls tools. While a call is awaited its engine sleeps, and no thread is held."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from horncell.bridge import prolog
+from horncell.errors import HorncellError
+
+CallTool = Callable[[str, dict[str, Any]], Awaitable[Any]]  # Gives plain data, or raises `HorncellError`.
+
+_threads = ThreadPoolExecutor(2, "prolog")
+
+
+async def solve(module: str, predicate: str, inputs: list[Any], call_tool: CallTool) -> Any:
+    """The last argument of `module:predicate(inputs..., Value)`, whose `call_tool/3` we answer."""
+    engine = prolog.ask("effects", "start_engine", module, predicate, inputs)
+    stepping = _threads.submit(prolog.ask, "effects", "first_step", engine)
+    try:
+        while (step := await asyncio.wrap_future(stepping))["step"] == "call":
+            try:
+                answer = {"result": await call_tool(step["tool"], step["args"])}
+            except HorncellError as error:
+                answer = {"error": error.as_json()}
+            stepping = _threads.submit(prolog.ask, "effects", "next_step", engine, answer)
+    finally:
+        stepping.add_done_callback(lambda _: prolog.tell("effects", "stop_engine", engine))
+    if step["step"] == "done":
+        return step["value"]
+    if "error" in step:
+        raise HorncellError(**step["error"])
+    raise RuntimeError(f"{module}:{predicate}: {step.get('message', 'no solution')}")

@@ -1,0 +1,24 @@
+"""The `horncell` command. Each subcommand imports what it needs when it runs, to start quickly."""
+
+import sys
+
+import typer
+
+from horncell.cli import approve, call, doctor, serve, token
+from horncell.errors import HorncellError
+
+app = typer.Typer(
+    help="One governed gateway in front of your MCP servers and data.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for command in (serve.serve, serve.stdio, serve.stop, token.token, call.call, approve.approve, doctor.doctor):
+    app.command()(command)
+
+
+def main() -> None:
+    try:
+        app(prog_name="horncell")
+    except HorncellError as error:
+        sys.exit(f"horncell: {error.message}")

@@ -1,0 +1,102 @@
+"""Reading and answering HTTP requests, on raw ASGI: a framework's routing would cost a third of a call."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import msgspec
+from starlette.types import Receive, Scope, Send
+
+from horncell.errors import HorncellError, exceeded
+
+LARGEST_BODY = 128 << 20
+DEEPEST_NESTING = 100
+STATUS = {
+    "unauthorized": 401,
+    "insufficient_credits": 402,
+    "forbidden": 403,
+    "policy_denied": 403,
+    "approval_required": 403,
+    "approval_denied": 403,
+    "approval_expired": 403,
+    "not_found": 404,
+    "wrong_method": 405,
+    "conflict": 409,
+    "cancelled": 409,
+    "limit_exceeded": 413,
+    "unreadable_table": 422,
+    "internal_error": 500,
+    "upstream_error": 502,
+    "store_error": 503,
+    "interrupted": 503,
+    "unavailable": 503,
+}
+
+
+def status_of(error: HorncellError) -> int:
+    return STATUS.get(error.code) or (404 if error.code.startswith("unknown_") else 400)
+
+
+def header(scope: Scope, name: bytes) -> str:
+    for key, value in scope["headers"]:
+        if key == name:
+            return str(value, "latin-1")
+    return ""
+
+
+async def read_body(scope: Scope, receive: Receive) -> bytes:
+    message = await receive()
+    if not message.get("more_body"):
+        return message.get("body", b"")  # type: ignore[no-any-return]
+    declared = int(header(scope, b"content-length") or 0)
+    body = bytearray(message["body"])
+    while max(declared, len(body)) <= LARGEST_BODY:
+        if not message.get("more_body"):
+            return bytes(body)
+        message = await receive()
+        body += message.get("body", b"")
+    advice = "Pass large data as a cache_ref, or serve it with --data."
+    raise exceeded("body_size", f"A request holds at most {LARGEST_BODY >> 20} MB. {advice}")
+
+
+def decode(body: bytes) -> Any:
+    try:
+        value = msgspec.json.decode(body)
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise HorncellError("invalid_json", f"The body is not JSON: {error}.") from error
+    except RecursionError:
+        raise _too_deep() from None
+    if body.count(b"[") + body.count(b"{") > DEEPEST_NESTING:
+        check_nesting(value)
+    return value
+
+
+def check_nesting(value: Any) -> None:
+    level = [value]
+    for _ in range(DEEPEST_NESTING):
+        level = [
+            inner
+            for outer in level
+            for inner in (outer.values() if type(outer) is dict else outer if type(outer) is list else ())
+            if type(inner) in (dict, list)
+        ]
+        if not level:
+            return
+    raise _too_deep()
+
+
+def _too_deep() -> HorncellError:
+    return exceeded("nesting", f"JSON nests at most {DEEPEST_NESTING} deep.")
+
+
+async def respond(
+    send: Send,
+    status: int,
+    body: Any,
+    headers: Iterable[tuple[bytes, bytes]] = (),
+    kind: bytes = b"application/json",
+) -> None:
+    """Send `body` as it is if it is bytes, and otherwise as JSON."""
+    data = body if isinstance(body, bytes) else msgspec.json.encode(body)
+    head = [(b"content-type", kind), (b"content-length", b"%d" % len(data)), *headers]
+    await send({"type": "http.response.start", "status": status, "headers": head})
+    await send({"type": "http.response.body", "body": data})

@@ -1,0 +1,1 @@
+"""The one front door: every call passes through `gateway.Gateway.call`."""

@@ -1,0 +1,197 @@
+"""One call's way through the chain: policy, reserve, run, redact, shape, settle, envelope."""
+
+import asyncio
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from horncell.accounting.accounts import Accounts
+from horncell.accounting.ledger import Entry, Ledger, refused
+from horncell.bridge import prolog
+from horncell.call import Context, Json, Reply
+from horncell.errors import HorncellError
+from horncell.events import Events
+from horncell.gateway.judge import judge
+from horncell.gateway.options import Options
+from horncell.payloads.payload import Payload
+from horncell.payloads.receipt import receipt
+from horncell.payloads.redaction import Redactor, has_placeholder
+from horncell.payloads.refs import Refs
+from horncell.payloads.results import read_result
+from horncell.payloads.shape import present
+from horncell.system import log
+from horncell.tasks.records import failure
+from horncell.tool import Forward, Tool
+
+FREE = {"base": 0, "premium": 0, "estimated": 0}
+LONGEST_UPSTREAM_ERROR = 20_000
+
+
+@dataclass(slots=True)
+class Call:
+    ctx: Context
+    tool: Tool
+    args: Json
+    options: Options
+    forwarded: bool = False
+    approved: Sequence[str] = ()  # The holds that a person lifted for this one call.
+    parsed: Any = None
+    placeholder: bool = False
+    verdict: Json = field(default_factory=dict)
+
+    async def prepare(self) -> None:
+        """Check the arguments, as the tool will get them, and have the call judged."""
+        if self.tool.origin == "upstream":
+            self.args = await self.ctx.system[Refs].fill(self.ctx, self.args)
+            self.placeholder = has_placeholder(self.args)
+        if not self.options.estimate_only:
+            self.parsed = self.tool.parse(self.args)
+        await self._judge()
+
+    def estimate(self) -> Reply:
+        verdict = self.verdict
+        body = {"estimate_only": True, "estimate": verdict["quote"], "verdict": verdict["verdict"]}
+        if reasons := verdict.get("reasons") or ([verdict["reason"]] if "reason" in verdict else None):
+            body["reasons"] = reasons
+        return self.free(Reply(body, self.ctx.dg))
+
+    def free(self, reply: Reply) -> Reply:
+        """The envelope for a reply that cost nothing."""
+        credits = prolog.ask("credits", "settlement", self.verdict.get("quote", FREE), "not_run")
+        return enveloped(self.ctx, reply, credits)
+
+    async def refuse(self, error: HorncellError) -> Reply:
+        """Record a call that does not run."""
+        await self.ctx.system[Ledger].settle(Entry(self.ctx, time.time(), status=error.code))
+        return self.free(failure(error, self.ctx.dg))
+
+    async def run(self) -> Reply:
+        """Carry out the verdict. Whatever happens, what was reserved is settled."""
+        ctx = self.ctx
+        entry, outcome = Entry(ctx, time.time()), "not_run"
+        reserving = self._needs_reservation() and asyncio.ensure_future(self._reserve(entry))
+        try:
+            if reserving:
+                await asyncio.shield(reserving)
+            outcome = "undelivered"
+            reply = await self._deliver(await self._dispatch())
+        except asyncio.CancelledError:
+            if reserving:
+                await asyncio.gather(reserving, return_exceptions=True)
+            await self._settle(entry, outcome, "cancelled")[1]
+            raise
+        except Exception as raised:
+            error = as_error(raised, ctx)
+            if outcome == "not_run":
+                error.details["outcome"] = outcome
+            reply = failure(error, ctx.dg)
+        status = reply.error.code if reply.error else "ok"
+        credits, durable = self._settle(entry, outcome if reply.error else "delivered", status)
+        try:
+            await durable
+        except HorncellError as error:
+            ran = f"{error.message} The call itself ran, with the status {status}."
+            return self.free(failure(HorncellError(error.code, ran), ctx.dg))
+        self._announce(entry, reply)
+        return enveloped(ctx, reply, credits) if reply.dg is ctx.dg else reply
+
+    async def _judge(self) -> None:
+        facts = {
+            "timeout": self.options.timeout if self.ctx.system.serving else 0,
+            "forwarded": self.forwarded,
+            "placeholder": self.placeholder,
+            "approved": list(self.approved),
+        }
+        self.verdict = await judge(self.ctx, self.args, facts)
+        self.ctx.effect = self.verdict["effect"]
+        self.ctx.redact = self.verdict.get("redact", {})
+
+    def _needs_reservation(self) -> bool:
+        budgeted = self.ctx.system[Accounts].balances.get(self.ctx.caller.account) is not None
+        return bool(budgeted or self.verdict["intent"] or self.verdict["quotas"])
+
+    async def _reserve(self, entry: Entry) -> None:
+        ledger = self.ctx.system[Ledger]
+        while not await ledger.reserve(entry, self.verdict["quote"]["estimated"], self.verdict["quotas"]):
+            await self._judge()  # Others spent the budget meanwhile; the kernel now sees what is left.
+            if self.verdict["verdict"] != "allow":
+                raise self.refusal()
+
+    def refusal(self) -> HorncellError:
+        reason = self.verdict.get("reason") or self.verdict["reasons"][0]
+        return refused(self.verdict.get("code", "policy_denied"), reason)
+
+    async def _dispatch(self) -> Json | Payload | Reply:
+        parsed = self.parsed
+        if self.placeholder:
+            restored = await self.ctx.system[Redactor].restore(self.ctx, self.tool.integration, self.args)
+            parsed = self.tool.parse(restored)
+        result = await self.tool.run(self.ctx, parsed)
+        if isinstance(result, Forward):
+            raise TypeError(f"{self.tool.name} must be declared with forwards=True")
+        return result
+
+    async def _deliver(self, result: Json | Payload | Reply) -> Reply:
+        ctx, tool = self.ctx, self.tool
+        if isinstance(result, Reply):
+            return result
+        if isinstance(result, Payload):
+            if result.result is not None:
+                result = await read_result(ctx, tool, result)
+            result = await ctx.system[Redactor].redact(ctx, tool, result)
+            if result.result and result.result.get("isError"):
+                return await self._upstream_failure(result)
+            reply = await present(ctx, tool, result, self.options.head)
+        else:
+            reply = Reply(result, ctx.dg)
+        if tool.pure:
+            ctx.dg["deterministic_receipt"] = await receipt(ctx, self.args, result)
+        return reply
+
+    async def _upstream_failure(self, result: Payload) -> Reply:
+        reply = await present(self.ctx, self.tool, result, None)
+        said = (result.text or "It gave no reason.")[:LONGEST_UPSTREAM_ERROR]
+        details = {} if reply.body.keys() <= {"text"} else {"result": reply.body}
+        reply.error = HorncellError("upstream_error", f"{self.tool.name} failed: {said}", **details)
+        reply.body = {"error": reply.error.as_json()}
+        return reply
+
+    def _settle(self, entry: Entry, outcome: str, status: str) -> tuple[Json, asyncio.Future[None]]:
+        credits = prolog.ask("credits", "settlement", self.verdict["quote"], outcome)
+        entry.status, entry.charged, entry.premium = status, credits["charged"], credits["premium"]
+        return credits, self.ctx.system[Ledger].settle(entry)
+
+    def _announce(self, entry: Entry, reply: Reply) -> None:
+        ctx, events = self.ctx, self.ctx.system[Events]
+        if not events.heard(ctx.caller.account):
+            return
+        run = {"execution_id": ctx.execution_id, "tool_name": ctx.tool, "run_id": int(entry.started * 1e6)}
+        if reply.error:
+            events.publish(
+                ctx.caller.account, "events", "tool_call.failed", run | {"error": reply.error.message}
+            )
+        run |= {
+            "status": "failed" if reply.error else "completed",
+            "duration_ms": round(entry.seconds * 1000),
+        }
+        for topic in ("events", f"tools.{ctx.tool}.results"):
+            events.publish(ctx.caller.account, topic, "run.completed", run | {"source": ctx.caller.client})
+
+
+def enveloped(ctx: Context, reply: Reply, credits: Json) -> Reply:
+    if (balance := ctx.system[Accounts].balances.get(ctx.caller.account)) is not None:
+        credits["remaining"] = balance
+    if ctx.nested:
+        inner = [dg.get("credits", {}) for dg in ctx.nested]
+        credits["nested"] = sum(paid.get("charged", 0) + paid.get("nested", 0) for paid in inner)
+    reply.dg = {"tool": ctx.tool, "execution_id": ctx.execution_id, "credits": credits, **reply.dg}
+    return reply
+
+
+def as_error(raised: Exception, ctx: Context) -> HorncellError:
+    if isinstance(raised, HorncellError):
+        return raised
+    log.error("%s failed in %s", ctx.execution_id, ctx.tool, exc_info=raised)
+    message = f"horncell failed inside {ctx.tool}. Its log has the cause, under {ctx.execution_id}."
+    return HorncellError("internal_error", message)

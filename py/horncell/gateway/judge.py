@@ -1,0 +1,62 @@
+"""Asks the kernel for its verdict, loading whatever inputs policy turns out to need."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+import msgspec
+
+from horncell.accounting.accounts import Accounts
+from horncell.accounting.ledger import Ledger
+from horncell.bridge import prolog
+from horncell.call import Context, Json
+from horncell.catalog.mesh import caller_facts
+from horncell.errors import HorncellError
+from horncell.tasks.approvals import Approvals
+
+SHORT_ARGUMENT = 2048  # Bytes. A longer one crosses into Prolog only if a rule reads it.
+MOST_INPUTS = 32
+
+
+async def _argument(ctx: Context, args: Json, name: str) -> Any:
+    return args[name]
+
+
+async def _now(ctx: Context, args: Json) -> float:
+    return time.time()
+
+
+INPUTS: dict[str, Callable[..., Awaitable[Any]]] = {
+    "argument": _argument,
+    "now": _now,
+    "grants": lambda ctx, args: ctx.system[Approvals].grants_of(ctx.caller),
+    "history": lambda ctx, args, seconds: ctx.system[Ledger].history(ctx.caller.account, seconds),
+}
+
+
+async def judge(ctx: Context, args: Json, facts: Json) -> Json:
+    """The verdict on a call; `facts` is what else the kernel should know of it."""
+    withheld = [name for name, value in args.items() if _long(value)]
+    shown = {name: value for name, value in args.items() if name not in withheld} if withheld else args
+    balance = ctx.system[Accounts].balances.get(ctx.caller.account)
+    inputs: list[tuple[list[Any], Any]] = [(["arguments"], shown)]
+    call = caller_facts(ctx.caller) | facts
+    call |= {"inputs": inputs, "withheld": withheld, "balance": "unlimited" if balance is None else balance}
+    verdict: Json = prolog.ask("chain", "verdict", ctx.tool, call)
+    while verdict["verdict"] == "need":
+        kind, *parameters = key = verdict["key"]
+        if kind not in INPUTS or len(inputs) > MOST_INPUTS:
+            message = f"Policy could not load its input {kind}, so the call is refused. (Rule policy_error.)"
+            raise HorncellError("policy_denied", message, rule="policy_error")
+        inputs.append((key, await INPUTS[kind](ctx, args, *parameters)))
+        verdict = await asyncio.to_thread(prolog.ask, "chain", "verdict", ctx.tool, call)
+    return verdict
+
+
+def _long(value: Any) -> bool:
+    if isinstance(value, str):
+        return len(value) > SHORT_ARGUMENT
+    if isinstance(value, list | dict):
+        return len(value) > 64 or len(msgspec.json.encode(value)) > SHORT_ARGUMENT
+    return False

@@ -1,0 +1,107 @@
+"""Turns sources into a mesh of tools, and keeps it and the settings in step with their files."""
+
+import asyncio
+import itertools
+from collections.abc import Hashable, Mapping
+from pathlib import Path
+
+from horncell.bridge import prolog
+from horncell.catalog.mesh import Mesh, Meshes
+from horncell.catalog.packs import Packs
+from horncell.catalog.search import Search
+from horncell.catalog.sources import Sources
+from horncell.config import Config
+from horncell.errors import HorncellError
+from horncell.mux.service import Mux
+from horncell.readers.settings import TableSettings
+from horncell.readers.tables import signature, table_tools
+from horncell.system import Service, System, log
+from horncell.tool import BUILTIN
+
+WATCH_SECONDS = 0.5
+SETTINGS = "horncell.toml"
+
+
+class Opener(Service):
+    def __init__(self, system: System) -> None:
+        super().__init__(system)
+        self._opening: dict[str, asyncio.Task[None]] = {}
+        self._tables: dict[
+            str, tuple[Hashable, set[str]]
+        ] = {}  # By mesh: signature, and files with problems.
+        self._settings = self._written_settings()
+
+    async def start(self) -> None:
+        if self.system.serving:
+            self.system.every(WATCH_SECONDS, self.refresh)
+
+    async def open(self, sources: Sources, environ: Mapping[str, str]) -> Mesh:
+        meshes = self.system[Meshes].open
+        if sources.name not in self._opening:
+            for path in (*sources.mcp, *sources.data, *sources.rules):
+                if not Path(path).exists():
+                    raise HorncellError("invalid_config", f"{path} does not exist.")
+            meshes[sources.name] = Mesh(sources, environ)
+            self._opening[sources.name] = self.system.spawn(self._fill(meshes[sources.name]))
+        mesh, opening = meshes[sources.name], self._opening[sources.name]
+        await asyncio.shield(opening)
+        return mesh
+
+    async def shut(self, mesh: Mesh) -> None:
+        del self._opening[mesh.id], self.system[Meshes].open[mesh.id]
+        self._tables.pop(mesh.id, None)
+        self.system[Packs].forget(mesh)
+        prolog.tell("catalog", "forget_mesh", mesh.id)
+        await self.system[Mux].shut(mesh)
+
+    async def refresh(self) -> None:
+        self._reread_settings()
+        for mesh in list(self.system[Meshes].open.values()):
+            if mesh.id in self._opening and self._opening[mesh.id].done():
+                await self.system[Packs].refresh(mesh)
+                await self._read_tables(mesh)
+
+    async def _fill(self, mesh: Mesh) -> None:
+        try:
+            await self.system[Packs].refresh(mesh)
+            builtin = sorted(BUILTIN.values(), key=lambda tool: tool.integration)
+            for suite, tools in itertools.groupby(builtin, lambda tool: tool.integration):
+                mesh.publish(suite, tools)
+            await asyncio.gather(self._read_tables(mesh), self.system[Mux].open(mesh))
+            if self.system.serving:
+                await self.system[Search].index(mesh)
+        except Exception:
+            await self.shut(mesh)
+            raise
+
+    async def _read_tables(self, mesh: Mesh) -> None:
+        if not mesh.sources.data:
+            return
+        before, troubled = self._tables.get(mesh.id, (None, set()))
+        now = await asyncio.to_thread(signature, mesh.sources.data), self._settings
+        if now != before:
+            settings = self.system.config.named(TableSettings)
+            tools, problems = await asyncio.to_thread(table_tools, mesh.sources.data, settings)
+            self._tables[mesh.id] = now, set(problems)
+            for name in troubled:
+                mesh.problems.pop(name, None)
+            mesh.problems |= problems
+            mesh.publish("tables", tools)
+
+    def _reread_settings(self) -> None:
+        if (written := self._written_settings()) == self._settings:
+            return
+        self._settings, problem = written, ""
+        try:
+            self.system.config = Config(self.system.home.settings)
+        except HorncellError as error:
+            problem = f"{error.message} The last good settings stay in force."
+            log.warning("%s", problem)
+        for mesh in self.system[Meshes].open.values():
+            mesh.problems.pop(SETTINGS, None)
+            mesh.problems |= {SETTINGS: problem} if problem else {}
+            mesh.changed()
+
+    def _written_settings(self) -> bytes:
+        path = self.system.home.settings
+        return path.read_bytes() if path.exists() else b""

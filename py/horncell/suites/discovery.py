@@ -1,0 +1,129 @@
+"""The tools that a client is shown: they find and run all the others."""
+
+from typing import Annotated, Any
+
+from horncell.call import Context, Json
+from horncell.catalog.mesh import Mesh, Meshes
+from horncell.catalog.search import Search
+from horncell.errors import did_you_mean, invalid
+from horncell.tool import Args, Forward, Tool, doc, tool
+
+NAMES_IN_OVERVIEW = 25
+TOOLS_IN_FOCUS = 200
+GAPS = 3
+
+
+class Summary(Args):
+    focus: Annotated[str, doc('An integration or suite to describe, or "policy".')] = ""
+
+
+@tool("discovery.summary", effect="none")
+async def summary(ctx: Context, args: Summary) -> Json:
+    """Overview of the tools, data tables and integrations available here, and of any that are broken."""
+    mesh = ctx.system[Meshes].of(ctx.caller)
+    offered, groups = mesh.offered(ctx.caller), dict[str, list[Tool]]()
+    for each in sorted(offered, key=lambda each: (each.origin == "builtin", each.name)):
+        groups.setdefault(each.integration, []).append(each)
+    counts = {"tool_count": len(offered), "hidden_by_policy": len(_hidden(ctx, mesh))}
+    if args.focus == "policy":
+        return counts | _policy(ctx, mesh)
+    if args.focus and args.focus not in mesh.problems:
+        if args.focus not in groups:
+            hint = did_you_mean(args.focus, groups) or f" There are: {', '.join(groups)}."
+            raise invalid(f"There is no integration or suite {args.focus!r}.{hint}")
+        tools = groups[args.focus]
+        described = {each.name: each.description.split(". ")[0][:200] for each in tools[:TOOLS_IN_FOCUS]}
+        return {"tools": described, "tool_count": len(tools)}
+    overview = {name: _names(tools) for name, tools in groups.items()}
+    problems = mesh.problems_of(ctx.caller)
+    return {"integrations": overview, **counts} | ({"problems": problems} if problems else {})
+
+
+def _names(tools: list[Tool]) -> str:
+    names = ", ".join(each.name for each in tools[:NAMES_IN_OVERVIEW])
+    return names + (f" and {len(tools) - NAMES_IN_OVERVIEW} more" if len(tools) > NAMES_IN_OVERVIEW else "")
+
+
+def _policy(ctx: Context, mesh: Mesh) -> Json:
+    verdicts = mesh.verdicts(ctx.caller)
+    held = sorted(each["tool"] for each in verdicts if each["verdict"] == "hold")
+    return {"limits": ctx.caller.limits, "needs_approval": held[:TOOLS_IN_FOCUS], "redacted": ctx.redact}
+
+
+def _hidden(ctx: Context, mesh: Mesh) -> list[str]:
+    visible = mesh.visible(ctx.caller)
+    return [
+        name for name, each in mesh.tools.items() if not (name in visible or each.operator or each.hidden)
+    ]
+
+
+class Discover(Args):
+    goal: Annotated[str, doc("What you want to do, in plain words.")] = ""
+    limit: Annotated[int, doc("5 by default.", ge=1, le=100)] = 5
+    integrations: Annotated[list[str], doc("Search only these.")] = []
+    min_score: float = 0
+
+
+@tool("discovery.discover", effect="none", synonyms={"query": "goal"})
+async def discover(ctx: Context, args: Discover) -> Json:
+    """Find the tools for a goal, with their arguments. Then run one with discovery_perform."""
+    if not args.goal.strip():
+        raise invalid("Say what you want to do, as `goal`. discovery.summary lists all that there is.")
+    mesh, search = ctx.system[Meshes].of(ctx.caller), ctx.system[Search]
+    offered = {each.name: each for each in mesh.offered(ctx.caller) if each.integration != "discovery"}
+    known = {each.integration for each in mesh.tools.values()} | mesh.problems.keys()
+    for name in args.integrations:
+        if name not in known:
+            hint = did_you_mean(name, {each.integration for each in offered.values()})
+            raise invalid(f"There is no integration {name!r}.{hint}")
+    among = {*offered, *_hidden(ctx, mesh)}
+    if args.integrations:
+        among = {name for name in among if name.partition(".")[0] in args.integrations}
+    found = await search.find(mesh, args.goal, among & offered.keys(), args.limit)
+    if found.degraded:
+        ctx.degrade(found.degraded)
+    results = [_hit(offered[name], score) for name, score in found.hits if score >= args.min_score]
+    gaps = []
+    if hidden := among - offered.keys():  # A gap is a hidden tool that would have been among the best.
+        best = await search.find(mesh, args.goal, among, GAPS)
+        rules = {each["tool"]: each["rule"] for each in mesh.verdicts(ctx.caller)}
+        gaps = [
+            {"tool_name": name, "score": round(score, 3), "reason": f"hidden by the rule {rules[name]}"}
+            for name, score in best.hits
+            if name in hidden
+        ]
+    gaps += [
+        {"integration": name, "reason": "unavailable; see discovery.summary"} for name in _down(ctx, mesh)
+    ]
+    return {"results": results, "coverage_gaps": gaps} | ({"hidden_by_policy": len(hidden)} if hidden else {})
+
+
+def _down(ctx: Context, mesh: Mesh) -> list[str]:
+    """The upstreams that a search could not look into."""
+    serving = {each.integration for each in mesh.tools.values()}
+    return [name for name in mesh.problems_of(ctx.caller) if name not in serving and "." not in name]
+
+
+def _hit(found: Tool, score: float) -> Json:
+    contract = {key: value for key, value in found.input_schema.items() if key != "$schema"}
+    return {
+        "tool_name": found.name,
+        "description": found.description,
+        "input_contract": contract,
+        "score": round(score, 3),
+    }
+
+
+class Perform(Args):
+    tool_name: Annotated[str, doc("Such as frame.group.")]
+    args: dict[str, Any] | None = None
+    head: Annotated[bool, doc("true: only the result's shape. false: all of it.")] | None = None
+    timeout: Annotated[float, doc("Seconds before the call moves to the background.")] | None = None
+
+
+@tool("discovery.perform", effect="none", forwards=True, synonyms={"tool": "tool_name", "arguments": "args"})
+async def perform(ctx: Context, args: Perform) -> Forward:
+    """Run any tool by name. A large result comes back as its shape and a cache_ref: never total its preview,
+    but pass the cache_ref to frame.group, frame.filter, frame.sort and the like.
+    """
+    return Forward(args.tool_name, args.args or {})
