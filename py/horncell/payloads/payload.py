@@ -2,19 +2,92 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+import msgspec
 from msgspec import UNSET
 
+from horncell.errors import invalid
 from horncell.lazy import pl
+from horncell.payloads.paths import arrays_in, is_records
+from horncell.readers.records import frame_of, records_of
+
+Classes = frozenset[tuple[str, str]]  # Pairs of a place, `records` or `text`, and a class of sensitive value.
 
 
 @dataclass(eq=False, slots=True)
 class Payload:
+    """It is not edited once a tool has returned it, so that what is worked out from it can be kept."""
+
     rows: pl.DataFrame | None = None
     value: Any = UNSET  # A JSON value.
-    text: str | None = None
+    text: str | None = None  # Beside `rows` or `value`, the text that they were read from.
     result: dict[str, Any] | None = None  # An upstream's MCP `CallToolResult`, as it came.
     partial: bool = False  # Known to be incomplete.
     extra: dict[str, Any] = field(default_factory=dict)  # Small fields sent beside the data or its shape.
+    blocks: Sequence[dict[str, Any]] = ()  # Images and other MCP content blocks that are not text.
+    verbatim: bool = False  # A file to be shown as its text, whatever that parses as.
+    integration: str = ""  # The upstream that it came from, which may be sent its redacted values again.
+    screened: Classes = frozenset()  # What it has been searched for.
+    redacted: dict[str, list[str]] = field(default_factory=dict)  # The fields with placeholders, by class.
+    restored: dict[str, str] = field(default_factory=dict)  # Placeholders, by the real values sent upstream.
+    ref: str = ""  # The ref that it was loaded from.
+    memo: dict[Any, Any] = field(default_factory=dict, init=False)  # Its size, table, digest and the like.
+
+    @property
+    def is_text(self) -> bool:
+        return self.rows is None and self.value is UNSET
+
+    @property
+    def is_table(self) -> bool:
+        """Whether it is rows and nothing else, as opposed to an object with rows somewhere inside."""
+        return self.rows is not None or is_records(self.value)
+
+    @property
+    def size(self) -> int:
+        """About how many bytes it takes as JSON or text."""
+        if "size" not in self.memo:
+            if self.rows is not None:
+                keys = sum(len(name) + 4 for name in self.rows.columns)
+                self.memo["size"] = int(self.rows.estimated_size()) + keys * self.rows.height
+            elif self.text is not None and self.value is UNSET:
+                self.memo["size"] = len(self.text)
+            else:
+                self.memo["size"] = len(msgspec.json.encode(self.json()))
+        return int(self.memo["size"])
+
+    def table(self) -> pl.DataFrame:
+        """The rows. Those of an object are its longest array of records, or else the object itself."""
+        if self.rows is not None:
+            return self.rows
+        if "table" not in self.memo:
+            self.memo["table"] = frame_of(self.records())
+        return self.memo["table"]  # type: ignore[no-any-return]
+
+    def records(self) -> list[dict[str, Any]]:
+        """The rows of `table`, as JSON. A list of plain values is a column called `value`."""
+        data = self.json()
+        if isinstance(data, dict):
+            return next((items for _, items in arrays_in(data) if items and is_records(items)), [data])
+        if isinstance(data, list):
+            return data if is_records(data) else [{"value": item} for item in data]
+        if self.is_text:
+            raise invalid(
+                "The data is text that is not JSON, CSV or a Python literal, so it has no rows. "
+                "text.lines and text.search read text."
+            )
+        raise invalid(f"The data is the single value {str(data)[:60]!r}, so it has no rows.")
+
+    def json(self) -> Any:
+        """The data as a JSON value. Text that is not data is a string."""
+        if self.value is not UNSET:
+            return self.value
+        return self.text if self.rows is None else records_of(self.rows)
+
+    def noting(self, **changes: Any) -> Payload:
+        """The same data, and what was worked out from it, with other fields changed."""
+        noted = replace(self, **changes)
+        noted.memo = self.memo
+        return noted

@@ -1,0 +1,122 @@
+"""SHA-256 of data in one canonical form, the same however the data is laid out in memory.
+
+Every part goes in as a tag, a little-endian length and its bytes. Numbers are little-endian, a float being
+a float64. Tables go in a column at a time: the places of its nulls, then its other values.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import struct
+from typing import Any
+
+import msgspec
+
+from horncell.lazy import np, pl
+from horncell.payloads.payload import Payload
+
+CANONICAL = "sha256-columns-le-v1"
+TEXTS_AT_ONCE = 100_000  # Bounds the copy that hashing a column of text takes.
+
+
+class Digest:
+    def __init__(self) -> None:
+        self._hash = hashlib.sha256()
+
+    def hex(self) -> str:
+        return self._hash.hexdigest()
+
+    def part(self, tag: bytes, data: Any = b"") -> None:
+        self._hash.update(tag + struct.pack("<Q", memoryview(data).nbytes))
+        self._hash.update(data)
+
+    def value(self, value: Any) -> None:
+        if isinstance(value, dict):
+            self.part(b"o", msgspec.json.encode(list(value)))
+            self._items(list(value.values()))
+        elif isinstance(value, list | tuple):
+            self.part(b"l", struct.pack("<Q", len(value)))
+            self._items(list(value))
+        else:
+            self._items([value])
+
+    def _items(self, items: list[Any]) -> None:
+        kinds = set(map(type, items))
+        if kinds == {float}:
+            self.part(b"f", struct.pack(f"<{len(items)}d", *items))
+        elif kinds == {int} and min(items) >= -(2**63) and max(items) < 2**63:
+            self.part(b"i", struct.pack(f"<{len(items)}q", *items))
+        elif kinds == {dict} and len(set(map(tuple, items))) == 1:
+            self.part(b"r", msgspec.json.encode(list(items[0])))
+            for column in zip(*map(dict.values, items), strict=True):
+                self._items(list(column))
+        elif kinds <= {str, bool, type(None)} or (len(items) == 1 and not kinds & {list, tuple}):
+            self.part(b"j", msgspec.json.encode(items))
+        else:
+            self.part(b"m")
+            for item in items:
+                self.value(item)
+
+    def frame(self, frame: pl.DataFrame) -> None:
+        self.part(b"T", struct.pack("<QQ", *frame.shape))
+        for column in frame:
+            self.part(b"C", column.name.encode())
+            self._column(column)
+
+    def _column(self, column: pl.Series) -> None:
+        kind = column.dtype
+        if column.null_count():
+            self.part(b"N", np.packbits(column.is_null().to_numpy(), bitorder="little"))
+            column = column.drop_nulls()
+        if column.is_empty():
+            self.part(b"E")
+        elif isinstance(kind, pl.Struct):
+            self.frame(column.struct.unnest())
+        elif isinstance(kind, pl.List | pl.Array):
+            lists = column.arr.to_list() if isinstance(kind, pl.Array) else column
+            self._numbers(b"L", lists.list.len(), "<i8")
+            self._column(lists.filter(lists.list.len() > 0).explode())
+        elif kind.is_float():
+            self._numbers(b"F", column.cast(pl.Float64).fill_nan(float("nan")), "<f8")
+        elif kind.is_temporal():
+            self._numbers(str(kind).encode(), column.to_physical(), "<i8")
+        elif kind == pl.Boolean:
+            self._numbers(b"B", column, "u1")
+        elif kind.is_integer() and not (narrow := column.cast(pl.Int64, strict=False)).null_count():
+            self._numbers(b"I", narrow, "<i8")
+        elif kind == pl.Object:
+            self.value(column.to_list())
+        else:
+            self._texts(column.bin.encode("hex") if kind == pl.Binary else column.cast(pl.String))
+            self.part(b"K", b"" if kind in (pl.String, pl.Categorical, pl.Enum) else str(kind).encode())
+
+    def _numbers(self, tag: bytes, column: pl.Series, layout: str) -> None:
+        self.part(tag, np.ascontiguousarray(column.to_numpy(), layout))
+
+    def _texts(self, column: pl.Series) -> None:
+        self._numbers(b"S", column.str.len_bytes(), "<u4")
+        for start in range(0, len(column), TEXTS_AT_ONCE):
+            self._hash.update(column.slice(start, TEXTS_AT_ONCE).str.join("").cast(pl.Binary).item())
+
+
+def digest_of(payload: Payload) -> str:
+    """The digest of the data, whichever text it was read from."""
+    if "digest" not in payload.memo:
+        digest = Digest()
+        if payload.rows is not None:
+            digest.frame(payload.rows)
+        else:
+            digest.value(payload.json())
+        payload.memo["digest"] = digest.hex()
+    return str(payload.memo["digest"])
+
+
+def key_of(payload: Payload) -> str:
+    """What a ref is named after: equal only for payloads that no tool can tell apart."""
+    if "bytes" not in payload.memo:
+        data = digest_of(payload) if payload.rows is not None else payload.json()
+        text = None if payload.is_text else payload.text
+        forms = (payload.rows is not None, payload.is_text, data, text)
+        payload.memo["bytes"] = hashlib.sha256(msgspec.json.encode(forms)).digest()
+    marks = msgspec.json.encode((payload.partial, payload.verbatim, payload.extra, payload.blocks))
+    return hashlib.sha256(payload.memo["bytes"] + marks).hexdigest()[:16]

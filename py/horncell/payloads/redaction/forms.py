@@ -1,0 +1,112 @@
+"""Redacting every form of a payload alike: its rows or value, its text, its notes and its native result."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from msgspec import UNSET
+
+from horncell.errors import HorncellError
+from horncell.payloads.payload import Payload
+from horncell.payloads.redaction.screen import Screen, hints
+from horncell.payloads.redaction.texts import delimited, literals
+from horncell.readers.text import read_text
+
+FIELDS_NAMED = 20
+
+
+def screened(screen: Screen, payload: Payload) -> Payload:
+    """The payload with placeholders in it, or the same object if it needs none."""
+    rows = None if payload.rows is None else screen.frame(payload.rows)
+    value = payload.value if payload.value is UNSET else screen.value(payload.value)
+    changed = rows is not payload.rows or value is not payload.value
+    content = payload.result.get("content") if payload.result else None
+    blocks = [b for b in content if isinstance(b, dict)] if isinstance(content, list) else payload.blocks
+    parts = [str(b.get("text", "")) for b in blocks if b.get("type") == "text"]
+    if payload.text is not None and "\n".join(parts) != payload.text:
+        parts = [payload.text]
+    shown = [*map(screen.prose, parts)] if payload.is_text else _texts(screen, parts, changed)
+    attached = [text for block in blocks if (text := _attached(block))]
+    texts = dict(zip([*parts, *attached], [*shown, *_texts(screen, attached, False)], strict=True))
+    extra = _strings(payload.extra, lambda text: screen.prose(text, known=True))
+    if not changed and extra == payload.extra and all(old == new for old, new in texts.items()):
+        return payload
+    if payload.text is not None:
+        texts[payload.text] = "\n".join(shown)
+    fields = {name: [*found] for name, found in screen.fields.items()}
+    return replace(
+        payload,
+        rows=rows,
+        value=value,
+        text=None if payload.text is None else texts[payload.text],
+        extra=extra,
+        blocks=_strings(payload.blocks, lambda text: texts.get(text, text)),
+        result=payload.result and _result(screen, payload, value, texts),
+        redacted=merged(payload.redacted, fields),
+    )
+
+
+def merged(*reports: dict[str, list[str]]) -> dict[str, list[str]]:
+    return {
+        name: [*dict.fromkeys(field[:100] for report in reports for field in report.get(name, ()))][
+            :FIELDS_NAMED
+        ]
+        for name in dict.fromkeys(name for report in reports for name in report)
+    }
+
+
+def _attached(block: dict[str, Any]) -> str:
+    resource = block.get("resource")
+    return str(resource.get("text", "")) if isinstance(resource, dict) else ""
+
+
+def _texts(screen: Screen, texts: list[str], changed: bool) -> list[str]:
+    """Texts that may each be data or prose. `changed` says that the data read from them had a find."""
+    hint = hints((*screen.records, *screen.text))
+    if not (changed or screen.restored or any(map(hint.search, texts))):
+        return texts
+    forms = [_form(text) for text in texts]
+    coded = iter(
+        literals(screen, [t for t, form in zip(texts, forms, strict=True) if form.value is not UNSET])
+    )
+    return [
+        screen.prose(text, known=True)
+        if form.is_text
+        else next(coded)
+        if form.rows is None
+        else delimited(screen, text, form.rows.columns)
+        for text, form in zip(texts, forms, strict=True)
+    ]
+
+
+def _form(text: str) -> Payload:
+    with contextlib.suppress(HorncellError):
+        return read_text(text) or Payload(text=text)
+    return Payload(text=text)
+
+
+def _result(screen: Screen, payload: Payload, value: Any, texts: dict[str, str]) -> dict[str, Any]:
+    result = dict(payload.result or {})
+    structured = result.get("structuredContent", UNSET)
+    if structured is payload.value and structured is not UNSET:
+        result["structuredContent"] = value
+    elif isinstance(structured, dict) and structured.get("result", UNSET) is payload.value is not UNSET:
+        result["structuredContent"] = {"result": value}
+    elif structured is not UNSET:  # It only repeats the content.
+        result["structuredContent"] = _strings(structured, lambda text: texts.get(text, text))
+    if "content" in result:
+        result["content"] = _strings(result["content"], lambda text: texts.get(text, text))
+    if "_meta" in result:
+        result["_meta"] = screen.value(result["_meta"])
+    return result
+
+
+def _strings(value: Any, change: Callable[[str], str]) -> Any:
+    if isinstance(value, dict):
+        return {key: _strings(item, change) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_strings(item, change) for item in value]
+    return change(value) if isinstance(value, str) else value

@@ -1,0 +1,216 @@
+"""Finding and replacing sensitive values in parsed data, a column at a time."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from itertools import chain
+from typing import Any
+
+from horncell.lazy import pl
+from horncell.payloads.redaction.classes import Column, Sensitive, cue
+from horncell.payloads.redaction.placeholders import placeholder, spelling
+from horncell.readers.records import column_of, values_of
+
+TOP: Column = ("", "", -1)
+KEYS: Column = ("", "(keys)", -1)
+SAMPLE = 500
+# One random number in ten passes a check digit, so most of a column has to: (share, fewest values).
+EVIDENCE = {"neutral": (0.6, 1), "identifier": (0.9, 5)}
+_LONG_NUMBER = re.compile(r"[0-9](?:[ -]?[0-9]){11,19}")
+_RUN = re.compile(r"(?<!\w)\w+")
+
+Kinds = tuple[Sensitive, ...]
+Changes = dict[Column, dict[Any, str]]
+
+
+@lru_cache(256)
+def hints(kinds: Kinds) -> re.Pattern[str]:
+    return re.compile("|".join(kind.hint for kind in kinds) or r"[^\s\S]", re.ASCII)
+
+
+@lru_cache(8192)
+def _suspected(kinds: Kinds, parent: str, key: str) -> tuple[Kinds, Kinds]:
+    """The classes that a field is named for, and all that it may hold."""
+    cues = {kind: cue(kind, parent, key) for kind in kinds}
+    return tuple(k for k in kinds if cues[k] == "named"), tuple(k for k in kinds if cues[k] != "other")
+
+
+def below(column: Column, key: str) -> Column:
+    return column[1], key, -1
+
+
+class Screen:
+    """One pass over one payload. It remembers what it replaced."""
+
+    def __init__(self, key: bytes, records: Kinds, text: Kinds, restored: dict[str, str]) -> None:
+        self.records, self.text = records, text
+        self.restored = restored  # Real values that this call sent, which may come back anywhere.
+        self.real: dict[str, Any] = {}  # By placeholder.
+        self.known: dict[str, str] = {}  # Placeholders, by the spelling met.
+        self.fields: defaultdict[str, dict[str, None]] = defaultdict(dict)  # By class.
+        self._key = key
+
+    def prose(self, text: str, known: bool = False) -> str:
+        """Free text. With `known`, it also loses the values that were found in the records beside it."""
+        text = self._inline(text, self.text, "text")
+        return _replaced(text, self.known) if known and self.known else text
+
+    def value(self, value: Any) -> Any:
+        """A JSON value. It is the same object if nothing in it is sensitive."""
+        columns: defaultdict[Column, list[Any]] = defaultdict(list)
+        _gather([value], TOP, columns)
+        changes = self.changes(columns)
+        return _changed(value, TOP, changes) if changes else value
+
+    def changes(self, columns: dict[Column, list[Any]]) -> Changes:
+        return {name: found for name, cells in columns.items() if (found := self._column(name, cells))}
+
+    def frame(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """A column with a placeholder in it becomes text. It is the same frame if there is none."""
+        changed = [new for column in frame if (new := self._series(column)) is not column]
+        return frame.with_columns(changed) if changed else frame
+
+    def _series(self, series: pl.Series) -> pl.Series:
+        column, kind = below(TOP, series.name), series.dtype
+        named, possible = _suspected(self.records, *column[:2])
+        if kind == pl.Binary or kind.is_nested():
+            records = [{series.name: cell} for cell in values_of(series)]
+            screened = self.value(records)
+            return (
+                series if screened is records else column_of(series.name, [c[series.name] for c in screened])
+            )
+        if kind in (pl.Boolean, pl.Null) or not (named or self.restored or _hinted(series, possible)):
+            return series
+        distinct = series.drop_nulls().unique(maintain_order=True)
+        cells = values_of(distinct)
+        if not (found := self._column(column, cells)):
+            return series
+        shown = [
+            found.get(cell, cell if type(cell) is str else spelling(cell) or str(cell)) for cell in cells
+        ]
+        return series.replace_strict(distinct, shown, default=None, return_dtype=pl.String)
+
+    def _column(self, column: Column, cells: Sequence[Any]) -> dict[Any, str]:
+        named, possible = _suspected(self.records, column[0], column[1])
+        if not (named or self.restored or hints(possible).search("\n".join(map(str, cells)))):
+            return {}
+        texts = {cell: text for cell in dict.fromkeys(cells) if (text := spelling(cell))}
+        found: dict[Any, str] = {}
+        for kind in possible:
+            if kind in named or _evident(kind, column, texts.values()):
+                for cell in [cell for cell, text in texts.items() if kind.possible.fullmatch(text)]:
+                    if kind in named or (kind.valid and kind.valid(texts[cell])):
+                        found[cell] = self._hide(kind, cell, texts.pop(cell), column[1])
+        hint = hints(possible)
+        for cell, text in texts.items():
+            if type(cell) is not str:
+                if text in self.restored:
+                    found[cell] = self.restored[text]
+            elif (self.restored or hint.search(cell)) and (
+                new := self._inline(cell, possible, column[1])
+            ) != cell:
+                found[cell] = new
+        return found
+
+    def _inline(self, text: str, kinds: Kinds, field: str) -> str:
+        for kind in kinds:
+            if hints((kind,)).search(text):
+
+                def hide(match: re.Match[str], kind: Sensitive = kind) -> str:
+                    it = match["it"]
+                    if kind.valid and not kind.valid(it):
+                        return match[0]
+                    return match[0].removesuffix(it) + self._hide(kind, it, it, field)
+
+                text = kind.inline.sub(hide, text)
+        return _replaced(text, self.restored) if self.restored else text
+
+    def _hide(self, kind: Sensitive, real: Any, text: str, field: str) -> str:
+        mark = self.known[text] = placeholder(self._key, kind, text)
+        self.real.setdefault(mark, real)
+        self.fields[kind.name][field or "value"] = None
+        return mark
+
+
+def _evident(kind: Sensitive, column: Column, texts: Iterable[str]) -> bool:
+    """Whether the values alone show that a column holds the class."""
+    if not kind.valid:
+        return False
+    numbers = list(filter(_LONG_NUMBER.fullmatch, texts))
+    sample = numbers[:: len(numbers) // SAMPLE + 1]
+    share, fewest = EVIDENCE[cue(kind, column[0], column[1])]
+    return len(sample) >= fewest and sum(map(kind.valid, sample)) >= share * len(sample)
+
+
+def _hinted(series: pl.Series, kinds: Kinds) -> bool:
+    if series.dtype.is_numeric():
+        if not any(kind.valid for kind in kinds) or not (series.cast(pl.Float64) >= 2e12).any():
+            return False
+    elif series.dtype.is_temporal() or not kinds:
+        return False
+    whole = series.cast(pl.Int128, strict=False) if series.dtype.is_float() else series
+    return whole.cast(pl.String).str.contains(hints(kinds).pattern.replace(r"\b", r"(?-u:\b)")).any()
+
+
+def _replaced(text: str, marks: dict[str, str]) -> str:
+    """`text`, with a placeholder for each of the values that stands in it as whole words."""
+    starting = defaultdict(set)
+    for real in marks:
+        if run := _RUN.search(real):
+            starting[run[0]].add((len(real), run.start()))
+    pieces: list[str] = []
+    done = 0
+    for run in _RUN.finditer(text):
+        for length, lead in sorted(starting.get(run[0], ()), reverse=True):
+            start = run.start() - lead
+            end = start + length
+            if start >= done and text[start:end] in marks and not text[end : end + 1].isalnum():
+                pieces += text[done:start], marks[text[start:end]]
+                done = end
+    return "".join([*pieces, text[done:]]) if pieces else text
+
+
+def _gather(values: list[Any], column: Column, columns: defaultdict[Column, list[Any]]) -> None:
+    """Sort the plain values in `values`, which are all of one column, and in their parts, into `columns`."""
+    kinds = set(map(type, values))
+    if kinds <= {str, int}:
+        columns[column] += values
+        return
+    if not kinds.isdisjoint((str, int, float)):
+        columns[column] += [
+            v for v in values if type(v) in (str, int) or (type(v) is float and v.is_integer())
+        ]
+    if dict in kinds:
+        members = defaultdict(list)
+        for key, member in chain.from_iterable(value.items() for value in values if type(value) is dict):
+            members[key].append(member)
+        columns[KEYS] += members
+        for key, same in members.items():
+            _gather(same, below(column, key), columns)
+    if list in kinds:
+        items = [item for value in values if type(value) is list for item in value]
+        places = defaultdict(list)
+        for place, cell in chain.from_iterable(enumerate(item) for item in items if type(item) is list):
+            places[place].append(cell)
+        _gather([item for item in items if type(item) is not list], column, columns)
+        for place, same in places.items():
+            _gather(same, (column[0], column[1], place), columns)
+
+
+def _changed(value: Any, column: Column, changes: Changes) -> Any:
+    if type(value) is dict:
+        keys = changes.get(KEYS, {})
+        return {
+            keys.get(key, key): _changed(item, below(column, key), changes) for key, item in value.items()
+        }
+    if type(value) is list:
+        return [
+            [_changed(cell, (column[0], column[1], place), changes) for place, cell in enumerate(item)]
+            if type(item) is list
+            else _changed(item, column, changes)
+            for item in value
+        ]
+    return changes[column].get(value, value) if column in changes and type(value) is not bool else value

@@ -1,0 +1,178 @@
+"""The data in an upstream tool's result, wherever in the result it is."""
+
+from __future__ import annotations
+
+import contextlib
+import re
+from itertools import islice
+from typing import Any
+
+import msgspec
+from msgspec import UNSET
+
+from horncell.bridge import prolog
+from horncell.call import Context, Json
+from horncell.errors import HorncellError
+from horncell.payloads.paths import WRAPPER_KEYS, arrays_in, is_records
+from horncell.payloads.payload import Payload
+from horncell.payloads.work import compute
+from horncell.readers.text import read_text
+from horncell.tool import Tool
+
+NATIVE_RESOURCE = 120_000  # A longer embedded text resource is read as text, so that it gets a ref.
+
+_NEXT = re.compile(
+    r"(odata)?next(page)?(cursor|token|link|ur[il]|offset|marker|recordsurl)?|continuation(token)?"
+    r"|lastevaluatedkey|has(more|next)(page|pages|results|data|items)?|more(results|records|available)?"
+    r"|(is)?(truncated|partial)|incomplete(results)?"
+)
+_FINISHED = re.compile(r"done|islast(page)?")
+_TOTAL = re.compile(
+    r"(odata|total)count|total(size|results|items|records|rows|elements|hits)?|count|numfound"
+)
+_PAGES = re.compile(r"totalpages|pages|pagecount|numpages")
+_PAGING = re.compile(r"meta|(response)?metadata|pag(e|ing|ination|einfo)|links|info|cursors?")
+_THING = frozenset(
+    {"id", "currency", "subtotal", "tax"}
+)  # With one of these, `total` and `done` are its own.
+
+
+async def read_result(ctx: Context, tool: Tool, payload: Payload) -> Payload:
+    """A payload that has only its `result`, with every form filled in that the result has."""
+    result = payload.result or {}
+    texts, blocks = _contents(result.get("content"))
+    structured = result.get("structuredContent")
+    size = sum(map(len, texts))
+    verbatim = prolog.ask("shape", "reading", ctx.caller.mesh, tool.name, size) == "source"
+    if structured is not None and not size:
+        size = len(msgspec.json.encode(structured))
+    data = await compute(size, _read, texts, blocks, structured, verbatim)
+    if result.get("isError") and data.text is None:
+        data.text = msgspec.json.encode(data.value).decode()
+    data.partial = payload.partial or data.partial or bool(result.get("nextCursor"))
+    data.result, data.blocks, data.integration = result, blocks, tool.integration
+    data.extra |= payload.extra
+    return data
+
+
+def parsed(text: str) -> Payload:
+    """Text beside the rows or the value in it, if it has either."""
+    if data := read_text(text):
+        data.text = text
+    return data or Payload(text=text)
+
+
+def _contents(content: Any) -> tuple[list[str], list[Json]]:
+    texts, blocks = [], []
+    for block in content if isinstance(content, list) else ():
+        if not isinstance(block, dict):
+            continue
+        inner = block.get("resource")
+        if block.get("type") == "text":
+            texts.append(str(block.get("text", "")))
+        elif isinstance(inner, dict) and len(str(inner.get("text", ""))) > NATIVE_RESOURCE:
+            texts.append(str(inner["text"]))
+        else:
+            blocks.append(block)
+    return texts, blocks
+
+
+def _read(texts: list[str], blocks: list[Json], structured: Any, verbatim: bool) -> Payload:
+    text = "\n".join(texts)
+    if structured is not None and not _repeats(structured, text, blocks):
+        data = _structured(structured, texts)
+    elif verbatim:
+        data = _tried(text)
+        data = data.noting(verbatim=True, extra={}) if data.is_table else Payload(text=text, verbatim=True)
+    else:
+        data = _tried(text) if len(texts) < 2 else _joined(texts)
+    data.text = text if texts or data.is_text else None
+    data.partial = says_more(data.value)
+    data.size  # noqa: B018 (worked out here, off the event loop)
+    return data
+
+
+def _tried(text: str) -> Payload:
+    """A table that can be read in two ways stays text. A tool that asks for its rows is told why."""
+    with contextlib.suppress(HorncellError):
+        return parsed(text)
+    return Payload(text=text)
+
+
+def _repeats(structured: Any, text: str, blocks: list[Json]) -> bool:
+    """Whether structured content is only the text or the blocks again, under one key."""
+    if not isinstance(structured, dict) or len(structured) != 1:
+        return bool(structured == text or (structured == {} and (text or blocks)))
+    [(key, inner)] = structured.items()
+    if isinstance(inner, list) and key == "content" and inner and is_records(inner):
+        inner_texts, inner_blocks = _contents(inner)
+        return ("\n".join(inner_texts), inner_blocks) == (text, blocks)
+    return bool(inner == text)
+
+
+def _structured(value: Any, texts: list[str]) -> Payload:
+    """FastMCP wraps whatever is not an object in `result`, and spells it out in the text blocks."""
+    if isinstance(value, dict) and value.keys() == {"result"} and len(texts) != 1:
+        texts = []
+    wrapped = value["result"] if isinstance(value, dict) and value.keys() == {"result"} else UNSET
+    said = [wrapped, *wrapped[:1]] if isinstance(wrapped, list) else [wrapped]
+    notes = [t for t in texts if t and t.lstrip()[:1] not in "[{" and t.lower() not in _spellings(said)]
+    return Payload(
+        value=wrapped if isinstance(wrapped, list) else value, extra={"notes": notes} if notes else {}
+    )
+
+
+def _spellings(values: list[Any]) -> list[str]:
+    return [str(value).lower() for value in values if not isinstance(value, list | dict)]
+
+
+def _joined(texts: list[str]) -> Payload:
+    """Several blocks: a row each, or one of data among remarks. Anything else is text."""
+    parts = [_tried(text) for text in texts]
+    found = [part for part in parts if not part.is_text]
+    remarks = [part.text for part in parts if part.is_text and part.text]
+    if len(found) == 1:
+        data = found[0]
+    elif found and all(part.rows is None for part in found):
+        data = Payload(value=[part.value for part in found])
+    else:
+        return Payload(text="\n".join(texts))
+    if sum(map(len, remarks)) > data.size + 1_000:
+        return Payload(text="\n".join(texts))
+    if remarks:
+        data.extra["notes"] = [*remarks, *data.extra.get("notes", ())]
+    return data
+
+
+def says_more(value: Any) -> bool:
+    """Whether an object around an array says that it is one page of several."""
+    if not isinstance(value, dict) or not (arrays := arrays_in(value)):
+        return False
+    keys, items = next((entry for entry in arrays if entry[1] and is_records(entry[1])), arrays[0])
+    for key in keys:
+        fields = _paging_fields(value)
+        if any(_says_more(name, field, len(items), fields) for name, field in fields.items()):
+            return True
+        value = value[key]
+    return False
+
+
+def _paging_fields(wrapper: Json) -> Json:
+    fields: Json = {}
+    for key, field in islice(wrapper.items(), WRAPPER_KEYS):
+        name = re.sub(r"[^a-z]", "", key.lower())
+        nested = isinstance(field, dict) and _PAGING.fullmatch(name)
+        fields |= _paging_fields(field) if nested else {name: field}
+    return fields
+
+
+def _says_more(name: str, field: Any, count: int, fields: Json) -> bool:
+    if _NEXT.fullmatch(name):
+        return bool(field) and not isinstance(field, list) and field != "false"
+    if _THING & fields.keys() and name in ("total", "count", "done", "pages"):
+        return False
+    if _FINISHED.fullmatch(name):
+        return field is False
+    if type(field) is not int:
+        return False
+    return field > count if _TOTAL.fullmatch(name) else bool(_PAGES.fullmatch(name)) and field > 1

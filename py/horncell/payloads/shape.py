@@ -1,0 +1,94 @@
+"""A result as the caller gets it: whole, or as its shape and a ref. `kernel/shape.pl` says which."""
+
+import re
+from typing import Any
+
+from horncell.bridge import prolog
+from horncell.call import Context, Json, Reply
+from horncell.errors import exceeded
+from horncell.payloads.outline import PREVIEW_BYTES, abridged, outline
+from horncell.payloads.payload import Payload
+from horncell.payloads.refs import Refs
+from horncell.payloads.work import compute
+from horncell.readers.records import plain
+from horncell.tool import Tool
+
+MAX_REPLY_BYTES = 64 * 2**20
+_OURS = frozenset({"_dg", "_answer_from"})  # An object with such a key cannot be the body itself.
+_NOT_A_NUMBER = re.compile(r"NaN|Infinity|nan|inf\b")
+
+
+async def present(ctx: Context, tool: Tool, payload: Payload, head: bool | None) -> Reply:
+    if not payload.partial and any(data.partial for data in ctx.inputs):
+        payload = payload.noting(partial=True)
+    kind, count, size = _measures(payload)
+    form, keep = prolog.ask("shape", "presentation", ctx.caller.mesh, tool.name, kind, count, size, head)
+    if form == "whole" and size > MAX_REPLY_BYTES:
+        raise exceeded(
+            "reply_bytes",
+            f"The call ran, but its result has about {size >> 20:,} MB and a reply holds "
+            f"{MAX_REPLY_BYTES >> 20} MB. Leave `head` out to get a ref, and read that with prism.paginate.",
+        )
+    ref = await ctx.system[Refs].mint(ctx, payload) if keep else ""
+    if ref:
+        ctx.dg["cache_ref"] = ref
+    if form == "whole":
+        body = await compute(size, _whole, payload, kind)
+    else:
+        body = await compute(max(size, payload.size), shape_of, payload, ref)
+    native = payload.result if tool.transparent and not head else None
+    return Reply(body, ctx.dg, payload=payload, blocks=payload.blocks, native=native)
+
+
+def _measures(payload: Payload) -> tuple[str, int, int]:
+    if payload.verbatim or payload.is_text:
+        return "text", 0, len(payload.text or "")
+    if payload.is_table:
+        return "records", len(payload.value if payload.rows is None else payload.rows), payload.size
+    return "value", 0, payload.size
+
+
+def _beside(payload: Payload) -> Json:
+    return {**payload.extra, "partial": True} if payload.partial else payload.extra
+
+
+def _whole(payload: Payload, kind: str) -> Json:
+    beside = _beside(payload)
+    if kind == "text":
+        return {"text": payload.text, **beside} if payload.text or not payload.blocks else {**beside}
+    data: Any = payload.json()
+    if payload.rows is None and payload.text and _NOT_A_NUMBER.search(payload.text):
+        data = plain(data)
+    if kind == "records":
+        return {"records": data, "count": len(data), **beside}
+    if isinstance(data, dict) and _is_free(data, beside, payload):
+        return {**data, **beside}
+    return {"value": data, **beside}
+
+
+def _is_free(data: Json, beside: Json, payload: Payload) -> bool:
+    """Whether an object can be sent with our fields among its own, and lose none."""
+    taken = {*_OURS, "content"} if payload.blocks else _OURS
+    return taken.isdisjoint(data) and all(data.get(key, field) == field for key, field in beside.items())
+
+
+def shape_of(payload: Payload, ref: str) -> Json:
+    shape = outline(payload)
+    if "schema" in shape:
+        tools = ["frame.group", "frame.filter", "data.aggregate", "prism.paginate"]
+    elif "line_count" in shape:
+        tools = ["text.search", "text.lines"]
+    else:
+        tools = ["data.get", "data.keys", "text.search"]
+    if payload.partial:
+        shape["partial_note"] = "The data itself is incomplete: its source has more than it sent."
+    return {
+        **{key: abridged(field, PREVIEW_BYTES) for key, field in _beside(payload).items()},
+        **shape,
+        "cache_ref": ref,
+        "next_tools": tools,
+        "instruction": f"Answer with one more discovery.perform over cache_ref {ref}, not from the preview."
+        + (" `path` picks an array." if "arrays" in shape else ""),
+        "_answer_from": "cache_ref",
+        "_headed": True,
+    }
