@@ -68,6 +68,7 @@ miswritten_hook(Module, Line, Name/Arity, Name/HookArity) :-
     \+ hook(Name/Arity),
     functor(Head, Name, Arity),
     predicate_property(Module:Head, implementation_module(Module)),
+    \+ called(Module, Head, _),
     predicate_property(Module:Head, line_count(Line)).
 
 %   A file loads into one module only, so each version goes by a name of its own.
@@ -75,14 +76,17 @@ source_id(File, Module, Source) :-
     atomic_list_concat([File, '#', Module], Source).
 
 undefined_call(Module, Line, Name/Arity) :-
-    current_predicate(Module:Defined/DefinedArity),
-    functor(Head, Defined, DefinedArity),
-    \+ predicate_property(Module:Head, imported_from(_)),
-    clause(Module:Head, Body, Clause),
-    body_goal(Body, Goal),
+    called(Module, Goal, Clause),
     \+ predicate_property(Module:Goal, visible),
     functor(Goal, Name, Arity),
     clause_property(Clause, line_count(Line)).
+
+called(Module, Goal, Clause) :-
+    current_predicate(Module:Name/Arity),
+    functor(Head, Name, Arity),
+    predicate_property(Module:Head, implementation_module(Module)),
+    clause(Module:Head, Body, Clause),
+    body_goal(Body, Goal).
 
 body_goal(Body, Goal) :-
     callable(Body),

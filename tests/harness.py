@@ -135,3 +135,18 @@ class Server(Client):
 
     def __exit__(self, *_):
         self.stop()
+
+
+class Shop(Server):
+    """A server with the upstream `shop`, whose side effects can be counted."""
+
+    def __init__(self, home, *flags, **options):
+        self._effects = Path(home) / "effects.log"
+        script = Path(__file__).parent / "upstreams" / "shop.py"
+        shop = {"command": sys.executable, "args": [str(script), str(self._effects)]}
+        super().__init__(home, *flags, upstreams={"shop": shop}, **options)
+        self._effects.touch()
+
+    def did(self, line):
+        """How often the shop logged `line`."""
+        return self._effects.read_text().splitlines().count(line)

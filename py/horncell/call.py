@@ -89,6 +89,7 @@ class Context:
     caller: Caller
     tool: str
     execution_id: str
+    args: Json = field(default_factory=dict)  # As the caller wrote them.
     effect: str = "none"  # As policy judged it.
     redact: Json = field(default_factory=dict)  # The classes to redact in `records` and in `text`.
     inputs: list[Payload] = field(default_factory=list)  # The data that the result is derived from.

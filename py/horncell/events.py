@@ -12,21 +12,22 @@ Listener = Callable[[str, str, dict[str, Any]], None]  # Topic, event, data. It 
 class Events(Service):
     def __init__(self, system: System) -> None:
         super().__init__(system)
-        self._listeners: dict[str, list[Listener]] = {}
+        self._listeners: dict[str, list[tuple[str, Listener]]] = {}
 
     def heard(self, account: str) -> bool:
         return bool(self._listeners.get(account))
 
-    def publish(self, account: str, topic: str, event: str, data: dict[str, Any]) -> None:
-        for listener in tuple(self._listeners.get(account, ())):
-            listener(topic, event, data)
+    def publish(self, account: str, server: str, topic: str, event: str, data: dict[str, Any]) -> None:
+        for through, listener in tuple(self._listeners.get(account, ())):
+            if through in ("", server):
+                listener(topic, event, data)
 
     @contextmanager
-    def listening(self, account: str, listener: Listener) -> Iterator[None]:
-        """Hand `listener` every event of `account`."""
+    def listening(self, account: str, server: str, listener: Listener) -> Iterator[None]:
+        """Hand `listener` the events of `account`: those of one named `server`, or with none, all."""
         listeners = self._listeners.setdefault(account, [])
-        listeners.append(listener)
+        listeners.append((server, listener))
         try:
             yield
         finally:
-            listeners.remove(listener)
+            listeners.remove((server, listener))

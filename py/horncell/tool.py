@@ -138,7 +138,7 @@ def schema_of(kind: type[Args]) -> Json:
                 kept[key] = plain(schema[key])
         if "properties" in schema:
             kept["properties"] = {name: plain(part) for name, part in schema["properties"].items()}
-        empty = (None, [], {}, "")
+        empty: tuple[object, ...] = (None, [], {}, "")
         return {k: v for k, v in kept.items() if k == "properties" or (v not in empty and v is not False)}
 
     schema = plain(root)

@@ -27,7 +27,7 @@ SETTLED = (
 
 
 @section("ledger")
-class LedgerSettings(Settings):
+class LedgerSettings(Settings, frozen=True):
     retention_days: Annotated[float, msgspec.Meta(gt=0)] = 30
 
 

@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from horncell.accounting.accounts import Accounts
@@ -22,7 +23,7 @@ from horncell.payloads.results import read_result
 from horncell.payloads.shape import present
 from horncell.system import log
 from horncell.tasks.records import failure
-from horncell.tool import Forward, Tool
+from horncell.tool import Forward, Result, Tool
 
 FREE = {"base": 0, "premium": 0, "estimated": 0}
 LONGEST_UPSTREAM_ERROR = 20_000
@@ -63,7 +64,9 @@ class Call:
 
     async def refuse(self, error: HorncellError) -> Reply:
         """Record a call that does not run."""
-        await self.ctx.system[Ledger].settle(Entry(self.ctx, time.time(), status=error.code))
+        entry = Entry(self.ctx, time.time(), status=error.code)
+        await self.ctx.system[Ledger].settle(entry)
+        self._announce(entry, error)
         return self.free(failure(error, self.ctx.dg))
 
     async def run(self) -> Reply:
@@ -93,7 +96,7 @@ class Call:
         except HorncellError as error:
             ran = f"{error.message} The call itself ran, with the status {status}."
             return self.free(failure(HorncellError(error.code, ran), ctx.dg))
-        self._announce(entry, reply)
+        self._announce(entry, reply.error)
         return enveloped(ctx, reply, credits) if reply.dg is ctx.dg else reply
 
     async def _judge(self) -> None:
@@ -122,18 +125,21 @@ class Call:
         reason = self.verdict.get("reason") or self.verdict["reasons"][0]
         return refused(self.verdict.get("code", "policy_denied"), reason)
 
-    async def _dispatch(self) -> Json | Payload | Reply:
-        parsed = self.parsed
-        if self.placeholder:
-            restored = await self.ctx.system[Redactor].restore(self.ctx, self.tool.integration, self.args)
-            parsed = self.tool.parse(restored)
-        result = await self.tool.run(self.ctx, parsed)
-        if isinstance(result, Forward):
-            raise TypeError(f"{self.tool.name} must be declared with forwards=True")
-        return result
+    async def _dispatch(self) -> Result:
+        if not self.placeholder:
+            return await self.tool.run(self.ctx, self.parsed)
+        redactor = self.ctx.system[Redactor]
+        restored = await redactor.restore(self.ctx, self.tool.integration, self.args)
+        try:
+            return await self.tool.run(self.ctx, self.tool.parse(restored))
+        except HorncellError as error:  # It may echo what was restored.
+            details = {key: value for key, value in error.details.items() if key != "rpc"}
+            raise HorncellError(error.code, redactor.masked(self.ctx, error.message), **details) from None
 
-    async def _deliver(self, result: Json | Payload | Reply) -> Reply:
+    async def _deliver(self, result: Result) -> Reply:
         ctx, tool = self.ctx, self.tool
+        if isinstance(result, Forward):
+            raise TypeError(f"{tool.name} must be declared with forwards=True")
         if isinstance(result, Reply):
             return result
         if isinstance(result, Payload):
@@ -144,7 +150,8 @@ class Call:
                 return await self._upstream_failure(result)
             reply = await present(ctx, tool, result, self.options.head)
         else:
-            reply = Reply(result, ctx.dg)
+            incomplete = any(data.partial for data in ctx.inputs)
+            reply = Reply(result | {"partial": True} if incomplete else result, ctx.dg)
         if tool.pure:
             ctx.dg["deterministic_receipt"] = await receipt(ctx, self.args, result)
         return reply
@@ -162,21 +169,17 @@ class Call:
         entry.status, entry.charged, entry.premium = status, credits["charged"], credits["premium"]
         return credits, self.ctx.system[Ledger].settle(entry)
 
-    def _announce(self, entry: Entry, reply: Reply) -> None:
+    def _announce(self, entry: Entry, error: HorncellError | None) -> None:
         ctx, events = self.ctx, self.ctx.system[Events]
         if not events.heard(ctx.caller.account):
             return
+        publish = partial(events.publish, ctx.caller.account, ctx.caller.server)
         run = {"execution_id": ctx.execution_id, "tool_name": ctx.tool, "run_id": int(entry.started * 1e6)}
-        if reply.error:
-            events.publish(
-                ctx.caller.account, "events", "tool_call.failed", run | {"error": reply.error.message}
-            )
-        run |= {
-            "status": "failed" if reply.error else "completed",
-            "duration_ms": round(entry.seconds * 1000),
-        }
+        if error:
+            publish("events", "tool_call.failed", run | {"error": error.message})
+        run |= {"status": "failed" if error else "completed", "duration_ms": round(entry.seconds * 1000)}
         for topic in ("events", f"tools.{ctx.tool}.results"):
-            events.publish(ctx.caller.account, topic, "run.completed", run | {"source": ctx.caller.client})
+            publish(topic, "run.completed", run | {"source": ctx.caller.client})
 
 
 def enveloped(ctx: Context, reply: Reply, credits: Json) -> Reply:

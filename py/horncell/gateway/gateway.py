@@ -36,7 +36,7 @@ class Gateway:
 
     async def call(self, caller: Caller, name: str, args: Json, forward: Forward | None = None) -> Reply:
         """Send one call through the chain. It raises only if it is cancelled."""
-        ctx = Context(self.system, caller, name[:200], new_id("exec"))
+        ctx = Context(self.system, caller, name[:200], new_id("exec"), args)
         try:
             tool = self._find(ctx, name)
             if tool.forwards:
@@ -75,7 +75,7 @@ class Gateway:
         """Judge the call again, as things stand now, with the holds that the person saw lifted."""
         request, config = task.request, self.system.config
         caller = Caller(**request.caller)
-        ctx = Context(self.system, caller, request.tool, new_id("exec"))
+        ctx = Context(self.system, caller, request.tool, new_id("exec"), request.args)
         try:
             if caller.server and caller.server not in config.named(ServerSettings):
                 raise HorncellError("not_found", f"The server {caller.server!r} no longer exists.")

@@ -7,6 +7,7 @@ from contextlib import suppress
 import msgspec
 
 from horncell.accounting.ledger import refused
+from horncell.bridge import prolog
 from horncell.call import Json, Reply
 from horncell.catalog.mesh import Meshes
 from horncell.errors import HorncellError
@@ -16,6 +17,7 @@ from horncell.tasks.records import OPEN, Request, Task, stored_caller
 from horncell.tasks.service import Tasks
 
 FOR_EVER = 1e9
+RETRY_SECONDS = 30
 
 
 class Once:
@@ -29,7 +31,7 @@ class Once:
     async def run(self) -> Reply:
         call = self.call
         if not call.options.estimate_only and (earlier := await self._earlier()):
-            return await self._join(earlier)
+            return await self._join(earlier, self._patience(earlier))
         try:
             await call.prepare()
         except HorncellError as error:
@@ -122,7 +124,14 @@ class Once:
     async def _join_winner(self) -> Reply:
         """Another request made the task first."""
         task = await self.tasks.by_key(self.caller.account, self._key())
-        return await self._join(task) if task else await self.run()
+        return await self._join(task, self._patience(task)) if task else await self.run()
+
+    def _patience(self, task: Task) -> float:
+        """A retry by name waits for the first try; any other repeat knows that the call is slow."""
+        if not self.name or task.status != "working":
+            return 0
+        wanted = self.call.options.timeout or RETRY_SECONDS
+        return float(prolog.ask("deadlines", "longest_wait", self.caller.mesh, self.caller.client, wanted))
 
     def _background(self, task: Task) -> Reply:
         message = "The call goes on in the background. tasks.wait with this task_ref gives its result."

@@ -21,7 +21,7 @@ LONGEST_QUESTION = 4000  # Characters of arguments. A person is not asked to app
 
 
 @section("approvals")
-class ApprovalSettings(Settings):
+class ApprovalSettings(Settings, frozen=True):
     expire_minutes: Annotated[float, msgspec.Meta(gt=0)] = 60
     webhook: Annotated[str, msgspec.Meta(pattern="^(https?://.+)?$")] = ""
     webhook_secret: str = ""
@@ -37,7 +37,7 @@ class Terms(msgspec.Struct):
 
 class Approvals(Service):
     def announce(self, task: Task) -> None:
-        self.system[Events].publish(task.account, "events", "approval.requested", task.summary())
+        self.system[Events].publish(task.account, task.server, "events", "approval.requested", task.summary())
         if self.system.config[ApprovalSettings].webhook:
             self.system.spawn(self._post(task))
 

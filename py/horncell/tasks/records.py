@@ -41,6 +41,10 @@ class Task(msgspec.Struct):
     def of(cls, row: tuple[Any, ...]) -> "Task":
         return cls(*row[:-1], msgspec.json.decode(row[-1], type=Request))  # type: ignore[call-arg]
 
+    @property
+    def server(self) -> str:
+        return str(self.request.caller["server"])
+
     def row(self) -> tuple[Any, ...]:
         return (*msgspec.structs.astuple(self)[:-1], msgspec.json.encode(self.request))
 

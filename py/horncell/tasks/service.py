@@ -14,6 +14,7 @@ from horncell.config import Settings, section
 from horncell.errors import HorncellError, exceeded
 from horncell.events import Events
 from horncell.ids import new_id
+from horncell.payloads.refs import Refs
 from horncell.store.database import Transaction
 from horncell.system import Service, System
 from horncell.tasks.records import COLUMNS, OPEN, Request, Task, decode_reply, encode_reply, failure
@@ -29,7 +30,7 @@ LAPSED = HorncellError("approval_expired", "Nobody approved the call in time, an
 
 
 @section("tasks")
-class TaskSettings(Settings):
+class TaskSettings(Settings, frozen=True):
     retention_hours: Annotated[float, msgspec.Meta(gt=0)] = 24
 
 
@@ -116,6 +117,8 @@ class Tasks(Service):
         async def store() -> None:
             try:
                 reply = await work
+                if "_answer_from" in reply.body:  # Only its shape is in the reply.
+                    await self.system[Refs].keep(task.account, reply.dg["cache_ref"], self._retained())
                 # A named call that was refused before it ran may be tried again under its name.
                 await self._finish(task, reply, release=task.request.idempotent and not_run(reply))
             except asyncio.CancelledError:
@@ -177,10 +180,9 @@ class Tasks(Service):
         self._changed = asyncio.Event()
         outcome = {"error": reply.error.message} if reply.error else {"cache_ref": reply.dg.get("cache_ref")}
         event = {"task_id": task.id, "tool_name": task.request.tool, "status": status, **outcome}
+        name = f"task.{'failed' if reply.error else status}"
         for topic in ("events", f"tasks.{task.id}"):
-            self.system[Events].publish(
-                task.account, topic, f"task.{'failed' if reply.error else status}", event
-            )
+            self.system[Events].publish(task.account, task.server, topic, name, event)
         return True
 
     def _count(self, task: Task, change: int) -> None:
@@ -204,7 +206,7 @@ class Tasks(Service):
 
 def sees(caller: Caller, task: Task) -> bool:
     """A named server's callers see its tasks only, since another's results passed a different policy."""
-    return caller.server in ("", task.request.caller["server"])
+    return caller.server in ("", task.server)
 
 
 def not_run(reply: Reply) -> bool:
