@@ -19,6 +19,7 @@ _DATE_FIXES = 'dates = "dmy"', 'dates = "mdy"'
 
 @dataclass(slots=True)
 class _Column:
+    name: str
     cells: pl.Series
     distinct: pl.Series  # Without nulls and `gaps`, in the order of the file.
     gaps: list[str]  # The spellings of "no value" that occur.
@@ -28,7 +29,7 @@ class _Column:
         """The whole column, from a value for each distinct cell."""
         if self.distinct.len() < self.cells.len():
             values = values.gather(self.cells.cast(pl.Enum(self.distinct), strict=False).to_physical())
-        return values.alias(self.cells.name)
+        return values
 
     def mostly(self, read: pl.Series) -> bool:
         """Whether at least half of the rows that have a value have one in `read`."""
@@ -37,8 +38,8 @@ class _Column:
         return self.spread(read).count() * 2 >= self.spread(self.distinct).count()
 
 
-def typed(grid: Grid, reading: Reading) -> pl.DataFrame:
-    table = _Table(grid, reading)
+def typed(grid: Grid, names: list[str], reading: Reading) -> pl.DataFrame:
+    table = _Table(grid, names, reading)
     read = [table.convert(column) for column in table.columns]
     gaps = {
         gap
@@ -47,51 +48,47 @@ def typed(grid: Grid, reading: Reading) -> pl.DataFrame:
         for gap in column.gaps
     }
     frame = {
-        column.cells.name: table.text(column, gaps) if done is None else done
+        column.name: table.text(column, gaps) if done is None else done
         for column, done in zip(table.columns, read, strict=True)
     }
-    for change, names in table.changes.items():
-        reading.note(f"{change} in {named(names)}.")
+    for change, changed in table.changes.items():
+        reading.note(f"{change} in {named(changed)}.")
     return pl.DataFrame(frame)
 
 
-def as_numbers(grid: Grid, reading: Reading) -> dict[str, pl.Series]:
-    """The columns that are mostly numbers, as floats, with null for any other cell."""
-    table = _Table(grid, reading)
-    return {
-        column.cells.name: column.spread(
-            pl.Series(
-                values_of(column.found.values(table.mark(column, column.found))),
-                dtype=pl.Float64,
-                strict=False,
-            )
-        )
-        for column in table.columns
-        if isinstance(column.found, Numbers)
-    }
+def as_numbers(grid: Grid, names: list[str], reading: Reading) -> dict[str, pl.Series]:
+    """The grid's columns that are mostly numbers, as floats, with null for any other cell."""
+    table = _Table(grid, names, reading)
+    numbers = {}
+    for column in table.columns:
+        if isinstance(column.found, Numbers):
+            values = column.found.values(table.mark(column, column.found))
+            values = values.cast(pl.String) if values.dtype == pl.Binary else values
+            numbers[column.cells.name] = column.spread(values.cast(pl.Float64))
+    return numbers
 
 
 class _Table:
     """All the columns, since one can settle what another leaves in doubt."""
 
-    def __init__(self, grid: Grid, reading: Reading) -> None:
+    def __init__(self, grid: Grid, names: list[str], reading: Reading) -> None:
         self.lines = grid.lines
         self.reading = reading
         self.changes: dict[str, list[str]] = {}
         distinct = grid.cells.select(pl.all().unique(maintain_order=True).drop_nulls().implode())
-        self.columns = [self._survey(cells, distinct[cells.name][0]) for cells in grid.cells.get_columns()]
+        self.columns = list(map(self._survey, names, grid.cells, (cells[0] for cells in distinct)))
         found = [column.found for column in self.columns]
         self.marks = {mark for each in found if isinstance(each, Numbers) for mark in each.marks}
         self.orders = {order for each in found if isinstance(each, Dates) for order in each.orders}
 
-    def _survey(self, cells: pl.Series, distinct: pl.Series) -> _Column:
+    def _survey(self, name: str, cells: pl.Series, distinct: pl.Series) -> _Column:
         settings = self.reading.settings
         is_gap = distinct.is_in(list(MISSING if settings.missing is None else settings.missing))
-        column = _Column(cells, distinct, [])
+        column = _Column(name, cells, distinct, [])
         if is_gap.any():
-            column = _Column(cells, distinct.filter(~is_gap), distinct.filter(is_gap).to_list())
-        if column.distinct.len() and cells.name not in (settings.text or ()):
-            numbers = find_numbers(cells.name, column.distinct)
+            column = _Column(name, cells, distinct.filter(~is_gap), distinct.filter(is_gap).to_list())
+        if column.distinct.len() and column.name not in (settings.text or ()):
+            numbers = find_numbers(name, column.distinct)
             if numbers and column.mostly(numbers.digits):
                 column.found = numbers
             elif (dates := find_dates(column.distinct)) and any(map(column.mostly, dates.read.values())):
@@ -116,12 +113,13 @@ class _Table:
             order = self._order(column, found)
             values, kind = found.read[order], "dates"
             if (values != distinct).any():
-                first = {"dmy": ", day first", "mdy": ", month first"}[order]
-                how = first * bool(found.orders or found.doubt is not None)
-                how += f", two-digit years up to {LAST_SHORT_YEAR}" * found.short_years
-                self._changed(column, f"Rewrote dates as ISO 8601{how},".removesuffix("," * (not how)))
+                self._changed(column, "Rewrote dates as ISO 8601")
+            if found.orders or found.doubt is not None:
+                self._changed(column, f"Read the {'day' if order == 'dmy' else 'month'} first")
+            if found.short_years:
+                self._changed(column, f"Read two-digit years as {LAST_SHORT_YEAR - 99} to {LAST_SHORT_YEAR}")
         elif 0 < distinct.len() <= 8 and {cell.lower() for cell in distinct} <= {"true", "false"}:
-            if column.cells.name in (self.reading.settings.text or ()):
+            if column.name in (self.reading.settings.text or ()):
                 return None
             values, kind = distinct.str.to_lowercase() == "true", "booleans"
         else:
@@ -147,7 +145,7 @@ class _Table:
         if distinct.str.contains(r"[^\x00-\x7f]").any():
             cells = cells.str.replace(EXACT_POINT, ".", literal=True)
             tidy = cells.str.normalize("NFC").str.replace_all("\xa0", " ", literal=True)
-            if cells.name not in (settings.text or ()) and (tidy != cells).any():
+            if column.name not in (settings.text or ()) and (tidy != cells).any():
                 self._changed(column, "Composed separate accents, or made no-break spaces plain,")
                 return tidy
         return cells
@@ -161,19 +159,17 @@ class _Table:
             raise self._conflict(column, found.marks.values(), "decimal marks", _DECIMAL_FIXES)
         if "," in found.marks and "." in self.marks and separator == ",":
             cause = "has a decimal comma, while other columns have decimal points"
-            text = f'text = ["{column.cells.name}"]'
+            text = f'text = ["{column.name}"]'
             raise self._doubt(column, found.marks[","], cause, (*_DECIMAL_FIXES, text))
         if found.doubt is None:
             return next(iter(found.marks), ".")
         if self.marks == {"."} or (self.marks == {","} and separator != ","):
             return next(iter(self.marks))
-        pointed = "." in found.digits[found.doubt]
-        usual = pointed and not found.unit.strip("%") and separator in (",", "\t", "|")
-        if (
-            not self.marks
-            and separator != ";"
-            and (usual or found.unit in ("$", "US$", "USD", "£", "GBP", "¥"))
-        ):
+        if "," in found.digits[found.doubt]:
+            if not self.marks and found.unit in ("$", "US$", "USD", "£", "GBP", "¥"):
+                return "."
+        elif not self.marks and separator in (",", "\t", "|") and not found.looks_grouped():
+            self._changed(column, "Read a point before three digits as the decimal mark")
             return "."
         cause = "could have a decimal mark or a thousands separator, and no other value says which"
         raise self._doubt(column, found.doubt, cause, _DECIMAL_FIXES)
@@ -194,7 +190,7 @@ class _Table:
         """Cells that are not of the column's kind stay in it, as text."""
         lines = self.lines.filter(column.spread(values.is_null()).fill_null(False))
         self.reading.note(
-            f"{column.cells.name[:60]!r} holds {kind}, but text on {self.reading.lines(lines.to_list())}, "
+            f"{column.name[:60]!r} holds {kind}, but text on {self.reading.lines(lines.to_list())}, "
             "which is kept as it is."
         )
         written = column.distinct.str.replace(EXACT_POINT, ".", literal=True)
@@ -206,7 +202,7 @@ class _Table:
             self._changed(column, f"Read {named(sorted(gaps))} as null")
 
     def _changed(self, column: _Column, change: str) -> None:
-        self.changes.setdefault(change, []).append(column.cells.name)
+        self.changes.setdefault(change, []).append(column.name)
 
     def _cell(self, column: _Column, at: int) -> tuple[int, str]:
         cell = column.distinct[at]
@@ -214,7 +210,7 @@ class _Table:
 
     def _doubt(self, column: _Column, at: int, cause: str, fixes: Iterable[str]) -> Exception:
         line, cell = self._cell(column, at)
-        return self.reading.refusal(line, f"{cell} in column {column.cells.name[:60]!r} {cause}.", *fixes)
+        return self.reading.refusal(line, f"{cell} in column {column.name[:60]!r} {cause}.", *fixes)
 
     def _conflict(self, column: _Column, proofs: Iterable[int], what: str, fixes: Iterable[str]) -> Exception:
         first, second = sorted(proofs)

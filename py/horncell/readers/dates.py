@@ -27,7 +27,10 @@ _MONTHS = (
     "november nov", "december dec dezember dez",
 )  # fmt: skip
 _MONTH = {name: str(number) for number, names in enumerate(_MONTHS, 1) for name in names.split()}
-_HINT = r"^.{0,26}(?:[0-9][-/.年][0-9]{1,2}[-/.月][0-9]|[0-9].{0,3}\p{L}{3}.{0,9}[0-9]{2}|\p{L}{3}\.? [0-9].{1,4}[0-9]{2})"
+_HINT = (  # Quick to test, and true of every form.
+    r"(?i)[0-9][-/.年][0-9]{1,2}[-/.月][0-9]"
+    rf"|(?:{'|'.join(_MONTH)})[-/., ]{{0,3}}[0-9]"
+)
 
 
 @dataclass(slots=True)

@@ -19,6 +19,8 @@ LARGE = 1 << 16
 BATCH = 20_000
 
 _DECLARED = re.compile(r'"?sep=([\t,;|])"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
+_QUOTED = re.compile(r'(?<![^,;|\s])"(?:[^"]++|"")*+(?:"(?![^,;|\s])|\Z)')
+_IN_NUMBER = re.compile(r"(?<=\d),(?=\d)")
 csv.field_size_limit(MAX_BYTES)
 
 
@@ -31,7 +33,7 @@ def first_rows(text: str, reading: Reading, separators: str = "\t;,|") -> list[R
     reading.separator = (
         reading.settings.separator
         or (declared[1] if declared else "")
-        or max(separators, key=lambda separator: _fit(lines, separator))
+        or _separator("".join(lines), separators)
     )
     split = _split(iter(lines), reading, strict=False)
     rows = (Row(line, [cell.strip(PADDING) for cell in cells]) for line, cells in split)
@@ -50,23 +52,26 @@ def grid_of(text: str, reading: Reading) -> Grid:
     return grid
 
 
-def _fit(lines: list[str], separator: str) -> float:
-    """How many lines the separator splits, and how many of them evenly."""
-    if separator == ",":  # Beside another separator, a comma between digits may well be a decimal comma.
-        lines = [re.sub(r"(?<=\d),(?=\d)", "", s) if ";" in s or "\t" in s else s for s in lines]
-    if not any(separator in line for line in lines):
-        return 0.5 if separator == "," else 0
-    rows = [row for row in csv.reader(lines, delimiter=separator, skipinitialspace=True) if row]
-    widths = Counter(len(row) for row in rows if len(row) > 1)
-    if separator != "," and widths.total() * 2 < len(rows) and len(rows[0]) == 1 and widths.total() < 2:
-        return 0
-    return widths.total() + max(widths.values(), default=0)
+def _separator(sample: str, candidates: str) -> str:
+    """The one that splits the most lines, and the most of them evenly; the earlier of two that tie."""
+    lines = [line for line in re.split(r"[\r\n]+", _QUOTED.sub("x", sample)) if line]
+
+    def fit(separator: str) -> float:
+        counted = lines
+        if separator == ",":  # Beside another separator, a comma between digits may be a decimal comma.
+            counted = [_IN_NUMBER.sub("", line) if ";" in line or "\t" in line else line for line in lines]
+        counts = Counter(line.count(separator) for line in counted if separator in line)
+        if not counts or (counts.total() == 1 and separator not in lines[0]):
+            return 0.5 if separator == "," else 0
+        return counts.total() + max(counts.values())
+
+    return max(candidates, key=fit)
 
 
 def _split(lines: Iterator[str], reading: Reading, *, strict: bool) -> Iterator[tuple[int, list[str]]]:
-    quoting = csv.QUOTE_NONE if reading.settings.quotes is False else csv.QUOTE_MINIMAL
+    quote = None if reading.settings.quotes is False else '"'
     reader = csv.reader(
-        lines, delimiter=reading.separator, skipinitialspace=True, strict=strict, quoting=quoting
+        lines, delimiter=reading.separator, skipinitialspace=True, strict=strict, quotechar=quote
     )
     line = 1
     try:

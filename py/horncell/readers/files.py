@@ -16,7 +16,7 @@ MAX_ENTRIES = 200_000  # Files of any kind and folders, under one path.
 MAX_NAME = 60
 
 Stamp = tuple[int, ...]
-_IGNORED = re.compile(r"[.~]|(?:node_modules|__pycache__|__MACOSX|site-packages)$")
+_IGNORED = re.compile(r"[.~]|(?:node_modules|__pycache__|__MACOSX|site-packages|horncell\.db)$")
 _UNSUPPORTED = (".xls", ".xlsb", ".ods", ".numbers")
 _UNNAMED_SHEET = re.compile(r"(?:sheet|tabelle|feuil|hoja|foglio|blad|planilha|лист)_?\d*")
 

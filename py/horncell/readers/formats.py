@@ -5,6 +5,7 @@ from __future__ import annotations
 import codecs
 import contextlib
 import gzip
+import io
 import json
 import re
 import sqlite3
@@ -93,7 +94,7 @@ def _names(rows: list[Row], reading: Reading) -> list[str]:
 
 
 def _peek_delimited(path: Path, reading: Reading) -> dict[str, list[str]]:
-    return {"": _names(delimited.first_rows(_text(path, reading, PEEKED_BYTES), reading), reading)}
+    return {"": _names(delimited.first_rows(_text(path, reading, PEEKED_BYTES // 16), reading), reading)}
 
 
 def _read_delimited(path: Path, _: str, reading: Reading) -> Payload:
@@ -132,7 +133,7 @@ def _read_json(path: Path, _: str, reading: Reading) -> Payload:
 def _json_lines(text: str, reading: Reading) -> list[Any]:
     """One value on each line; or the place of the fault, whichever of the two forms the text has."""
     values = []
-    for number, line in enumerate(text.split("\n"), 1):
+    for number, line in enumerate(io.StringIO(text, newline=None), 1):
         try:
             if line.strip():
                 values.append(json_value(line))

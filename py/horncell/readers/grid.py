@@ -10,12 +10,14 @@ from horncell.lazy import pl
 
 EXACT_POINT = "\ufdd0"  # A noncharacter, for the point of a number that a worksheet stores as a number.
 SAMPLE_ROWS = 100
-PADDING = " \t\r\n\0\xa0\u2007\u202f\u3000\u200b\ufeff"
+PADDING = " \t\r\n\0\x1a\xa0\u2007\u202f\u3000\u200b\ufeff"
 MISSING = frozenset(
-    "NA N/A n/a N/a na n.a. N.A. #N/A #NA <NA> NULL null Null None none nil NaN nan NaT \\N - -- – — . ?".split()  # noqa: SIM905
+    {"NA", "N/A", "n/a", "N/a", "na", "n.a.", "N.A.", "#N/A", "#NA", "<NA>", "NaN", "nan", "NaT"}
+    | {"NULL", "null", "Null", "None", "none", "nil", "\\N", "-", "--", "–", "—", ".", "?"}
 )
 _FIGURE = re.compile(
-    rf"[-+−($€£¥₹ ]{{0,4}}[.,]?\d[\d.,:/'\s{EXACT_POINT}-]{{0,40}}(?:[eET][-+\d:.]{{1,24}}Z?)?[-)%$€£¥₹\s]{{0,4}}"
+    rf"[-+−($€£¥₹ ]{{0,4}}[.,]?\d[\d.,:/'\s{EXACT_POINT}-]{{0,40}}"
+    rf"(?:[eET][-+\d:.]{{1,24}}Z?)?[-)%$€£¥₹\s]{{0,4}}"
 )
 
 

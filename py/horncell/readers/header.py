@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from itertools import accumulate, pairwise
+from itertools import pairwise
 from statistics import mode
 
 from horncell.readers.grid import EXACT_POINT, Row, figure_columns, is_figure, is_label
@@ -41,7 +41,9 @@ def find_header(rows: list[Row], reading: Reading) -> tuple[Row, list[str]]:
 def names_of(cells: list[str], groups: list[str]) -> list[str]:
     """An empty or repeated name borrows from the row of `groups` above it, or else gets a number."""
     groups = (groups + [""] * len(cells))[: len(cells)]
-    spans = list(accumulate(groups, lambda last, group: group or last))
+    spans = groups[:1]
+    for group in groups[1:]:
+        spans.append(group or spans[-1])
     repeats = len(set(filter(None, cells))) < len(list(filter(None, cells)))
     names: dict[str, None] = {}
     for number, (cell, group, span) in enumerate(zip(cells, groups, spans, strict=True), 1):
@@ -59,21 +61,25 @@ def _search(rows: list[Row]) -> int:
     counts = [len(row.filled) for row in rows]
     usual = mode(len(row.cells) for row in rows)
     at = 0
-    if sum(count > 1 for count in counts) * 2 >= len(counts) or max(counts) > 2:
+    if sum(count > 1 for count in counts) > 1:
         while counts[at] == 1 and not _names_a_series(rows[at], max(counts)):
             at += 1
+    if at and sum(count > 1 for count in counts[at:]) * 2 <= len(counts) - at:
+        return 0  # One column, in which a few values have a separator.
+
     for later in range(at + 1, min(len(rows), MAX_PREAMBLE)):
         row = rows[later]
-        if counts[later] < max(counts[:later]) or not _all_names(row):
+        apart = row.line > rows[later - 1].line + 1
+        rival = counts[later] > counts[at] or apart or _is_remark(rows[at])
+        if not rival or counts[later] < max(counts[:later]) or not _all_names(row):
             continue
         heads = any(
             n < len(row.cells) and is_label(row.cells[n]) for n in figure_columns(rows[later + 1 :][:20])
         )
-        apart = row.line > rows[later - 1].line + 1
         for above in rows[at:later]:
-            remark = above.filled[0].startswith("#") or above.filled[0].endswith(":")
+            remark = _is_remark(above)
             if len(above.filled) == counts[later]:
-                if not (heads and (remark or (apart and not _all_names(above)))):
+                if not (heads and (remark or (apart and not figure_columns(rows[at + 1 : later])))):
                     break
             elif not (
                 remark
@@ -86,6 +92,10 @@ def _search(rows: list[Row]) -> int:
         else:
             at = later
     return at
+
+
+def _is_remark(row: Row) -> bool:
+    return row.filled[0].startswith("#") or row.filled[0].endswith(":")
 
 
 def _names_a_series(row: Row, columns: int) -> bool:

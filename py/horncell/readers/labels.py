@@ -5,27 +5,40 @@ from __future__ import annotations
 import re
 
 from horncell.lazy import pl
-from horncell.readers.settings import Reading
+from horncell.readers.settings import Reading, named
 
 MAX_LABELS = 1000  # A column with more distinct values is not one that rows are grouped by.
+SAMPLE = 4 * MAX_LABELS
+
 _SERIAL_DATES = 20_000, 60_000  # 1954 to 2064.
+_LOOKS = {
+    r"^-?(?:0|[1-9][0-9]{0,10})(?:\.[0-9]+)?$": "Numbers are stored as text, and so sort as text,",
+    r"^[0-9]{1,2}[-/. ]\w{1,9}[-/. ][0-9]{4}\b": "Dates are not ISO 8601, and so sort as text,",
+}
 
 
 def warn_of_lookalikes(frame: pl.DataFrame, reading: Reading) -> None:
-    for column in frame.get_columns():
-        if column.dtype == pl.String and column.head(4 * MAX_LABELS).n_unique() <= MAX_LABELS:
+    warnings: dict[str, list[str]] = {}
+    for column in frame:
+        if warning := _warning(column.name, column.alias("")):
+            warnings.setdefault(warning, []).append(column.name)
+    for warning, names in warnings.items():
+        reading.note(f"{warning} in {named(names)}.")
+
+
+def _warning(name: str, column: pl.Series) -> str | None:
+    if column.dtype.is_numeric() and re.search(r"(?i:date|datum)(?![a-z])|_at$", name):
+        if column.count() and column.is_between(*_SERIAL_DATES).all():
+            return "Numbers look like a spreadsheet's serial dates (format them as dates and save it again)"
+    elif column.dtype == pl.String and (sample := column.head(SAMPLE).drop_nulls().unique()).len():
+        for pattern, warning in _LOOKS.items():
+            if sample.str.contains(pattern).all():
+                return warning
+        if sample.len() <= MAX_LABELS:
             labels = column.unique().drop_nulls()
             folded = (
                 labels.str.normalize("NFKC").str.to_lowercase().str.strip_chars().str.strip_chars_end(".")
             )
             if folded.n_unique() < labels.len():
-                reading.note(
-                    f"{column.name[:60]!r} has values that differ only in case, spacing, character form or a "
-                    "final period. They count as different: group by the column to see them."
-                )
-        elif column.dtype.is_numeric() and re.search(r"(?i:date|datum)(?![a-z])|_at$", column.name):
-            if column.count() and column.is_between(*_SERIAL_DATES).all():
-                reading.note(
-                    f"{column.name[:60]!r} is read as numbers, but they look like a spreadsheet's serial dates. "
-                    "Format the cells as dates and save the file again."
-                )
+                return "Values that differ only in case, spacing or a final period are kept apart"
+    return None

@@ -40,22 +40,26 @@ def table_of(grid: Grid, reading: Reading) -> pl.DataFrame:
     if every_line.len() > grid.lines.len():
         blank = every_line.filter(~every_line.is_in(grid.lines.implode()) & (every_line > header.line))
     grid = _without_repeats(grid.where(grid.lines > header.line), header, reading)
+    if len(header.cells) > 1 and grid.widths.min() == 1:
+        grid = _skip(
+            grid, (grid.widths == 1) & grid.cells["0"].str.contains("^#(?: |#|$)"), "comments", reading
+        )
     figures = figure_columns(grid.rows(1)) if grid.cells.height > 1 else set()
-    grid = _without_units(grid, figures, reading)
+    grid = _without_units(grid, header, figures, reading)
     grid = _without_footnotes(grid, header, figures, blank, reading)
     if grid.lines.len() and (inner := blank.filter(blank < grid.lines[-1])).len():
         reading.note(f"Skipped blank {reading.lines(inner.to_list())}.")
         _check_one_table(grid, inner, reading)
     _check_widths(grid, header, reading)
-    grid = _with_names(grid, header, names, reading)
-    grid = without_totals(grid, reading)
+    grid, names = _used_columns(grid, header, names, reading)
+    grid = without_totals(grid, names, reading)
     short = grid.lines.filter(grid.widths < max((n for n, c in enumerate(header.cells, 1) if c), default=0))
     if short.len():
         reading.note(
             f"Fewer fields than the header on {reading.lines(short.to_list())}: the last columns are null "
             "there. Check that no field is missing further left, and that the file is not cut short."
         )
-    return typed(grid, reading)
+    return typed(grid, names, reading)
 
 
 def _skip(grid: Grid, rows: pl.Series, what: str, reading: Reading) -> Grid:
@@ -73,11 +77,15 @@ def _without_repeats(grid: Grid, header: Row, reading: Reading) -> Grid:
     return _skip(grid, same.to_series(), "the repeated header", reading)
 
 
-def _without_units(grid: Grid, figures: set[int], reading: Reading) -> Grid:
+def _without_units(grid: Grid, header: Row, figures: set[int], reading: Reading) -> Grid:
     for row in grid.rows(0, 1):
         over = [n for n, cell in enumerate(row.cells) if cell]
         if all(_UNITS.fullmatch(cell) for cell in row.filled) and figures.intersection(over):
             return _skip(grid, grid.lines == row.line, "the row of units", reading)
+        heads = {row.cells[n] for n in figures.intersection(over)}
+        if reading.settings.header is None and len(heads) > 1 and all(map(is_label, row.filled)):
+            cause = "this looks like a second row of column names."
+            raise reading.refusal(row.line, cause, f"header = {row.line}", f"header = {header.line}")
     return grid
 
 
@@ -96,9 +104,8 @@ def _without_footnotes(
         marked = bool(_FOOTNOTE.match(text))
         if not any(row.cells[: first + 1]) or is_figure(text):
             break
-        if len(row.filled) > 1 and not (marked and len(row.filled) < len(header.filled) - 1):
-            if not (marked and reading.separator and not any(map(is_figure, row.filled)) and figures):
-                break
+        if len(row.filled) > 1 and not (marked and len(row.cells) < len(header.cells)):
+            break  # Only a note that its own commas have split has several cells.
         words = len(text.split())
         closed = row.line - 1 in blank or any(re.fullmatch(TOTAL, cell) for cell in before.filled)
         if (
@@ -145,14 +152,14 @@ def _check_widths(grid: Grid, header: Row, reading: Reading) -> None:
         at = long.arg_true()[0]
         raise reading.refusal(
             grid.lines[at],
-            f"it has {grid.widths[at]} fields, but the header has {width}. Put double quotes around any value "
+            f"it has {grid.widths[at]} fields, but the header has {width}. Put double quotes around a value "
             f"that contains {reading.separator!r}.",
-            "separator",
-            "header",
+            "another separator",
+            f"another header than {header.line}",
         )
 
 
-def _with_names(grid: Grid, header: Row, names: list[str], reading: Reading) -> Grid:
+def _used_columns(grid: Grid, header: Row, names: list[str], reading: Reading) -> tuple[Grid, list[str]]:
     """Named columns, and those without a name that hold something."""
     columns = grid.cells.get_columns()
     kept = [n for n, cell in enumerate(header.cells) if cell or columns[n].null_count() < grid.cells.height]
@@ -161,4 +168,4 @@ def _with_names(grid: Grid, header: Row, names: list[str], reading: Reading) -> 
         reading.note(f"Columns with an empty or repeated name are called {named(made)}.")
     for name in set(reading.settings.text or ()).difference(names):
         reading.note(f"The setting `text` names {name!r}, which is no column.{did_you_mean(name, names)}")
-    return Grid(pl.DataFrame({names[n]: columns[n] for n in kept}), grid.lines, grid.widths)
+    return Grid(grid.cells[:, kept], grid.lines, grid.widths), [names[n] for n in kept]

@@ -25,9 +25,10 @@ _PLAIN = rf"^-?(?:0|[1-9][0-9]{{0,11}})(?:[.{EXACT_POINT}][0-9]+)?(?:[eE][-+][0-
 _EITHER = r"^-?[1-9][0-9]{0,2}[.,][0-9]{3}$"
 _INFINITE = r"(?i)^[-+]?inf(?:inity)?$"
 _CODE = r"^0[0-9][0-9 ]*$|^\+[0-9][0-9 ]{7,}$"  # A leading zero, or a telephone number.
-_DOTTED = r"^[0-9]+(?:\.[0-9]+){2,}$"  # A version or an address, if it is no number.
+_DOTTED = r"^[0-9]+(?:[.,][0-9]+){2,}$"  # A version, an address or a list, if it is no number.
 _CODE_NAME = re.compile(
-    r"(?i)(?:^|[\W_])(?:id|no|code|sku|ip|ssn|sin|tel|fax|pan|cc|iban|imei)(?:$|[\W_])|phone|mobile|card|account"
+    r"(?i)(?:^|[\W_]|(?-i:(?<=[a-z])(?=[A-Z])))"
+    r"(?:id|no|number|code|sku|ip|ssn|sin|tel|fax|pan|cc|iban|imei|zip|(?:tele)?phone|mobile|card|account)$"
 )
 _VERSION_NAME = re.compile(r"(?i)(?:^|[\W_])version$")
 
@@ -42,6 +43,11 @@ class Numbers:
     negative: pl.Series | None = None  # None if `digits` are plain, and have their own sign and power.
     power: pl.Series | None = None
     unit: str = ""
+
+    def looks_grouped(self) -> bool:
+        """Like 950 beside 12.500, which no one format for fractions writes, or like an amount of money."""
+        mixed = self.digits.str.contains(r"\...0$").any() and self.digits.str.contains(r"^-?[1-9]\d*$").any()
+        return mixed or bool(re.fullmatch(_MONEY, self.unit))
 
     def values(self, mark: str) -> pl.Series:
         """The numbers under one decimal mark, in a type that holds them; null for the other cells."""
@@ -72,7 +78,7 @@ def find_numbers(name: str, cells: pl.Series) -> Numbers | None:
         return _weighed(Numbers(cells, {}))
     if cells.str.contains(_CODE).any() or _are_cards(cells):
         return None
-    if _CODE_NAME.search(name) and cells.str.contains(r"^[0-9]{12,}$|[0-9][ eE][0-9]|\..*\.").any():
+    if _CODE_NAME.search(name) and cells.str.contains(r"^[0-9]{12,}$|[^0-9.,]|\..*\.").any():
         return None
     tidy = cells.str.normalize("NFKC").str.replace_many(["−", "–", "’"], ["-", "-", "'"])
     parts = tidy.str.extract_groups(_WRITTEN).struct.unnest()

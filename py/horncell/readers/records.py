@@ -48,9 +48,9 @@ def records_of(frame: pl.DataFrame) -> list[dict[str, Any]]:
     return list(map(dict, map(zip, repeat(frame.columns), rows)))
 
 
-def check_width(columns: int) -> None:
-    if columns > MAX_COLUMNS:
-        raise exceeded("columns", f"A table has at most {MAX_COLUMNS:,} columns; this one has {columns:,}.")
+def check_width(columns: int, most: int = MAX_COLUMNS) -> None:
+    if columns > most:
+        raise exceeded("columns", f"A table has at most {most:,} columns; this one has {columns:,}.")
 
 
 def column_of(name: str, values: Sequence[Any]) -> pl.Series:
@@ -69,16 +69,16 @@ def column_of(name: str, values: Sequence[Any]) -> pl.Series:
     ):
         return pl.Series(name, values, pl.Float64)
     encode = msgspec.json.Encoder().encode
-    column = pl.Series(name, [None if value is None else encode(value) for value in values], pl.Binary)
+    column = pl.Series([None if value is None else encode(value) for value in values], dtype=pl.Binary)
     nulls = column.bin.contains(b"null").arg_true()  # The encoder writes NaN and infinity as null too.
     if _has_infinite([values[row] for row in nulls]):
         return pl.Series(name, [None if value is None else encode(plain(value)) for value in values])
-    return column
+    return column.alias(name)
 
 
 def values_of(column: pl.Series) -> list[Any]:
     """A column as JSON values. Dates and times are ISO 8601 text; NaN and infinity are as in `plain`."""
-    kind = column.dtype
+    kind, column = column.dtype, column.alias("")  # Polars takes a name like ^a$ for a pattern.
     if kind == pl.Binary:
         cells = b",".join(column.fill_null(b"null").to_list())
         return msgspec.json.decode(b"[%b]" % cells, type=list[Any])

@@ -16,7 +16,7 @@ MAX_NOTES = 20
 
 
 @section("tables", named=True)
-class TableSettings(Settings):
+class TableSettings(Settings, frozen=True):
     """`[tables.NAME]`, over `[tables."*"]`. What is not set is worked out from the file."""
 
     encoding: str | None = None
@@ -77,7 +77,7 @@ class Reading:
         if rows * columns > most:
             raise exceeded(
                 "table_cells",
-                f"{self.source} spans {rows:,} rows of {columns:,} columns, over its limit of {most:,} cells. "
+                f"{self.source} spans {rows:,} rows of {columns:,} columns, over the {most:,} cells allowed. "
                 "Split it, or remove stray cells far from the data.",
             )
 

@@ -14,9 +14,11 @@ from horncell.readers import delimited
 from horncell.readers.grid import Row, figure_columns, is_label
 from horncell.readers.layout import table_of
 from horncell.readers.literals import json_of_literal
+from horncell.readers.records import check_width
 from horncell.readers.settings import Reading
 
 MAX_TITLE_LINES = 3
+MAX_TEXT_COLUMNS = 1000
 
 _FENCE = re.compile(
     r"\s{0,20}(`{3,20})(|json|jsonl|ndjson|python|csv|tsv|text)[ \t]*(?=\r?\n)", re.IGNORECASE
@@ -37,7 +39,9 @@ def read_text(text: str) -> Payload | None:
                 return Payload(value=parse(text))
     reading = Reading()
     if language in ("csv", "tsv") or (language in ("", "text") and _is_table(text, reading)):
-        return Payload(rows=table_of(delimited.grid_of(text, reading), reading), extra=reading.told())
+        grid = delimited.grid_of(text, reading)
+        check_width(grid.cells.width, MAX_TEXT_COLUMNS)
+        return Payload(rows=table_of(grid, reading), extra=reading.told())
     return None
 
 
@@ -85,7 +89,7 @@ def _is_table(text: str, reading: Reading) -> bool:
         return False
     rows = delimited.first_rows(text, reading, "\t;,")
     at = next((n for n, row in enumerate(rows[: MAX_TITLE_LINES + 1]) if len(row.filled) > 1), None)
-    if at is None or not _are_names(rows[at]):
+    if at is None or not _are_names(rows[at]) or opening[0].startswith(("//", "/*", "#!")):
         return False
     header, body = rows[at], rows[at + 1 :]
     even = [row for row in body if len(row.cells) == len(header.cells)]
@@ -107,7 +111,11 @@ def _is_table(text: str, reading: Reading) -> bool:
 
 def _are_names(row: Row) -> bool:
     names = row.filled
-    return is_label(names[0]) and all(_NAME.fullmatch(name) and name.count(" ") < 8 for name in names)
+    return (
+        is_label(names[0])
+        and not names[0].startswith("# ")
+        and all(_NAME.fullmatch(name) and name.count(" ") < 8 for name in names)
+    )
 
 
 def _is_spaced(text: str, reading: Reading) -> bool:

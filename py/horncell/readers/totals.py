@@ -16,7 +16,9 @@ _WORD = (
     r"|total general|totale|totaal|totalt|summa|suma|razem|итого|всего|合計|合计|总计|小計|합계"
 )
 TOTAL = rf"(?i)[* ]*(?:{_WORD}|average|mean|overall)(?: \(.{{1,30}}\))?[:*. ]*"
-_PHRASE = rf"(?i)(?:{_WORD})[: ] ?(.{{1,60}})|(.{{1,60}}) (?:{_WORD}):?"  # "East total", or "Total Energies".
+_PHRASE = (
+    rf"(?i)(?:{_WORD})[: ] ?(.{{1,60}})|(.{{1,60}}) (?:{_WORD}):?|all"  # "East total", or "Total Energies".
+)
 _HINTS = [
     "total",
     "totaal",
@@ -25,7 +27,7 @@ _HINTS = [
     "razem",
     "average",
     "mean",
-    "overall",
+    "all",
     "того",
     "ТОГО",
     "сего",
@@ -45,7 +47,7 @@ class _Candidate:
     adds_up: bool = False
 
 
-def without_totals(grid: Grid, reading: Reading) -> Grid:
+def without_totals(grid: Grid, names: list[str], reading: Reading) -> Grid:
     choice = reading.settings.totals
     if choice == "keep" or grid.cells.height < 2 or grid.cells.width < 2:
         return grid
@@ -56,8 +58,11 @@ def without_totals(grid: Grid, reading: Reading) -> Grid:
         labels[last] = ""
     if not labels:
         return grid
-    numbers = as_numbers(grid, replace(reading, notes=[]))
-    texts = grid.cells[[name for name in grid.cells.columns if name not in numbers]]
+    numbers = as_numbers(grid, names, replace(reading, notes=[]))
+    first = grid.cells.to_series()
+    if len(numbers) > 1 and first.name in numbers and (numbers[first.name].diff().drop_nulls() == 1).all():
+        del numbers[first.name]  # A running number or year describes a row, as text does.
+    texts = grid.cells.drop(numbers)
     if not numbers or not (texts.width or any(labels.values())):
         return grid
     candidates = _candidates(labels, texts)
@@ -78,7 +83,7 @@ def without_totals(grid: Grid, reading: Reading) -> Grid:
             doubt = found.sure and not found.described and _stands_out(found.row, numbers, texts)
         if doubt and choice is None:
             cause = "its numbers are the sums of other rows, but it also looks like a record"
-            cause = cause if found.adds_up else "its numbers are not the sums of the other rows"
+            cause = cause if found.adds_up else "its numbers do not confirm it"
             raise reading.refusal(line, f"is {quoted(found.label)} a totals row? Here {cause}.", *_FIXES)
         if skip or doubt or (choice == "skip" and found.sure):
             skipped.append(line)
@@ -109,7 +114,8 @@ def _candidates(labels: dict[int, str], texts: pl.DataFrame) -> list[_Candidate]
     found = []
     for (row, label), cells, above in zip(labels.items(), own, before, strict=True):
         phrase = re.fullmatch(_PHRASE, label)
-        sure = bool(re.fullmatch(TOTAL, label) or (phrase and row and (phrase[1] or phrase[2]) in above))
+        group = phrase and (phrase[1] or phrase[2])
+        sure = bool(re.fullmatch(TOTAL, label) or (group and row and group in above))
         others = [n for n, cell in enumerate(cells) if cell and cell != label and cell not in MISSING]
         if label.lower().startswith("sub"):  # A subtotal may repeat the name of its group.
             others = [n for n in others if cells[n] != above[n]]

@@ -11,7 +11,7 @@ import posixpath
 import re
 import zipfile
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, zip_longest
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -70,14 +70,17 @@ def grid_of(path: Path, sheet: str, reading: Reading) -> Grid:
     with python_calamine.CalamineWorkbook.from_path(path) as values:
         found = values.get_sheet_by_name(sheet, load_merged_cells=True)
         rows: list[list[Any]] = found.to_python(skip_empty_area=False)
+    for (line, column), fault in faults.items():
+        rows.extend([] for _ in range(line - len(rows)))
+        rows[line - 1].extend([""] * (column - len(rows[line - 1])))
+        rows[line - 1][column - 1] = fault
     for (top, left), (bottom, right) in found.merged_cell_ranges or ():
         if left == right and top < len(rows) and left < len(rows[top]) and isinstance(rows[top][left], str):
             for row in rows[top + 1 : bottom + 1]:  # A label that is merged downwards belongs to each row.
-                row[left] = rows[top][left]
-    for (line, column), fault in faults.items():
-        if line <= len(rows) and column <= len(rows[0]):
-            rows[line - 1][column - 1] = fault
-    cells = pl.DataFrame([_texts(str(n), column) for n, column in enumerate(zip(*rows, strict=True))])
+                row[left : left + 1] = [rows[top][left]] * (left < len(row))
+    cells = pl.DataFrame(
+        [_texts(str(n), column) for n, column in enumerate(zip_longest(*rows, fillvalue=""))]
+    )
     lines = pl.int_range(1, cells.height + 1, eager=True)
     return Grid(cells, lines, pl.repeat(cells.width, cells.height, dtype=pl.Int64, eager=True))
 
