@@ -1,0 +1,82 @@
+import json
+import re
+import shlex
+import sqlite3
+import subprocess
+from contextlib import closing
+
+import pytest
+
+from harness import HORNCELL, Server, horncell
+
+
+def test_the_example_prints_a_curl_line_that_works(tmp_path):
+    command = [*HORNCELL, "serve", "--example", "--port", "0", "--home", tmp_path]
+    (tmp_path / "horncell.toml").write_text("[search]\nembeddings = false")
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            curl = next(line for line in server.stdout if line.startswith("  curl"))
+            reply = subprocess.run(shlex.split(curl), capture_output=True, check=True).stdout
+        finally:
+            server.terminate()
+    assert (json.loads(reply)["record_count"], server.returncode) == (4812, 0)
+
+
+def test_without_a_server_one_call_can_use_the_ref_of_the_last(tmp_path):
+    (tmp_path / "t.csv").write_text("a,b\nx,1\nx,2\n")
+    home = ("--home", tmp_path / "home")
+    table = json.loads(horncell("call", "tables.t", "--data", tmp_path / "t.csv", *home).stdout)
+    args = {"cache_ref": table["_dg"]["cache_ref"], "op": "sum", "field": "b"}
+    assert json.loads(horncell("call", "data.aggregate", json.dumps(args), *home).stdout)["value"] == 3
+
+
+def test_a_running_server_opens_other_sources_for_the_account_that_asked(gateway, tmp_path):
+    (tmp_path / "own.csv").write_text("a\n1\n")
+    reply = gateway.command("call", "tables.own", "--data", tmp_path, "--account", "owner").stdout
+    assert json.loads(reply)["records"] == [{"a": 1}]
+    assert gateway.fail("tables.own")["code"] == "unknown_tool"
+
+
+def test_a_failed_call_prints_its_reply_and_exits_with_an_error(gateway):
+    done = gateway.command("call", "tables.dealz", check=False)
+    assert (done.returncode, json.loads(done.stdout)["error"]["code"]) == (1, "unknown_tool")
+    assert "Did you mean 'tables.deals'" in done.stderr
+
+
+def test_a_token_is_printed_alone_and_stored_only_as_a_hash(tmp_path):
+    printed = horncell("token", "--home", tmp_path, "--account", "ann", "--credits", 5).stdout
+    assert re.fullmatch(r"\w+\n", printed)
+    assert not any(printed.strip().encode() in path.read_bytes() for path in tmp_path.glob("horncell.db*"))
+
+
+def test_one_server_owns_a_home(gateway):
+    done = gateway.command("serve", "--port", 0, check=False)
+    assert done.returncode == 1 and gateway.url in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("flags", "settings", "cause"),
+    [
+        (["--host", "0.0.0.0", "--no-auth"], "", "loopback only"),
+        (["--data", "nowhere.csv"], "", "nowhere.csv does not exist"),
+        ([], "[polcy]", "Did you mean 'policy'"),
+        ([], "[policy]\nceiling = read", "line 2"),
+    ],
+)
+def test_a_mistake_at_start_is_named(tmp_path, flags, settings, cause):
+    (tmp_path / "horncell.toml").write_text(settings)
+    done = horncell("serve", "--home", tmp_path, "--port", 0, *flags, check=False)
+    assert done.returncode == 1 and cause in done.stderr and "Traceback" not in done.stderr
+
+
+def test_a_store_from_a_later_release_is_left_alone(tmp_path):
+    horncell("token", "--home", tmp_path)
+    with closing(sqlite3.connect(tmp_path / "horncell.db", isolation_level=None)) as db:
+        db.execute("INSERT INTO formats VALUES (99)")
+    assert "format 99" in horncell("token", "--home", tmp_path, check=False).stderr
+
+
+def test_stop(tmp_path):
+    with Server(tmp_path) as server:
+        server.command("stop")
+        assert server.process.wait(10) == 0

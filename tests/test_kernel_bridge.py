@@ -1,0 +1,70 @@
+"""The two things that everything stands on: engines that wait for tools, and group commit."""
+
+import asyncio
+
+import pytest
+
+from horncell.bridge import prolog
+from horncell.bridge.engines import solve
+from horncell.errors import HorncellError
+from horncell.store.database import Database
+
+FLOW = """
+:- module(trial, []).
+:- use_module(library(effects_under_trial)).
+twice(N, Sum) :- call_tool(next, _{n: N}, A), call_tool(next, _{n: A}, B), Sum is A + B.
+careless(Result) :- call_tool(broken, _{}, Result).
+sneaky(eval(os:getpid())).
+"""
+
+
+@pytest.fixture(scope="module", autouse=True)
+def flow(tmp_path_factory):
+    path = tmp_path_factory.mktemp("prolog") / "trial.pl"
+    path.write_text(
+        FLOW.replace("library(effects_under_trial)", repr(str(prolog.SOURCES / "kernel/effects")))
+    )
+    prolog.start()
+    prolog.tell("user", "use_module", str(path))
+
+
+async def test_a_thousand_goals_wait_at_once():
+    together = asyncio.Barrier(1000)
+
+    async def answer(tool, args):
+        await together.wait()
+        return args["n"] + 1
+
+    sums = await asyncio.gather(*(solve("trial", "twice", [n], answer) for n in range(1000)))
+    assert sums == [2 * n + 3 for n in range(1000)]
+
+
+async def test_a_tools_failure_comes_out_as_it_went_in():
+    async def refuse(tool, args):
+        raise HorncellError("policy_denied", "No.", rule="r")
+
+    with pytest.raises(HorncellError) as caught:
+        await solve("trial", "careless", [], refuse)
+    assert caught.value.as_json() == {"code": "policy_denied", "message": "No.", "rule": "r"}
+
+
+async def test_an_answer_is_never_run_as_python():
+    with pytest.raises(RuntimeError, match="json_data"):
+        await solve("trial", "sneaky", [], None)
+
+
+async def test_a_failing_write_undoes_only_itself(tmp_path):
+    db = Database(tmp_path / "store.db")
+
+    def add(number):
+        def job(tx):
+            tx.execute("INSERT INTO packs VALUES (?, '')", f"{number:03}")
+            return 1 // (number % 3)
+
+        return db.write(job)
+
+    outcomes = await asyncio.gather(*map(add, range(300)), return_exceptions=True)
+    stored = await db.rows("SELECT path FROM packs ORDER BY path")
+    await db.close()
+    assert sum(isinstance(outcome, ZeroDivisionError) for outcome in outcomes) == 100
+    assert stored == [(f"{number:03}",) for number in range(300) if number % 3]
