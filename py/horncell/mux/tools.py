@@ -1,0 +1,183 @@
+"""An upstream's tools as the catalog holds them, and calls to them."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from horncell.bridge import prolog
+from horncell.call import Context, Json
+from horncell.errors import did_you_mean, invalid
+from horncell.mux import passages
+from horncell.mux.mirror import KEYWORD, Mirrors, mirrored, mirrors_in
+from horncell.mux.session import Session, part
+from horncell.mux.slot import Slot
+from horncell.mux.wire import RpcError, WireError
+from horncell.payloads.payload import Payload
+from horncell.protocol import HEADER_MISMATCH, MODERN
+from horncell.tool import Tool
+
+if TYPE_CHECKING:
+    from horncell.mux.upstream import Upstream
+
+PATTERN_WINDOW = 2000  # Characters at each end of a text in which a pack's patterns are looked for.
+# A client rejects the whole list if one tool has a field of the wrong type.
+FIELD_TYPES = {
+    "description": str,
+    "title": str,
+    "annotations": dict,
+    "outputSchema": dict,
+    "icons": list,
+    "_meta": dict,
+}
+
+
+class Tools:
+    def __init__(self, upstream: Upstream) -> None:
+        self.problem = ""
+        self._upstream = upstream
+        self._listed: dict[str, Json] = {}
+        self._published: object = None
+        self._mirrors: dict[str, Mirrors] = {}
+        self._tasked: set[str] = set()  # Tools that a legacy upstream runs only as tasks.
+
+    def publish(self, lists: list[list[Json]]) -> bool:
+        """Publish the tools in `lists`, or with no list the ones known, if anything has changed."""
+        upstream = self._upstream
+        if lists:
+            named = [d for tools in lists for d in tools if isinstance(d.get("name"), str) and d["name"]]
+            self._listed = {}
+            for definition in named:
+                self._listed.setdefault(definition["name"], definition)
+        state = (self._listed, upstream.wanted, upstream.software, upstream.capabilities.keys())
+        if state == self._published or not upstream.revision:
+            return False
+        self._published = state
+        self._mirrors, self._tasked, notes = {}, set(), []
+        tools = []
+        for name, definition in self._listed.items():
+            try:
+                tools += [] if name in upstream.wanted.disabled_tools else [self._tool(name, definition)]
+            except ValueError as error:
+                notes.append(f"Its tool {name[:100]!r} is left out: an {KEYWORD} in its schema {error}.")
+        for name in upstream.wanted.overrides.keys() - self._listed.keys():
+            notes.append(f"It has no tool {name[:100]!r} to override.{did_you_mean(name, self._listed)}")
+        self.problem = " ".join(notes[:5])
+        upstream.mesh.publish(upstream.name, [*tools, *passages.tools_of(upstream)])
+        return True
+
+    def _tool(self, name: str, listed: Json) -> Tool:
+        upstream = self._upstream
+        definition = {key: v for key, v in listed.items() if isinstance(v, FIELD_TYPES.get(key, object))}
+        schema = definition["inputSchema"] = part(listed, "inputSchema") | {"type": "object"}
+        if part(definition, "execution").get("taskSupport") == "required":
+            self._tasked.add(name)
+            del definition["execution"]
+        if override := upstream.wanted.overrides.get(name):
+            if override.description is not None:
+                definition["description"] = override.description
+            if override.annotations:
+                definition["annotations"] = part(definition, "annotations") | override.annotations
+        if upstream.entry.url and upstream.revision == MODERN:
+            self._mirrors[name] = mirrors_in(schema)
+        transparent = upstream.entry.transparent and upstream.mesh.sources.expose == "all"
+        return Tool(
+            f"{upstream.name}.{name}",
+            definition,
+            partial(self._run, name, transparent),
+            dict if transparent else _requiring(schema),
+            origin="upstream",
+            transparent=transparent,
+            software=upstream.software,
+        )
+
+    async def _run(self, name: str, transparent: bool, ctx: Context, args: Json) -> Payload:
+        upstream, params = self._upstream, {"name": name, "arguments": args}
+
+        async def send(session: Session) -> Json:
+            if name in self._tasked and not session.modern:
+                return await _as_task(session, params, ctx)
+            headers = mirrored(self._mirrors.get(name, {}), args)
+            return await session.request("tools/call", params, ctx.caller, headers)
+
+        async def call(slot: Slot, session: Session) -> Json:
+            try:
+                result = await send(session)
+            except RpcError as error:
+                if error.code != HEADER_MISMATCH or not await slot.list_tools(session):
+                    raise
+                result = await send(session)
+            slot.failures = 0
+            return self._judged(name, result, slot, transparent)
+
+        result = await upstream.use(ctx.caller, call, effect=ctx.effect, may_ask=True)
+        return Payload(result=result, partial=self._matches("truncation", name, result))
+
+    def _judged(self, name: str, result: Json, slot: Slot, transparent: bool) -> Json:
+        """The result, marked as the failure that it is. Failures are where servers quote credentials."""
+        if not transparent and not result.get("isError") and self._matches("error", name, result):
+            result["isError"] = True
+        if result.get("isError"):
+            for block in _text_blocks(result):
+                block["text"] = slot.scrub(block["text"])
+        return result
+
+    def _matches(self, kind: str, name: str, result: Json) -> bool:
+        upstream = self._upstream
+        patterns = prolog.ask(
+            "upstreams", "result_patterns", upstream.mesh.id, upstream.name, upstream.software, name, kind
+        )
+        return any(
+            _PATTERN[where](block["text"], phrase)
+            for where, phrase in patterns
+            for block in _text_blocks(result)
+        )
+
+
+_PATTERN: dict[str, Callable[[str, str], object]] = {
+    "starts": lambda text, phrase: text.startswith(phrase),
+    "ends": lambda text, phrase: text[-PATTERN_WINDOW:].rstrip().endswith(phrase),
+    "contains": lambda text, phrase: phrase in text[:PATTERN_WINDOW] or phrase in text[-PATTERN_WINDOW:],
+}
+
+
+def _text_blocks(result: Json) -> list[Json]:
+    content = result.get("content")
+    blocks = content if isinstance(content, list) else []
+    return [block for block in blocks if isinstance(block, dict) and isinstance(block.get("text"), str)]
+
+
+async def _as_task(session: Session, params: Json, ctx: Context) -> Json:
+    """Revision 2025-11-25: start a task, then ask for its result, which comes when it ends."""
+    started = await session.request("tools/call", params | {"task": {}}, ctx.caller)
+    if "taskId" not in part(started, "task"):
+        return started
+    task = {"taskId": started["task"]["taskId"]}
+    try:
+        return await session.request("tasks/result", task, ctx.caller)
+    except WireError as failure:
+        failure.sent = True
+        raise
+    except asyncio.CancelledError:
+        session.spawn(session.request("tasks/cancel", task))
+        raise
+
+
+def _requiring(schema: Json) -> Callable[[Json], Json]:
+    """Refuse a call that lacks a required argument before it is charged. The upstream judges the rest."""
+    properties, listed = part(schema, "properties"), schema.get("required")
+    names = [name for name in listed if isinstance(name, str)] if isinstance(listed, list) else []
+    required = [name for name in names if "default" not in part(properties, name)]
+
+    def parse(args: Json) -> Json:
+        if missing := [name for name in required if name not in args]:
+            hints = "".join(did_you_mean(key, missing) for key in list(args)[:20] if key not in properties)
+            raise invalid(
+                f"Missing required argument {', '.join(map(repr, missing))}.{hints} "
+                f"The arguments are: {', '.join(properties or required)}."
+            )
+        return args
+
+    return parse

@@ -1,0 +1,89 @@
+"""`${...}` references in an entry, and keeping secrets out of what is shown."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from urllib.parse import quote, unquote
+
+from horncell.errors import HorncellError
+
+OURS = "HORNCELL_"
+SHORTEST_SECRET = 6  # Hiding every "true" and "1" would make messages unreadable.
+SECRET_NAME = re.compile(r"key|token|secret|passw|credential|auth", re.IGNORECASE)
+_REFERENCE = re.compile(r"\$\{(?:(env|input|command|config):([^}]+?)|([A-Za-z_]\w*|/))(?::-([^}]*))?\}")
+
+
+def misconfigured(message: str) -> HorncellError:
+    return HorncellError("invalid_config", message)
+
+
+class Variables:
+    def __init__(self, environ: Mapping[str, str], workspace: Path, inputs: Mapping[str, str]) -> None:
+        self.values = {name: value for name, value in environ.items() if not name.startswith(OURS)}
+        self.read: set[str] = set()  # The variables that references have named.
+        self._inputs = inputs
+        self._places = {
+            "workspaceFolder": str(workspace),
+            "workspaceRoot": str(workspace),
+            "workspaceFolderBasename": workspace.name,
+            "userHome": environ.get("HOME") or str(Path.home()),
+            "pathSeparator": os.sep,
+            "/": os.sep,
+        }
+
+    def expand(self, text: str) -> str:
+        """`text` with its references replaced, once: a value is never expanded again."""
+        return _REFERENCE.sub(self._value, text)
+
+    def path(self, text: str) -> str:
+        return self.expand(re.sub(r"^~(?=/|$)", "${userHome}", text))
+
+    def _value(self, found: re.Match[str]) -> str:
+        kind, name, default = found[1], found[2] or found[3], found[4]
+        if kind == "input" and name in self._inputs:
+            return self._inputs[name]
+        if kind and kind != "env":
+            variable = re.sub(r"\W", "_", name).upper()
+            raise misconfigured(
+                f"uses {found[0]}, which only an editor can fill in. "
+                f"Write ${{env:{variable}}} in its place and set that variable"
+            )
+        if not kind and name in self._places:
+            return self._places[name]
+        if name.startswith(OURS):
+            raise misconfigured(
+                f"uses {name}, but {OURS}* variables never reach an upstream. Use another name"
+            )
+        self.read.add(name)
+        if default is not None:
+            return self.values.get(name) or default
+        if name not in self.values:
+            raise misconfigured(
+                f"uses the variable {name}, which is not set. "
+                f"Set it where horncell starts, or write ${{{name}:-default}}"
+            )
+        return self.values[name]
+
+
+def secrets_in(values: Iterable[str]) -> set[str]:
+    """Each value, and the parts of it that are secrets alone: a bearer token, a URL's password or query."""
+    found: set[str] = set()
+    for value in values:
+        found |= {value, *value.splitlines(), value.rpartition(" ")[2], *url_secrets(value)}
+    return {secret for secret in found if len(secret) >= SHORTEST_SECRET}
+
+
+def url_secrets(text: str) -> set[str]:
+    """What any URL in `text` holds besides its host and the short words of its path."""
+    found: set[str] = set()
+    for user, path, query in re.findall(r"://(?:([^/\s]*)@)?[^/?\s]*([^?\s]*)(\S*)", text):
+        found |= {user, *user.split(":", 1)[-1:], *re.findall(r"[^/]{16,}", path)}
+        found |= set(re.findall(r"=([^&]+)", query))
+    return found | set(map(unquote, found))
+
+
+def scrub(text: str, secrets: Iterable[str]) -> str:
+    for secret in sorted(secrets, key=len, reverse=True):
+        text = text.replace(secret, "***").replace(quote(secret, safe="", errors="replace"), "***")
+    return text
