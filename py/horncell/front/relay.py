@@ -148,7 +148,7 @@ class Relay:
             out.done.set()
 
     def _forward(self, out: Outgoing) -> tuple[bool, Json] | None:
-        """Write what the server answers. For an HTTP refusal, return whether a new link may mend it, and the error."""
+        """Write the answer. Of an HTTP refusal, return whether a new link may mend it, and its error."""
         assert out.exchange
         with closing(out.exchange):
             response = out.exchange.response()

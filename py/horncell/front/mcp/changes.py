@@ -5,14 +5,14 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
-from horncell.mux.service import Mux
-
 from horncell.call import Caller, Json
 from horncell.catalog.mesh import Meshes
 from horncell.errors import HorncellError, exceeded
+from horncell.front.mcp import tasks
 from horncell.front.mcp.clients import Client
 from horncell.front.mcp.results import meta_of
 from horncell.front.mcp.wire import Push, Request, notification, object_in, refusal
+from horncell.mux.service import Mux
 from horncell.protocol import INVALID_PARAMS, INVALID_REQUEST, SUBSCRIPTION_KEY
 from horncell.system import System
 
@@ -107,18 +107,17 @@ class Changes:
     async def listen(self, caller: Caller, client: Client, request: Request, push: Push) -> Json:
         """`subscriptions/listen`: returns only when the server ends the stream."""
         wanted = object_in(request.params, "notifications")
-        uris = wanted.get("resourceSubscriptions") or []
-        if not isinstance(uris, list) or not all(isinstance(uri, str) for uri in uris):
-            raise refusal(INVALID_PARAMS, "`resourceSubscriptions` must be a list of URIs.")
+        uris = _texts_in(wanted, "resourceSubscriptions")
         _check_size(len(uris), max(map(len, uris), default=0))
         granted: Json = {name: True for name in FILTERS if wanted.get(name) is True}
+        followed = await tasks.followed(self._system, caller, client, _texts_in(wanted, "taskIds"))
+        reports: list[asyncio.Task[None]] = []
         tag = {SUBSCRIPTION_KEY: request.id}
         passed: set[str] = set()  # Empty until the acknowledgement has gone first.
 
         def tell(method: str, params: Json) -> None:
-            if method in passed and not push(
-                notification(method, {**params, "_meta": meta_of(params) | tag})
-            ):
+            tagged = notification(method, {**params, "_meta": meta_of(params) | tag})
+            if method in passed and not push(tagged):
                 over.set()  # A client that fell behind must learn that it missed something.
 
         with self.stream(caller.account) as over, self.watching(caller, client, tell):
@@ -126,17 +125,29 @@ class Changes:
                 for uri in uris:
                     with suppress(HorncellError):  # The acknowledgement leaves out what was refused.
                         await self.subscribe(caller, client, uri)
-                methods = {UPDATED, *(FILTERS[name] for name in granted)}
+                methods = {UPDATED, tasks.FINISHED, *(FILTERS[name] for name in granted)}
                 if client.uris:
                     granted["resourceSubscriptions"] = [uri for uri in uris if uri in client.uris]
+                if followed:
+                    granted["taskIds"] = [task.id for task in followed]
                 acknowledgement = {"_meta": tag, "notifications": granted}
                 if not push(notification("notifications/subscriptions/acknowledged", acknowledgement)):
                     raise refusal(INVALID_REQUEST, "To listen, the client must accept text/event-stream.")
                 passed |= methods
+                reports += [self._system.spawn(tasks.report(self._system, caller, t, tell)) for t in followed]
                 await over.wait()
             finally:
+                for report in reports:
+                    report.cancel()
                 self._system.spawn(self.unsubscribe_all(caller, client))
         return {"_meta": tag}
+
+
+def _texts_in(holder: Json, key: str) -> list[str]:
+    texts = holder.get(key) or []
+    if not isinstance(texts, list) or not all(isinstance(text, str) for text in texts):
+        raise refusal(INVALID_PARAMS, f"`{key}` must be a list of strings.")
+    return texts
 
 
 def _check_size(count: int, longest: int) -> None:

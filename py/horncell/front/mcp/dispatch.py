@@ -5,10 +5,8 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from horncell.mux.service import Mux
-
 from horncell import __version__
-from horncell.call import Caller, Door, Json
+from horncell.call import Caller, Json
 from horncell.catalog.mesh import Meshes
 from horncell.errors import HorncellError
 from horncell.front.mcp import results, tasks
@@ -29,6 +27,7 @@ from horncell.front.mcp.wire import (
     request_of,
     text_in,
 )
+from horncell.mux.service import Mux
 from horncell.protocol import (
     INPUT_CAPABILITY,
     INTERNAL_ERROR,
@@ -85,9 +84,8 @@ Method = Callable[[Exchange], Awaitable[Json]]
 class Dispatcher:
     """A transport supplies the `Client` (from `sessions.open` or `modern_client`) and a way to push."""
 
-    def __init__(self, system: System, door: Door) -> None:
+    def __init__(self, system: System) -> None:
         self.system = system
-        self.door = door
         self.changes = Changes(system)
         self.sessions = Sessions(system, self.changes)
         self._rounds = Rounds(system)
@@ -109,9 +107,7 @@ class Dispatcher:
         self._modern = shared | {
             "server/discover": self._discover,
             "subscriptions/listen": lambda exchange: self.changes.listen(*exchange),
-            **dict.fromkeys(
-                tasks.METHODS, lambda x: tasks.answer(system, door, x.caller, x.client, x.request)
-            ),
+            **dict.fromkeys(tasks.METHODS, lambda x: tasks.answer(system, x.caller, x.client, x.request)),
         }
 
     async def receive(
@@ -236,11 +232,11 @@ class Dispatcher:
     async def _call_tool(self, exchange: Exchange) -> Json:
         caller, client, request, _ = exchange
         name = text_in(request.params, "name")
-        reply = await self.door.call(caller, name, object_in(request.params, "arguments"))
+        reply = await self.system.door.call(caller, name, object_in(request.params, "arguments"))
         if reply.error and results.is_protocol_error(self.system, caller, name, reply.error, client.revision):
             raise reply.error
         if "task_ref" in reply.dg and tasks.takes(client, reply):
-            return await tasks.created(self.door, caller, reply.dg["task_ref"])
+            return await tasks.created(self.system, caller, reply.dg["task_ref"])
         return results.tool_result(reply, client.revision)
 
     async def _relay(self, exchange: Exchange) -> Json:

@@ -3,12 +3,12 @@
 import asyncio
 from typing import Any
 
-from horncell.front.http import decode, read_body
 from starlette.types import Receive, Scope, Send
 
 from horncell.call import Caller
 from horncell.catalog.mesh import Meshes
 from horncell.errors import HorncellError
+from horncell.front.http import decode, read_body
 from horncell.front.mcp import headers as mirrors
 from horncell.front.mcp.clients import Client, check_revision, modern_client
 from horncell.front.mcp.dispatch import Dispatcher
@@ -18,7 +18,7 @@ from horncell.front.mcp.response import Response
 from horncell.front.mcp.results import rpc_error
 from horncell.front.mcp.sessions import Session
 from horncell.front.mcp.wire import Request, failure, id_of, is_response, nowhere, refusal, request_of
-from horncell.gateway import Gateway
+from horncell.gateway.gateway import Gateway
 from horncell.protocol import (
     INVALID_REQUEST,
     LEGACY,
@@ -40,7 +40,7 @@ REFUSAL_STATUS = {"unknown_session": 404, "wrong_method": 405, "not_acceptable":
 
 class McpEndpoint:
     def __init__(self, gateway: Gateway) -> None:
-        self.dispatcher = Dispatcher(gateway.system, gateway)
+        self.dispatcher = Dispatcher(gateway.system)
 
     def close(self) -> None:
         """End the long-lived streams, which would otherwise hold up a shutdown."""
@@ -51,8 +51,6 @@ class McpEndpoint:
         message = None
         with Response(receive, send, headers.get(b"accept", b"*/*")) as response:
             try:
-                if len(headers) < len(scope["headers"]):
-                    mirrors.check_unique(scope["headers"], headers)
                 if scope["method"] == "POST":
                     message = await _read(scope, receive)
                     await self._post(scope, caller, headers, message, response)
@@ -132,6 +130,8 @@ class McpEndpoint:
         await response.finish(200, None)
 
     def _modern_client(self, scope: Scope, caller: Caller, headers: Headers, request: Request) -> Client:
+        if len(headers) < len(scope["headers"]):
+            mirrors.check_unique(scope["headers"], headers)
         mirrors.check_version(headers, request)
         if VERSION_KEY not in request.meta:
             check_revision(headers[VERSION].decode("latin-1"))
@@ -174,7 +174,7 @@ async def _read(scope: Scope, receive: Receive) -> Any:
 
 
 def _is_modern(headers: Headers, request: Request) -> bool:
-    """Whether the request names a revision other than a legacy one. A bare `initialize` negotiates instead."""
+    """Whether the request names a revision that is not legacy. A bare `initialize` negotiates instead."""
     if VERSION_KEY in request.meta:
         return request.meta[VERSION_KEY] not in LEGACY or headers.get(VERSION) == MODERN.encode()
     if VERSION not in headers or SESSION in headers or request.method == "initialize":

@@ -5,8 +5,9 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import msgspec
-from horncell.front.http import respond
 from starlette.types import Receive, Send
+
+from horncell.front.http import respond
 
 KEEPALIVE_SECONDS = 15.0
 WATCH_AFTER_SECONDS = 0.05  # A quicker call is not worth the task that notices a hang-up.

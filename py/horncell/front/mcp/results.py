@@ -98,7 +98,7 @@ def legacy_tool(tool: Json) -> Json:
     for key in ("inputSchema", "outputSchema"):
         properties = tool[key].get("properties") if isinstance(tool.get(key), dict) else None
         if isinstance(properties, dict):
-            spelled = {
+            spelled: Json = {
                 name: {} if part is True else {"not": {}} if part is False else part
                 for name, part in properties.items()
             }

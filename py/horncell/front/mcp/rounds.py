@@ -72,14 +72,14 @@ class Rounds:
 
     async def begin(self, caller: Caller, request: Request, channel: RoundsChannel, work: Work) -> Json:
         """Run `work` up to its result or its first question."""
-        answers = answers_in(request)
+        answers = _answers_in(request)
         if not caller.elicit:  # An approval counts only as the answer to a signed round.
             channel.offered = answers
         return await self._advance(caller, request, channel, self._system.spawn(_outcome(work, channel)))
 
     async def resume(self, caller: Caller, client: Client, request: Request, push: Push) -> Json:
         """Hand a retry's answers to the call that waits for them, and run it on."""
-        answers = answers_in(request)
+        answers = _answers_in(request)
         ticket, _, signature = text_in(request.params, "requestState").rpartition(".")
         if not hmac.compare_digest(signature.encode(), self._sign(ticket, caller, request).encode()):
             raise refusal(INVALID_PARAMS, "This requestState was not issued to this caller for this request.")
@@ -146,7 +146,7 @@ class Rounds:
         return self._system.home.secret("request-state")
 
 
-def answers_in(request: Request) -> Json:
+def _answers_in(request: Request) -> Json:
     answers = object_in(request.params, "inputResponses")
     if not all(isinstance(answer, dict) for answer in answers.values()):
         raise refusal(INVALID_PARAMS, "Each value in `inputResponses` must be a JSON object.")

@@ -8,7 +8,6 @@ from dataclasses import dataclass, field, replace
 from typing import Annotated
 
 import msgspec
-from horncell.mux.service import Mux
 
 from horncell.call import Caller, Json
 from horncell.config import Settings, section
@@ -17,6 +16,7 @@ from horncell.front.mcp.changes import Changes
 from horncell.front.mcp.channel import RequestChannel
 from horncell.front.mcp.clients import Client, name_of
 from horncell.front.mcp.wire import Push, Request, notification, nowhere, object_in, text_in
+from horncell.mux.service import Mux
 from horncell.protocol import LEGACY, LOG_LEVELS
 from horncell.system import System
 
@@ -25,7 +25,7 @@ SWEEP_SECONDS = 60.0
 
 
 @section("mcp")
-class McpSettings(Settings):
+class McpSettings(Settings, frozen=True):
     sessions: Annotated[int, msgspec.Meta(gt=0)] = 2000  # Of one account.
     session_idle_seconds: Annotated[float, msgspec.Meta(gt=0)] = 24 * 3600
     answer_seconds: Annotated[float, msgspec.Meta(gt=0)] = 600  # For a client to answer a question.
@@ -70,7 +70,7 @@ class Sessions:
         self._sweeper: asyncio.Task[None] | None = None
 
     def open(self, caller: Caller, initialize: Request, client_id: str | None = None) -> Session:
-        """The session that an `initialize` request asks for. It is a client of its own, unless one is named."""
+        """The session that `initialize` asks for. It is a client of its own, unless one is named."""
         asked = text_in(initialize.params, "protocolVersion")
         capabilities = object_in(initialize.params, "capabilities")
         if len(msgspec.json.encode(capabilities)) > LARGEST_CAPABILITIES:

@@ -1,18 +1,25 @@
 """MCP's tasks extension, as a view of promoted calls. The `tasks.*` tools do the work."""
 
-from datetime import UTC, datetime
+import math
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import datetime
 
-from horncell.call import Caller, Door, Json, Reply
+from horncell.call import Caller, Json, Reply
+from horncell.errors import HorncellError, exceeded
 from horncell.front.mcp import results
 from horncell.front.mcp.clients import Client
-from horncell.front.mcp.rounds import answers_in
 from horncell.front.mcp.wire import Request, missing_capability, text_in
 from horncell.protocol import INTERNAL_ERROR, MODERN, RESERVED
 from horncell.system import System
+from horncell.tasks.records import Task
+from horncell.tasks.service import Tasks
 
 EXTENSION = RESERVED + "tasks"
 METHODS = ("tasks/get", "tasks/update", "tasks/cancel")
+FINISHED = "notifications/tasks"
 POLL_INTERVAL_MS = 1000
+MOST_FOLLOWED = 100  # Tasks that one `subscriptions/listen` names.
 
 
 def takes(client: Client, reply: Reply) -> bool:
@@ -20,26 +27,49 @@ def takes(client: Client, reply: Reply) -> bool:
     return reply.body.get("status") == "background" and _declared(client)
 
 
-async def created(door: Door, caller: Caller, task_ref: str) -> Json:
+async def created(system: System, caller: Caller, task_ref: str) -> Json:
     """A `CreateTaskResult`. Its state is a seed: the outcome comes from `tasks/get`."""
-    return {"resultType": "task", **_working(task_ref, await _tool(door, caller, "tasks.status", task_ref))}
+    return {"resultType": "task", **_working(task_ref, await _tool(system, caller, "tasks.status", task_ref))}
 
 
-async def answer(system: System, door: Door, caller: Caller, client: Client, request: Request) -> Json:
-    if not _declared(client):
-        raise missing_capability({"extensions": {EXTENSION: {}}})
+async def answer(system: System, caller: Caller, client: Client, request: Request) -> Json:
+    _require(client)
     task_ref = text_in(request.params, "taskId")
-    status = await _tool(door, caller, "tasks.status", task_ref)
     if request.method == "tasks/get":
-        return _working(task_ref, status) | await _outcome(system, door, caller, task_ref, status)
-    if request.method == "tasks/update":
-        answers_in(request)  # A promoted call asks nothing more, so no answer is outstanding.
-    elif status["status"] in ("working", "held"):
-        await _tool(door, caller, "tasks.cancel", task_ref)
+        return await _detailed(system, caller, task_ref)
+    # A promoted call asks nothing more, so an update has only to name a task that exists.
+    await _tool(
+        system, caller, "tasks.cancel" if request.method == "tasks/cancel" else "tasks.status", task_ref
+    )
     return {}
 
 
-async def _outcome(system: System, door: Door, caller: Caller, task_ref: str, status: Json) -> Json:
+async def followed(system: System, caller: Caller, client: Client, task_refs: list[str]) -> list[Task]:
+    """Those of the tasks that a listener names which exist for it."""
+    if task_refs:
+        _require(client)
+    if len(task_refs) > MOST_FOLLOWED:
+        raise exceeded("mcp_followed_tasks", f"One stream follows at most {MOST_FOLLOWED} tasks.")
+    found = []
+    for task_ref in dict.fromkeys(task_refs):
+        with suppress(HorncellError):
+            found.append(await system[Tasks].of(caller, task_ref))
+    return found
+
+
+async def report(system: System, caller: Caller, task: Task, tell: Callable[[str, Json], None]) -> None:
+    """Send `notifications/tasks` once `task` has finished."""
+    await system[Tasks].settled(task, math.inf)
+    with suppress(HorncellError):  # It has expired meanwhile, as `tasks/get` will say.
+        tell(FINISHED, await _detailed(system, caller, task.id))
+
+
+async def _detailed(system: System, caller: Caller, task_ref: str) -> Json:
+    status = await _tool(system, caller, "tasks.status", task_ref)
+    return _working(task_ref, status) | await _outcome(system, caller, task_ref, status)
+
+
+async def _outcome(system: System, caller: Caller, task_ref: str, status: Json) -> Json:
     """How a task's state differs from `working`."""
     match status["status"]:
         case "working":
@@ -51,7 +81,7 @@ async def _outcome(system: System, door: Door, caller: Caller, task_ref: str, st
         case "interrupted":
             message = "The server restarted while the call ran. Its outcome is unknown."
             return _failed({"code": INTERNAL_ERROR, "message": message})
-    reply = await door.call(caller, "tasks.result", {"task_ref": task_ref})
+    reply = await system.door.call(caller, "tasks.result", {"task_ref": task_ref})
     if reply.error and results.is_protocol_error(system, caller, status["tool"], reply.error, MODERN):
         return _failed(results.rpc_error(reply.error, MODERN))
     return {"status": "completed", "result": {"resultType": "complete", **results.tool_result(reply, MODERN)}}
@@ -62,27 +92,29 @@ def _failed(error: Json) -> Json:
 
 
 def _working(task_ref: str, status: Json) -> Json:
+    life = datetime.fromisoformat(status["expires_at"]) - datetime.fromisoformat(status["created_at"])
     return {
         "taskId": task_ref,
         "status": "working",
-        "createdAt": _timestamp(status["created_at"]),
-        "lastUpdatedAt": _timestamp(status["updated_at"]),
-        "ttlMs": round((status["expires_at"] - status["created_at"]) * 1000),
+        "createdAt": status["created_at"],
+        "lastUpdatedAt": status["updated_at"],
+        "ttlMs": round(life.total_seconds() * 1000),
         "pollIntervalMs": POLL_INTERVAL_MS,
     }
 
 
-async def _tool(door: Door, caller: Caller, name: str, task_ref: str) -> Json:
-    reply = await door.call(caller, name, {"task_ref": task_ref})
+async def _tool(system: System, caller: Caller, name: str, task_ref: str) -> Json:
+    reply = await system.door.call(caller, name, {"task_ref": task_ref})
     if reply.error:
         raise reply.error
     return reply.body
 
 
+def _require(client: Client) -> None:
+    if not _declared(client):
+        raise missing_capability({"extensions": {EXTENSION: {}}})
+
+
 def _declared(client: Client) -> bool:
     extensions = client.capabilities.get("extensions")
     return client.revision == MODERN and isinstance(extensions, dict) and EXTENSION in extensions
-
-
-def _timestamp(seconds: float) -> str:
-    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
