@@ -17,18 +17,19 @@ ref_from(Tool, text, 0) :-
 ref_from(_, value, 0).
 ref_from(_, text, 1_000).
 
-% read_text_file, get_file_contents, cat, and a `read` or `view` that takes a path.
+% read_text_file, get_file_contents, and a `read`, `view` or `get_source` that takes a path.
 reads_files(Tool) :-
     get_dict(words, Tool, Words),
     get_dict(parameters, Tool, Parameters),
     reads_files(Words, Parameters).
 
 reads_files(Words, _) :-
-    among([file, files, blob, source, cat], Words),
+    memberchk(file, Words),
     among([read, get, view, open, show, cat, fetch, load, download], Words),
     \+ among([info, metadata, list, search, tree, stats], Words).
-reads_files([Verb], Parameters) :-
-    memberchk(Verb, [read, view, open]),
+reads_files([Verb|Nouns], Parameters) :-
+    memberchk(Verb, [read, view, open, cat, get]),
+    memberchk(Nouns, [[], [text], [source], [source, code], [blob], [contents]]),
     among([path, file, file_path, filePath, filepath, filename], Parameters).
 
 among(Wanted, Words) :-

@@ -111,12 +111,12 @@ def digest_of(payload: Payload) -> str:
     return str(payload.memo["digest"])
 
 
-def key_of(payload: Payload) -> str:
+def key_of(payload: Payload, server: str) -> str:
     """What a ref is named after: equal only for payloads that no tool can tell apart."""
     if "bytes" not in payload.memo:
         data = digest_of(payload) if payload.rows is not None else payload.json()
         text = None if payload.is_text else payload.text
         forms = (payload.rows is not None, payload.is_text, data, text)
         payload.memo["bytes"] = hashlib.sha256(msgspec.json.encode(forms)).digest()
-    marks = msgspec.json.encode((payload.partial, payload.verbatim, payload.extra, payload.blocks))
+    marks = msgspec.json.encode((server, payload.partial, payload.verbatim, payload.extra, payload.blocks))
     return hashlib.sha256(payload.memo["bytes"] + marks).hexdigest()[:16]

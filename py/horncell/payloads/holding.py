@@ -4,11 +4,12 @@ import re
 import time
 from collections import Counter, OrderedDict
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import msgspec
 from msgspec import UNSET
 
+from horncell.call import Caller
 from horncell.config import Settings, section
 from horncell.errors import exceeded
 from horncell.payloads.payload import Payload
@@ -38,6 +39,19 @@ class Origin(msgspec.Struct, omit_defaults=True):
     args: dict[str, Any]  # Abridged where they are long.
     execution_id: str
     inputs: list[str] = []
+    server: str = ""
+
+    def seen_by(self, caller: Caller) -> bool:
+        """A named server's callers see its refs only, since another's results passed a different policy."""
+        return caller.server in ("", self.server)
+
+
+class Live(NamedTuple):
+    ref: str
+    origin: Origin
+    created: float
+    expires: float
+    summary: dict[str, Any]
 
 
 @dataclass(slots=True)

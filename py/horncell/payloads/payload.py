@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields
+from operator import attrgetter
 from typing import Any
 
 import msgspec
@@ -58,6 +59,11 @@ class Payload:
                 self.memo["size"] = len(msgspec.json.encode(self.json()))
         return int(self.memo["size"])
 
+    def measured(self) -> Payload:
+        """Itself, with its size worked out now, for a thread to spare the event loop that."""
+        self.memo["size"] = self.size
+        return self
+
     def table(self) -> pl.DataFrame:
         """The rows. Those of an object are its longest array of records, or else the object itself."""
         if self.rows is not None:
@@ -88,6 +94,11 @@ class Payload:
 
     def noting(self, **changes: Any) -> Payload:
         """The same data, and what was worked out from it, with other fields changed."""
-        noted = replace(self, **changes)
+        noted = Payload(*_FIELDS(self))
         noted.memo = self.memo
+        for name, value in changes.items():
+            setattr(noted, name, value)
         return noted
+
+
+_FIELDS = attrgetter(*(each.name for each in fields(Payload) if each.init))

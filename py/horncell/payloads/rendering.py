@@ -1,26 +1,76 @@
-"""Data as the text that an upstream tool is given in place of a ref."""
+"""What an upstream tool is given in place of a ref in its arguments."""
 
 from __future__ import annotations
 
 import csv
 import io
 import re
-from typing import Any
+from typing import Any, Literal, cast
 
 import msgspec
 
+from horncell.errors import invalid
+from horncell.payloads.holding import is_ref
 from horncell.payloads.payload import Payload
 from horncell.readers.records import plain, values_of
+from horncell.tool import Args, parser_of
 
 # What a spreadsheet would evaluate. A signed number or a phone number is not that.
 _FORMULA = re.compile(r"\s*(?:[=@]|[+-](?![\d\s().,-]*(?:[eE][+-]?\d+)?%?\Z|Infinity\Z))")
+
+
+class Wanted(Args):
+    cache_ref: str
+    form: Literal["text", "csv", "json"] = msgspec.field(name="as", default="text")
+    path: str | list[str | int] | None = None
+    allow_partial: bool = False
+    keep_formulas: bool = False
+
+
+_parse = parser_of(Wanted)
+
+
+def wanted_by(argument: dict[str, Any]) -> Wanted | None:
+    """None for an object that is the upstream's own affair, even if it has a key called `cache_ref`."""
+    bare = is_ref(argument.get("cache_ref")) and argument.keys() <= {*Wanted.__struct_fields__}
+    return cast(Wanted, _parse(argument)) if bare or argument.keys() >= {"cache_ref", "as"} else None
+
+
+def rendered(payload: Payload, wanted: Wanted, schema: Any) -> tuple[Any, int]:
+    """The argument, and how many of its cells were escaped."""
+    if payload.partial and not wanted.allow_partial:
+        raise invalid(
+            f"{wanted.cache_ref} is partial: its source has more than it sent. Fetch the rest, or put "
+            '"allow_partial": true beside the ref to pass it on as it is.'
+        )
+    if wanted.form == "csv":
+        return _as_csv(payload, wanted.keep_formulas)
+    if wanted.form == "text" and (payload.text is not None or isinstance(payload.value, str)):
+        return payload.value if payload.text is None else payload.text, 0
+    if payload.is_text:
+        raise invalid(f'{wanted.cache_ref} is text that is not data, so it can only go "as": "text".')
+    return payload.json() if _takes_structure(schema) else as_json(payload), 0
+
+
+def inner_schema(schema: Any, key: str | None) -> Any:
+    """The schema of one property, or with no key of the items."""
+    inner = schema.get("items" if key is None else "properties") if isinstance(schema, dict) else None
+    return inner.get(key) if key is not None and isinstance(inner, dict) else inner
+
+
+def _takes_structure(schema: Any) -> bool:
+    """Whether an argument is declared as an array or an object, so that JSON text would be refused."""
+    choices = schema.get("anyOf", [schema]) if isinstance(schema, dict) else None
+    declared = [c for c in choices if isinstance(c, dict)] if isinstance(choices, list) else []
+    kinds = str([choice.get("type", "object" if "$ref" in choice else "") for choice in declared])
+    return "string" not in kinds and ("array" in kinds or "object" in kinds)
 
 
 def as_json(payload: Payload) -> str:
     return msgspec.json.encode(plain(payload.value) if payload.rows is None else payload.json()).decode()
 
 
-def as_csv(payload: Payload, keep_formulas: bool) -> tuple[str, int]:
+def _as_csv(payload: Payload, keep_formulas: bool) -> tuple[str, int]:
     """The table with a header row, and how many cells got an apostrophe so as not to run as formulas."""
     escaped = 0
 

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import re
-from itertools import islice
 from typing import Any
 
 import msgspec
@@ -13,28 +11,14 @@ from msgspec import UNSET
 from horncell.bridge import prolog
 from horncell.call import Context, Json
 from horncell.errors import HorncellError
-from horncell.payloads.paths import WRAPPER_KEYS, arrays_in, is_records
+from horncell.payloads.paging import says_more
+from horncell.payloads.paths import is_records
 from horncell.payloads.payload import Payload
 from horncell.payloads.work import compute
 from horncell.readers.text import read_text
 from horncell.tool import Tool
 
 NATIVE_RESOURCE = 120_000  # A longer embedded text resource is read as text, so that it gets a ref.
-
-_NEXT = re.compile(
-    r"(odata)?next(page)?(cursor|token|link|ur[il]|offset|marker|recordsurl)?|continuation(token)?"
-    r"|lastevaluatedkey|has(more|next)(page|pages|results|data|items)?|more(results|records|available)?"
-    r"|(is)?(truncated|partial)|incomplete(results)?"
-)
-_FINISHED = re.compile(r"done|islast(page)?")
-_TOTAL = re.compile(
-    r"(odata|total)count|total(size|results|items|records|rows|elements|hits)?|count|numfound"
-)
-_PAGES = re.compile(r"totalpages|pages|pagecount|numpages")
-_PAGING = re.compile(r"meta|(response)?metadata|pag(e|ing|ination|einfo)|links|info|cursors?")
-_THING = frozenset(
-    {"id", "currency", "subtotal", "tax"}
-)  # With one of these, `total` and `done` are its own.
 
 
 async def read_result(ctx: Context, tool: Tool, payload: Payload) -> Payload:
@@ -88,8 +72,7 @@ def _read(texts: list[str], blocks: list[Json], structured: Any, verbatim: bool)
         data = _tried(text) if len(texts) < 2 else _joined(texts)
     data.text = text if texts or data.is_text else None
     data.partial = says_more(data.value)
-    data.size  # noqa: B018 (worked out here, off the event loop)
-    return data
+    return data.measured()
 
 
 def _tried(text: str) -> Payload:
@@ -142,37 +125,3 @@ def _joined(texts: list[str]) -> Payload:
     if remarks:
         data.extra["notes"] = [*remarks, *data.extra.get("notes", ())]
     return data
-
-
-def says_more(value: Any) -> bool:
-    """Whether an object around an array says that it is one page of several."""
-    if not isinstance(value, dict) or not (arrays := arrays_in(value)):
-        return False
-    keys, items = next((entry for entry in arrays if entry[1] and is_records(entry[1])), arrays[0])
-    for key in keys:
-        fields = _paging_fields(value)
-        if any(_says_more(name, field, len(items), fields) for name, field in fields.items()):
-            return True
-        value = value[key]
-    return False
-
-
-def _paging_fields(wrapper: Json) -> Json:
-    fields: Json = {}
-    for key, field in islice(wrapper.items(), WRAPPER_KEYS):
-        name = re.sub(r"[^a-z]", "", key.lower())
-        nested = isinstance(field, dict) and _PAGING.fullmatch(name)
-        fields |= _paging_fields(field) if nested else {name: field}
-    return fields
-
-
-def _says_more(name: str, field: Any, count: int, fields: Json) -> bool:
-    if _NEXT.fullmatch(name):
-        return bool(field) and not isinstance(field, list) and field != "false"
-    if _THING & fields.keys() and name in ("total", "count", "done", "pages"):
-        return False
-    if _FINISHED.fullmatch(name):
-        return field is False
-    if type(field) is not int:
-        return False
-    return field > count if _TOTAL.fullmatch(name) else bool(_PAGES.fullmatch(name)) and field > 1

@@ -5,7 +5,7 @@ from typing import Any
 
 from horncell.bridge import prolog
 from horncell.call import Context, Json, Reply
-from horncell.errors import exceeded
+from horncell.errors import HorncellError, exceeded
 from horncell.payloads.outline import PREVIEW_BYTES, abridged, outline
 from horncell.payloads.payload import Payload
 from horncell.payloads.refs import Refs
@@ -29,14 +29,18 @@ async def present(ctx: Context, tool: Tool, payload: Payload, head: bool | None)
             f"The call ran, but its result has about {size >> 20:,} MB and a reply holds "
             f"{MAX_REPLY_BYTES >> 20} MB. Leave `head` out to get a ref, and read that with prism.paginate.",
         )
-    ref = await ctx.system[Refs].mint(ctx, payload) if keep else ""
-    if ref:
-        ctx.dg["cache_ref"] = ref
+    native = payload.result if tool.transparent and not head else None
+    try:
+        if keep:
+            ctx.dg["cache_ref"] = await ctx.system[Refs].mint(ctx, payload)
+    except HorncellError as error:
+        if form != "whole":
+            raise
+        ctx.degrade(f"no cache_ref: {error.message}")
     if form == "whole":
         body = await compute(size, _whole, payload, kind)
     else:
-        body = await compute(max(size, payload.size), shape_of, payload, ref)
-    native = payload.result if tool.transparent and not head else None
+        body = await compute(max(size, payload.size), _shape, payload, ctx.dg["cache_ref"])
     return Reply(body, ctx.dg, payload=payload, blocks=payload.blocks, native=native)
 
 
@@ -72,14 +76,17 @@ def _is_free(data: Json, beside: Json, payload: Payload) -> bool:
     return taken.isdisjoint(data) and all(data.get(key, field) == field for key, field in beside.items())
 
 
-def shape_of(payload: Payload, ref: str) -> Json:
+def _shape(payload: Payload, ref: str) -> Json:
     shape = outline(payload)
     if "schema" in shape:
-        tools = ["frame.group", "frame.filter", "data.aggregate", "prism.paginate"]
+        tools = ["frame.group", "frame.filter", "frame.sort", "prism.paginate"]
+        example = 'frame.group {cache_ref, by: [field], agg: [{field, op: "sum"}]}'
     elif "line_count" in shape:
         tools = ["text.search", "text.lines"]
+        example = "text.search {cache_ref, pattern} or text.lines {cache_ref, start, end}"
     else:
         tools = ["data.get", "data.keys", "text.search"]
+        example = "data.get {cache_ref, path}"
     if payload.partial:
         shape["partial_note"] = "The data itself is incomplete: its source has more than it sent."
     return {
@@ -87,7 +94,7 @@ def shape_of(payload: Payload, ref: str) -> Json:
         **shape,
         "cache_ref": ref,
         "next_tools": tools,
-        "instruction": f"Answer with one more discovery.perform over cache_ref {ref}, not from the preview."
+        "instruction": f"Answer with discovery.perform over the ref, such as {example}."
         + (" `path` picks an array." if "arrays" in shape else ""),
         "_answer_from": "cache_ref",
         "_headed": True,

@@ -21,6 +21,7 @@ from horncell.tool import BUILTIN, Args, doc, tool
 
 Type = Literal["chart", "export", "data", "content", "report"]
 MAX_BYTES = 512 * 2**20
+_SEEN = "account = ? AND ? IN ('', server)"  # A named server's callers see its deliverables only.
 _LISTED = "ref, type, title, summary, created, bytes"
 
 
@@ -51,7 +52,7 @@ async def register(ctx: Context, args: Register) -> Json:
     refs, account = ctx.system[Refs], ctx.caller.account
     data = await _kept(ctx, args)
     source = args.cache_ref or data.ref
-    sources = msgspec.json.encode(await refs.chain(account, source) if source else []).decode()
+    sources = msgspec.json.encode(await refs.chain(ctx.caller, source) if source else []).decode()
     blob = await compute(data, stored.dumped, data)
     if len(blob) > MAX_BYTES:
         raise exceeded(
@@ -67,8 +68,8 @@ async def register(ctx: Context, args: Register) -> Json:
                 "refs.deliverables_mb",
                 f"Your deliverables would take more than {quota:,} MB. Remove some with deliverables.delete.",
             )
-        row = (*listed, account, f"{args.title} {args.summary}".casefold(), sources, blob)
-        tx.insert(f"deliverables ({_LISTED}, account, searched, sources, payload)", [row])
+        row = (*listed, account, ctx.caller.server, f"{args.title} {args.summary}".casefold(), sources, blob)
+        tx.insert(f"deliverables ({_LISTED}, account, server, searched, sources, payload)", [row])
 
     await ctx.system.db.write(insert)
     return _described(listed) | ({"partial": True} if data.partial else {})
@@ -89,8 +90,8 @@ async def _kept(ctx: Context, args: Register) -> Payload:
 @tool("deliverables.get", effect="read")
 async def get(ctx: Context, args: Get) -> Reply:
     """Fetch a saved deliverable: its payload, or its shape if it is large."""
-    query = f"SELECT {_LISTED}, sources FROM deliverables WHERE account = ? AND ref = ?"
-    if not (row := await ctx.system.db.one(query, ctx.caller.account, args.ref)):
+    query = f"SELECT {_LISTED}, sources FROM deliverables WHERE {_SEEN} AND ref = ?"
+    if not (row := await ctx.system.db.one(query, ctx.caller.account, ctx.caller.server, args.ref)):
         raise _unknown(args.ref)
     this = BUILTIN[ctx.tool]
     data = await ctx.system[Redactor].redact(ctx, this, await ctx.system[Refs].get(ctx, args.ref))
@@ -107,11 +108,9 @@ async def list_deliverables(ctx: Context, args: Listing) -> Json:
     """List or search your saved deliverables, newest first."""
     words = args.query.casefold().split()
     where = (
-        "account = ?"
-        + " AND type = ?" * bool(args.type)
-        + " AND replace(searched, ?, '') <> searched" * len(words)
+        _SEEN + " AND type = ?" * bool(args.type) + " AND replace(searched, ?, '') <> searched" * len(words)
     )
-    params = (ctx.caller.account, *([args.type] if args.type else ()), *words)
+    params = (ctx.caller.account, ctx.caller.server, *([args.type] if args.type else ()), *words)
 
     def read(tx: Transaction) -> Json:
         page = f"SELECT {_LISTED} FROM deliverables WHERE {where} ORDER BY created DESC LIMIT ? OFFSET ?"
@@ -125,8 +124,8 @@ async def list_deliverables(ctx: Context, args: Listing) -> Json:
 @tool("deliverables.delete", effect="delete")
 async def delete(ctx: Context, args: Named) -> Json:
     """Remove a saved deliverable for good."""
-    query = "DELETE FROM deliverables WHERE account = ? AND ref = ?"
-    if not await ctx.system.db.execute(query, ctx.caller.account, args.ref):
+    query = f"DELETE FROM deliverables WHERE {_SEEN} AND ref = ?"
+    if not await ctx.system.db.execute(query, ctx.caller.account, ctx.caller.server, args.ref):
         raise _unknown(args.ref)
     return {"ref": args.ref, "deleted": True}
 

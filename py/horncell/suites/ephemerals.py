@@ -24,7 +24,7 @@ class Inspect(Args):
 @tool("ephemerals.list", effect="none")
 async def list_refs(ctx: Context, args: Listing) -> Json:
     """List your live cache refs: the earlier results that are still held, and when each expires."""
-    live, now = await ctx.system[Refs].live(ctx.caller.account), time.time()
+    live, now = await ctx.system[Refs].live(ctx.caller), time.time()
     if args.sort == "largest":
         live.sort(key=lambda ref: -ref.summary["size"])
     else:
@@ -32,7 +32,7 @@ async def list_refs(ctx: Context, args: Listing) -> Json:
     shown = [
         {
             "cache_ref": ref.ref,
-            "source_tool": ref.tool,
+            "source_tool": ref.origin.tool,
             **ref.summary,
             "created_seconds_ago": round(now - ref.created),
             "expires_in_seconds": round(ref.expires - now),
@@ -45,13 +45,13 @@ async def list_refs(ctx: Context, args: Listing) -> Json:
 @tool("ephemerals.inspect", effect="none")
 async def inspect(ctx: Context, args: Inspect) -> Json:
     """Show a cache ref's schema, sample rows and the chain of calls that made it, and keep it for longer."""
-    refs, account = ctx.system[Refs], ctx.caller.account
+    refs = ctx.system[Refs]
     if args.cache_ref.startswith("del_"):
         raise invalid(
             f"{args.cache_ref[:60]} is a deliverable, which does not expire. deliverables.get shows it."
         )
-    held = await refs.held(account, args.cache_ref)
-    await refs.extend(account, held)
+    held = await refs.held(ctx.caller, args.cache_ref)
+    await refs.extend(ctx.caller.account, held)
     data = await refs.get(ctx, args.cache_ref)
     shape = await compute(data, lambda: summary(data) | outline(data, args.preview_rows))
     if schema := shape.get("schema"):
@@ -62,5 +62,5 @@ async def inspect(ctx: Context, args: Inspect) -> Json:
         **shape,
         **({"partial": True} if data.partial else {}),
         "expires_in_seconds": round(held.expires - time.time()),
-        "source_chain": await refs.chain(account, held.ref),
+        "source_chain": await refs.chain(ctx.caller, held.ref),
     }

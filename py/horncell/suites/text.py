@@ -99,7 +99,7 @@ def _search(data: Payload, args: Search) -> Payload:
     matches, spent = [], 0
     for row in found.head(args.limit):
         line = every[row]
-        column = len(line.encode()[: places[row]].decode())
+        column = places[row]
         begin = max(column - EXCERPT // 3, 0) if len(line) > EXCERPT else 0
         match = {"line": row + 1, "column": column + 1, "text": "…" * bool(begin) + _excerpt(line[begin:])}
         if args.context:

@@ -59,7 +59,7 @@ class Redactor(Service):
         if restored or missing not in payload.memo:
             screen = Screen(self._key, records, text, restored)
             size = (payload.size + sum(len(str(block.get("resource"))) for block in payload.blocks)) * COST
-            found = await compute(size, _measured, screen, payload)
+            found = await compute(size, lambda: screened(screen, payload).measured())
             if screen.real and payload.integration:
                 await self._vault.keep(ctx.caller.account, payload.integration, screen.real)
             payload.memo[missing] = None if found is payload else found
@@ -97,12 +97,6 @@ class Redactor(Service):
 
 def _sent(ctx: Context) -> dict[str, str]:
     return {real: mark for data in ctx.inputs for real, mark in data.restored.items()}
-
-
-def _measured(screen: Screen, payload: Payload) -> Payload:
-    found = screened(screen, payload)
-    found.size  # noqa: B018 (worked out here, off the event loop)
-    return found
 
 
 @lru_cache(256)

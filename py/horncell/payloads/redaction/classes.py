@@ -93,7 +93,7 @@ CLASSES = {
                 r"|nino|ni number|sin|itin|tin|tax ?(payer )?id|passport|aadhaa?r|cpf|dni|nie|nif|bsn|pesel"
                 r"|personnummer|nric|curp|codice fiscale|steuer ?id|government id)\b"
             ),
-            others=_pattern(rf"\b({_NOT_PERSONAL}|{_ABOUT}|date|expiry|phone|fax|tel)\b"),
+            others=_pattern(rf"\b({_NOT_PERSONAL}|{_ABOUT}|date|expiry|phone|fax|tel|tax|wages|benefits?)\b"),
             possible=_pattern(r"(?!\d{4}-\d\d-\d\d\Z|\d+\.\d+\Z)(?=(?:\D*\d){6})[A-Za-z0-9 ./+-]{6,24}"),
             inline=_pattern(
                 rf"(?:(?i:\b(?:ssn|social security)\b)[^\d\n]{{0,20}}|(?={_SSN}|{_NINO}|{_CPF}))"

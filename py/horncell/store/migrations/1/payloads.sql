@@ -12,6 +12,7 @@ CREATE INDEX refs_by_expiry ON refs (expires);
 CREATE TABLE deliverables (
     ref TEXT PRIMARY KEY,
     account TEXT NOT NULL,
+    server TEXT NOT NULL,
     type TEXT NOT NULL,
     title TEXT NOT NULL,
     summary TEXT NOT NULL,
