@@ -73,8 +73,6 @@ def race(contenders, rounds=5, **options):
         name: Load(*map(statistics.median, zip(*(run[name] for run in runs), strict=True)))
         for name in contenders
     }
-    for name, result in medians.items():
-        print(
-            f"  {name:34} {result.per_second:8,.0f}/s  p50 {result.p50_ms:6.2f} ms  CPU {result.cpu_ms:.3f} ms"
-        )
+    for name, (rate, p50, cpu) in medians.items():
+        print(f"  {name:26} {rate:7,.0f}/s  p50 {p50:6.2f} ms  CPU {cpu:.3f} ms")
     return list(medians.values())

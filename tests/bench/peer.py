@@ -1,4 +1,4 @@
-"""The peers, each at its fastest: `peer.py FD` is the SDK's low-level server, `peer.py FD URL` FastMCP's proxy."""
+"""The peers at their fastest: the SDK's low-level server, and FastMCP's proxy to a URL."""
 
 import socket
 import subprocess

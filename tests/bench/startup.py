@@ -1,4 +1,4 @@
-"""A warm start to the first answered call, and idle memory, with the example's data and the embedding model."""
+"""A warm start to the first call, and idle memory, with the example's data and the embedding model."""
 
 import statistics
 import tempfile

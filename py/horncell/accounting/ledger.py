@@ -1,6 +1,5 @@
 """The record of calls, and the credits reserved and settled for them."""
 
-import asyncio
 import time
 from collections import Counter
 from dataclasses import dataclass
@@ -47,8 +46,6 @@ class Ledger(Service):
         super().__init__(system)
         self._node = system[Node].id
         self._balances = system[Accounts].balances
-        self._waiting: list[tuple[Entry, asyncio.Future[None]]] = []
-        self._writing = False
 
     async def start(self) -> None:
         await self.system.db.write(self._tidy)
@@ -77,35 +74,11 @@ class Ledger(Service):
         enough, self._balances[account] = await self.system.db.write(take)
         return enough
 
-    def settle(self, entry: Entry) -> asyncio.Future[None]:
-        """Record the outcome and return what was reserved but not charged. Done once that is durable."""
+    async def settle(self, entry: Entry) -> None:
+        """Record the outcome, and return what was reserved but not charged."""
         entry.seconds = time.time() - entry.started
-        done = asyncio.get_running_loop().create_future()
-        self._waiting.append((entry, done))
-        if not self._writing:
-            self._write_waiting()
-        return done
-
-    def _write_waiting(self) -> None:
-        """All that settled during the last commit go into the next one as a single statement."""
-        group, self._waiting, self._writing = self._waiting, [], True
-
-        def finish(written: asyncio.Future[dict[str, int | None]]) -> None:
-            self._writing = False
-            if self._waiting:
-                self._write_waiting()
-            if not (error := written.exception()):
-                self._balances.update(written.result())
-            for _, done in group:
-                if not done.cancelled():
-                    done.set_exception(error) if error else done.set_result(None)
-
-        entries = [entry for entry, _ in group]
-        self.system.db.write(lambda tx: self._settle(tx, entries)).add_done_callback(finish)
-
-    async def close(self) -> None:
-        while self._writing:
-            await asyncio.sleep(0.005)
+        account = entry.ctx.caller.account
+        self._balances[account] = (await self.system.db.gathered(self._settle, entry))[account]
 
     def _settle(self, tx: Transaction, entries: list[Entry]) -> dict[str, int | None]:
         tx.insert(COLUMNS, [self._row(entry) for entry in entries], SETTLED)

@@ -82,7 +82,7 @@ class Call:
         except asyncio.CancelledError:
             if reserving:
                 await asyncio.gather(reserving, return_exceptions=True)
-            await self._settle(entry, outcome, "cancelled")[1]
+            await self._settle(entry, outcome, "cancelled")
             raise
         except Exception as raised:
             error = as_error(raised, ctx)
@@ -90,9 +90,8 @@ class Call:
                 error.details["outcome"] = outcome
             reply = failure(error, ctx.dg)
         status = reply.error.code if reply.error else "ok"
-        credits, durable = self._settle(entry, outcome if reply.error else "delivered", status)
         try:
-            await durable
+            credits = await self._settle(entry, outcome if reply.error else "delivered", status)
         except HorncellError as error:
             ran = f"{error.message} The call itself ran, with the status {status}."
             return self.free(failure(HorncellError(error.code, ran), ctx.dg))
@@ -164,10 +163,11 @@ class Call:
         reply.body = {"error": reply.error.as_json()}
         return reply
 
-    def _settle(self, entry: Entry, outcome: str, status: str) -> tuple[Json, asyncio.Future[None]]:
-        credits = prolog.ask("credits", "settlement", self.verdict["quote"], outcome)
+    async def _settle(self, entry: Entry, outcome: str, status: str) -> Json:
+        credits: Json = prolog.ask("credits", "settlement", self.verdict["quote"], outcome)
         entry.status, entry.charged, entry.premium = status, credits["charged"], credits["premium"]
-        return credits, self.ctx.system[Ledger].settle(entry)
+        await self.ctx.system[Ledger].settle(entry)
+        return credits
 
     def _announce(self, entry: Entry, error: HorncellError | None) -> None:
         ctx, events = self.ctx, self.ctx.system[Events]

@@ -79,6 +79,7 @@ class Database:
             raise HorncellError("store_error", f"Cannot open the store {path}: {error}") from error
         self._jobs: queue.SimpleQueue[Job | None] = queue.SimpleQueue()
         self._idle: queue.SimpleQueue[Transaction] = queue.SimpleQueue()
+        self._gathering: dict[object, list[tuple[Any, asyncio.Future[Any]]]] = {}
         self._readers = ThreadPoolExecutor(4, "store-read")
         self._writer = threading.Thread(target=self._commit_forever, args=(writer,), daemon=True)
         self._writer.start()
@@ -98,6 +99,28 @@ class Database:
         self._jobs.put((job, done))
         return done
 
+    def gathered(self, job: Callable[[Transaction, list[Any]], T], item: Any) -> asyncio.Future[T]:
+        """Like `write`, but `job` runs once for all the items that arrive while its last run commits."""
+        done = asyncio.get_running_loop().create_future()
+        busy = job in self._gathering
+        self._gathering.setdefault(job, []).append((item, done))
+        if not busy:
+            self._write_gathered(job)
+        return done
+
+    def _write_gathered(self, job: Callable[[Transaction, list[Any]], Any]) -> None:
+        if not (group := self._gathering.pop(job)):
+            return
+        self._gathering[job] = []
+
+        def finish(written: asyncio.Future[Any]) -> None:
+            self._write_gathered(job)
+            error = written.exception()
+            for _, done in group:
+                _resolve(done, None if error else written.result(), error)
+
+        self.write(lambda tx: job(tx, [item for item, _ in group])).add_done_callback(finish)
+
     def read(self, job: Callable[[Transaction], T]) -> asyncio.Future[T]:
         """Run `job` on one consistent snapshot, off the event loop."""
         return asyncio.get_running_loop().run_in_executor(self._readers, self._read, job)
@@ -112,6 +135,8 @@ class Database:
         return await self.read(lambda tx: tx.one(sql, *params))
 
     async def close(self) -> None:
+        while self._gathering:
+            await asyncio.sleep(0.005)
         self._readers.shutdown()
         while not self._idle.empty():
             self._idle.get().close()
@@ -172,13 +197,17 @@ def _unwritable(error: Exception) -> HorncellError:
 
 
 def _resume(jobs: list[Job], outcomes: list[Outcome]) -> None:
-    for (_, done), (value, error) in zip(jobs, outcomes, strict=True):
-        if done.cancelled():
-            continue
-        if error:
-            done.set_exception(error)
-        else:
-            done.set_result(value)
+    for (_, done), outcome in zip(jobs, outcomes, strict=True):
+        _resolve(done, *outcome)
+
+
+def _resolve(done: asyncio.Future[Any], value: Any, error: BaseException | None) -> None:
+    if done.cancelled():
+        return
+    if error:
+        done.set_exception(error)
+    else:
+        done.set_result(value)
 
 
 def _migrate(tx: Transaction) -> None:

@@ -11,9 +11,9 @@ from horncell.call import Caller, Channel, Json
 from horncell.config import Settings, section
 from horncell.errors import HorncellError
 from horncell.events import Events
-from horncell.ids import new_id
+from horncell.ids import moment, new_id
 from horncell.system import Service, log
-from horncell.tasks.records import Task, moment
+from horncell.tasks.records import Task
 from horncell.tasks.service import Tasks
 
 WEBHOOK_RETRY_SECONDS = (0, 1, 5, 30)

@@ -1,6 +1,5 @@
 """A task as it is stored."""
 
-from datetime import UTC, datetime
 from typing import Any
 
 import msgspec
@@ -8,6 +7,7 @@ import msgspec
 from horncell.call import Caller, Json, Reply
 from horncell.catalog.sources import Sources
 from horncell.errors import HorncellError
+from horncell.ids import moment
 
 OPEN = ("held", "working")  # The other states are completed, failed, cancelled and interrupted.
 
@@ -61,10 +61,6 @@ class Task(msgspec.Struct):
 
 
 COLUMNS = ", ".join(Task.__struct_fields__)
-
-
-def moment(stamp: float) -> str:
-    return datetime.fromtimestamp(stamp, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 def stored_caller(caller: Caller) -> Json:

@@ -1,0 +1,1 @@
+"""Signed certificates of what was admitted, proved and run."""

@@ -1,0 +1,8 @@
+-- A certificate with no expiry is permanent.
+CREATE TABLE certificates (
+    id TEXT PRIMARY KEY,
+    account TEXT NOT NULL,
+    expires DOUBLE PRECISION,
+    document BYTEA NOT NULL
+);
+CREATE INDEX certificates_by_expiry ON certificates (expires);
