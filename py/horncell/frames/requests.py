@@ -1,0 +1,50 @@
+"""What the frame and data tools share: their common arguments, and running a step on loaded data."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Annotated, Any
+
+from horncell.call import Context
+from horncell.frames.conditions import Where, matches
+from horncell.frames.specs import Specs, sorted_rows
+from horncell.lazy import pl
+from horncell.payloads.payload import Payload
+from horncell.payloads.redaction import Redactor
+from horncell.payloads.refs import Refs, Source
+from horncell.payloads.work import compute
+from horncell.tool import doc
+
+
+class Filter(Source, kw_only=True):
+    where: Annotated[
+        Where,
+        doc(
+            "[{field, op, value}], all of which must hold; {any: [...]} for or. op: eq neq gt gte lt lte "
+            "between in not_in contains starts_with ends_with is_null not_null. Or text: `a > 5 and b == 'x'`."
+        ),
+    ]
+
+    def rows(self, ctx: Context, data: Payload) -> pl.Series:
+        """For each row, whether it is kept. A real value matches the placeholder that replaced it."""
+
+        def hidden(values: list[Any]) -> list[str]:
+            real = [value for value in values if type(value) in (str, int)] if data.redacted else []
+            return [mark for value in real for mark in ctx.system[Redactor].placeholders(value)]
+
+        return matches(data.table(), self.where, hidden)
+
+
+class Sort(Source):
+    by: Annotated[Specs, doc("Columns, or [{field, order: asc|desc}].")] = "value"
+    desc: Annotated[bool, doc("Largest first.")] = False
+    limit: Annotated[int, doc("Keep only the top N.", ge=0, le=2**31)] | None = None
+
+    def rows(self, data: Payload) -> pl.Series:
+        return sorted_rows(data.table(), self.by, self.desc, self.limit)
+
+
+async def derive(ctx: Context, source: Source, step: Callable[[Payload], Payload]) -> Payload:
+    """`step` of the source's data, off the event loop when that is large."""
+    data = await ctx.system[Refs].load(ctx, source)
+    return await compute(data, step, data)

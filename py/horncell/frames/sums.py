@@ -1,0 +1,135 @@
+"""Sums that never wrap and never depend on the order of addition.
+
+A column is cut into parts that Polars can add up without rounding, so threads and chunks cannot change a
+bit of the result:
+
+- Whole numbers are added in 64 bits where no sum can outgrow them, and otherwise in 128.
+- Floats that are all short decimals (money) are added as whole numbers of their last digit.
+- Other floats are split into slices of so few bits that every partial sum of a slice is a float.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from horncell.errors import HorncellError, exceeded, invalid
+from horncell.frames.columns import magnitude, narrow, only
+from horncell.lazy import np, pl
+from horncell.readers.records import EXACT_FLOAT
+
+MAX_PLACES = 9  # The most digits after the point that count as a short decimal.
+MAX_SLICES = 6  # Beyond this, each group's values are handed to `math.fsum`.
+SAMPLE = 256
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    """An aggregate as Polars reductions: each part is a column and a method of `pl.Expr`, by name."""
+
+    parts: list[tuple[pl.Series, str | Callable[[pl.Expr], pl.Expr]]]
+    finish: Callable[..., pl.Series] = lambda reduced: reduced  # Takes one reduced column for each part.
+
+
+def whole_type(bound: int | float) -> type[pl.DataType]:
+    """The type that holds whole numbers up to `bound`."""
+    if bound >= 2**127:
+        raise exceeded("integer_bits", "A whole number could pass 127 bits. Multiply by 1.0 to use floats.")
+    return pl.Int64 if bound < 2**63 else pl.Int128
+
+
+def too_large(name: str) -> HorncellError:
+    return invalid(f"The result for {name!r} is too large for a floating-point number.")
+
+
+def total(values: pl.Series, *, mean: bool = False) -> Plan:
+    """The sum, or the mean, of a column of finite numbers."""
+    parts: list[tuple[pl.Series, str | Callable[[pl.Expr], pl.Expr]]] = [(values, "count")] if mean else []
+    top = magnitude(values)
+    decimal = _decimal(values, top) if values.dtype == pl.Float64 else (values, 1)
+    if decimal is None:
+        inner = _floats(values, top)
+        if not mean:
+            return inner
+        return Plan(parts + inner.parts, lambda count, *sums: divide(inner.finish(*sums), count))
+    whole, scale = decimal
+    bound = (top * scale + 1) * len(values)
+    if whole.dtype != pl.Float64 or bound >= EXACT_FLOAT:
+        whole = whole.cast(whole_type(bound))
+    parts.append((whole, "sum"))
+    if mean:
+        return Plan(parts, lambda count, sums: divide(sums, count.cast(pl.Int64) * scale))
+    if values.dtype == pl.Float64:
+        return Plan(parts, lambda sums: divide(sums, pl.Series([scale])))
+    return Plan(parts, narrow)
+
+
+def divide(top: pl.Series, bottom: pl.Series) -> pl.Series:
+    """Correctly rounded quotients; null where `bottom` is 0.
+
+    Polars multiplies by the reciprocal of a constant, which makes 3 / 10 into 0.30000000000000004.
+    """
+    if any(side.dtype.is_integer() and magnitude(side) > EXACT_FLOAT for side in (top, bottom)):
+        pairs = np.broadcast(*(np.array(side.to_list(), object) for side in (top, bottom)))
+        return pl.Series(top.name, [a / b if b and a is not None else None for a, b in pairs], pl.Float64)
+    with np.errstate(all="ignore"):
+        quotients = _array(top) / _array(only(bottom, bottom != 0))
+    return pl.Series(top.name, quotients, nan_to_null=True)
+
+
+def _array(values: pl.Series) -> np.ndarray:
+    return values.cast(pl.Float64).to_numpy()
+
+
+def _decimal(values: pl.Series, top: float) -> tuple[pl.Series, int] | None:
+    """The values in units of their last digit, and the units in 1, if all have at most 15 digits."""
+    array = (values.fill_null(0.0) if values.has_nulls() else values).to_numpy()
+    sample = array[:: len(array) // SAMPLE + 1]
+    for places in range(MAX_PLACES + 1):
+        scale = 10**places
+        if top * scale >= 1e15:
+            break
+        if (np.rint(sample * scale) / scale == sample).all():
+            units = array * scale
+            misfits = np.rint(units, out=units) / scale != array
+            if not misfits.any():
+                return pl.Series(units), scale
+            sample = array[misfits][:SAMPLE]
+    return None
+
+
+def _floats(values: pl.Series, top: float) -> Plan:
+    bits = 52 - len(values).bit_length()
+    sizes = values.abs()
+    least = sizes.min() or sizes.filter(sizes > 0).min()
+    high, low = math.frexp(top)[1], math.frexp(least)[1] - 53  # type: ignore[arg-type]
+    if high - low > MAX_SLICES * bits or high > 900 or low < -900:
+        return Plan([(values, lambda part: part.drop_nulls().implode())], _fsums(values.name))
+    slices = []
+    for unit in range(high - bits, low, -bits):
+        shift = math.ldexp(1.5, unit + 52)  # Adding this rounds away all that is below 2**unit.
+        slices.append(values + shift - shift)
+        values = values - slices[-1]
+    return Plan([(part, "sum") for part in (*slices, values)], _add_up)
+
+
+def _add_up(first: pl.Series, *others: pl.Series) -> pl.Series:
+    """The slices' sums added, with what each addition rounds away carried along (Knuth's two-sum)."""
+    running, lost = first.to_numpy(), 0.0
+    for other in others:
+        before, addend = running, other.to_numpy()
+        running = before + addend
+        taken = running - before
+        lost = lost + ((before - (running - taken)) + (addend - taken))
+    return pl.Series(running + lost)
+
+
+def _fsums(name: str) -> Callable[[pl.Series], pl.Series]:
+    def finish(groups: pl.Series) -> pl.Series:
+        try:
+            return pl.Series([math.fsum(group) for group in groups.to_list()], dtype=pl.Float64)
+        except OverflowError as error:
+            raise too_large(name) from error
+
+    return finish
