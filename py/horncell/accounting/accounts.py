@@ -1,11 +1,13 @@
 """Accounts as the running gateway knows them."""
 
+import asyncio
+import math
 import time
 
-from horncell.accounting.tokens import LOCAL, Identity, ensure_account, local_identity, token_hash
+from horncell.accounting.tokens import LOCAL, Identity, ensure_account, find, kinds_of, local_identity
 from horncell.system import Service, System
 
-FRESH_SECONDS = 2.0  # How soon a token or budget that another process changed is noticed.
+FRESH_SECONDS = 2.0  # How soon a credential or budget that another process changed is noticed.
 MOST_REMEMBERED = 10_000
 
 
@@ -13,18 +15,21 @@ class Accounts(Service):
     def __init__(self, system: System) -> None:
         super().__init__(system)
         self.balances: dict[str, int | None] = {}  # As last seen. The store's conditional update decides.
-        self._known: dict[str, tuple[Identity, float]] = {}
+        self.changed = asyncio.Event()  # Set, and replaced, when a credential may have been revoked.
+        self._known: dict[str | bytes, tuple[Identity, float]] = {}
 
-    async def authenticate(self, token: str) -> Identity | None:
-        known = self._known.get(token)
+    async def authenticate(self, proof: str | bytes) -> Identity | None:
+        """Whose a bearer token or a verified certificate is."""
+        known = self._known.get(proof)
         if known and known[1] > time.monotonic():
             return known[0]
-        identity = await self._look_up(token)
+        if len(self._known) >= MOST_REMEMBERED:
+            self._known = {}
+        remembered, asked = self._known, time.monotonic()  # A revocation meanwhile discards this memory.
+        identity, seconds = await self._look_up(proof)
         if identity:
             await self.refresh(identity.account)
-            if len(self._known) >= MOST_REMEMBERED:
-                self.forget()
-            self._known[token] = identity, time.monotonic() + FRESH_SECONDS
+            remembered[proof] = identity, asked + min(seconds, FRESH_SECONDS)
         return identity
 
     async def anonymous(self) -> Identity:
@@ -42,16 +47,14 @@ class Accounts(Service):
         return self.balances[account]
 
     def forget(self) -> None:
-        """Look every token up again."""
-        self._known.clear()
+        """Look every credential up again, those of open connections too."""
+        self._known = {}
+        self.changed.set()
+        self.changed = asyncio.Event()
 
-    async def _look_up(self, token: str) -> Identity | None:
-        if token.startswith(LOCAL):
-            return local_identity(self.system.home, token)
-        row = await self.system.db.one(
-            "SELECT account, operator, elicit, server FROM tokens"
-            " WHERE hash = ? AND (expires IS NULL OR expires > ?)",
-            token_hash(token),
-            time.time(),
-        )
-        return Identity(row[0], bool(row[1]), bool(row[2]), row[3]) if row else None
+    async def _look_up(self, proof: str | bytes) -> tuple[Identity | None, float]:
+        """The identity, and for how many seconds it holds."""
+        if isinstance(proof, str) and proof.startswith(LOCAL):
+            return local_identity(self.system.home, proof), math.inf
+        found = await self.system.db.read(lambda tx: find(tx, proof, *kinds_of(proof)))
+        return (found.identity, (found.expires or math.inf) - time.time()) if found else (None, 0)

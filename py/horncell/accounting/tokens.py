@@ -1,4 +1,4 @@
-"""Bearer tokens. The store keeps only their hashes."""
+"""Credentials: bearer tokens, OAuth clients and certificates. The store keeps only their hashes."""
 
 from __future__ import annotations
 
@@ -7,17 +7,22 @@ import hmac
 import re
 import secrets
 import time
-from typing import TYPE_CHECKING, Annotated, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
 
 import msgspec
 
-from horncell.errors import invalid
+from horncell.errors import HorncellError, invalid
 from horncell.home import Home
+from horncell.ids import new_id
 
 if TYPE_CHECKING:
     from horncell.store.database import Transaction
 
 LOCAL = "hcl_"
+Kind = Literal["token", "client", "access", "certificate", "onramp"]
+Label = Annotated[str, msgspec.Meta(max_length=200)]
+LIVE = "(expires IS NULL OR expires > ?)"
+COLUMNS = "tokens (id, kind, hash, root, name, account, operator, elicit, server, created, expires)"
 
 
 class Identity(NamedTuple):
@@ -27,8 +32,22 @@ class Identity(NamedTuple):
     server: str = ""  # The one named server that it may use, if it is bound to one.
 
 
-def token_hash(token: str) -> bytes:
-    return hashlib.sha256(token.encode()).digest()
+class Credential(NamedTuple):
+    id: str
+    kind: Kind
+    root: str  # The token or client that it was got with, and is revoked with; or else its own id.
+    name: str
+    identity: Identity
+    expires: float | None = None
+
+
+def new_secret() -> str:
+    """So long and random that a fast hash keeps it safe."""
+    return f"hc_{secrets.token_hex(24)}"
+
+
+def digest(secret: str | bytes) -> bytes:
+    return hashlib.sha256(secret.encode() if isinstance(secret, str) else secret).digest()
 
 
 def ensure_account(tx: Transaction, account: str) -> None:
@@ -37,19 +56,41 @@ def ensure_account(tx: Transaction, account: str) -> None:
     tx.execute("INSERT INTO accounts (name) VALUES (?) ON CONFLICT DO NOTHING", account)
 
 
-def issue(tx: Transaction, identity: Identity, expires: float | None = None) -> str:
-    ensure_account(tx, identity.account)
-    token = f"hc_{secrets.token_hex(24)}"
-    account, operator, elicit, server = identity
-    row = (token_hash(token), account, int(operator), int(elicit), server, time.time(), expires)
-    tx.insert("tokens (hash, account, operator, elicit, server, created, expires)", [row])
-    return token
+def keep(tx: Transaction, credential: Credential, secret: str | bytes) -> None:
+    key, kind, root, name, (account, operator, elicit, server), expires = credential
+    rights = (account, int(operator), int(elicit), server)
+    tx.insert(COLUMNS, [(key, kind, digest(secret), root, name, *rights, time.time(), expires)])
+
+
+def find(tx: Transaction, secret: str | bytes, *kinds: Kind) -> Credential | None:
+    """The live credential that `secret` proves, if it is of one of `kinds`."""
+    row = tx.one(
+        "SELECT id, kind, root, name, account, operator, elicit, server, expires FROM tokens"
+        f" WHERE hash = ? AND {LIVE}",
+        digest(secret),
+        time.time(),
+    )
+    if not row or row[1] not in kinds:
+        return None
+    key, kind, root, name, account, operator, elicit, server, expires = row
+    return Credential(key, kind, root, name, Identity(account, bool(operator), bool(elicit), server), expires)
+
+
+def kinds_of(proof: str | bytes) -> tuple[Kind, ...]:
+    """What may let a request in: a bearer token, or as bytes a certificate that TLS has verified."""
+    return ("token", "access") if isinstance(proof, str) else ("certificate",)
+
+
+def revoke(tx: Transaction, credential: str) -> int:
+    """End a credential and those got with it, and say how many there were."""
+    return tx.execute("DELETE FROM tokens WHERE id = ? OR root = ?", credential, credential)
 
 
 class TokenTerms(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
-    """What the operator asks for with a new token."""
+    """What the operator asks for with a new token or OAuth client."""
 
     account: str = "default"
+    name: Label = ""
     credits: Annotated[int, msgspec.Meta(ge=0, le=2**62)] | None = None
     unlimited: bool = False
     admin: bool = False
@@ -58,12 +99,39 @@ class TokenTerms(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
     revoke: bool = False
 
     def issue(self, tx: Transaction) -> str:
+        return self._make(tx, "token")[1]
+
+    def issue_client(self, tx: Transaction) -> dict[str, Any]:
+        client, secret = self._make(tx, "client")
+        return {"client_id": client, "client_secret": secret}
+
+    def _make(self, tx: Transaction, kind: Kind) -> tuple[str, str]:
+        ensure_account(tx, self.account)
         if self.revoke:
-            tx.execute("DELETE FROM tokens WHERE account = ?", self.account)
-        token = issue(tx, Identity(self.account, self.admin, self.elicit, self.server))
+            Revocation(account=self.account).apply(tx)
         if self.credits is not None or self.unlimited:
             tx.execute("UPDATE accounts SET balance = ? WHERE name = ?", self.credits, self.account)
-        return token
+        key, secret = new_id(kind), new_secret()
+        identity = Identity(self.account, self.admin, self.elicit, self.server)
+        keep(tx, Credential(key, kind, key, self.name, identity), secret)
+        return key, secret
+
+
+class Revocation(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
+    """One credential with those got with it, or all of an account's."""
+
+    id: str = ""
+    account: str = ""
+
+    def apply(self, tx: Transaction) -> int:
+        if bool(self.id) == bool(self.account):
+            raise invalid("Name either one credential's `id`, or an `account` to revoke all of its own.")
+        if self.account and tx.one("SELECT 1 FROM accounts WHERE name = ?", self.account):
+            return tx.execute("DELETE FROM tokens WHERE account = ?", self.account)
+        if self.id and (count := revoke(tx, self.id)):
+            return count
+        what = f"credential {self.id[:80]!r}" if self.id else f"account {self.account[:80]!r}"
+        raise HorncellError("not_found", f"There is no {what}. `horncell revoke` lists what there is.")
 
 
 def local_token(home: Home, identity: Identity) -> str:

@@ -13,7 +13,11 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (serve.serve, serve.stdio, serve.stop, token.token, call.call, approve.approve, doctor.doctor):
+for command in (
+    *(serve.serve, serve.stdio, serve.stop),
+    *(token.token, token.client, token.revoke),
+    *(call.call, approve.approve, doctor.doctor),
+):
     app.command()(command)
 
 

@@ -24,6 +24,10 @@ def serve(
     home: HomeOption = None,
     port: Annotated[int | None, Option(min=0, max=65535, help="8642 by default; 0 takes a free one.")] = None,
     host: Annotated[str, Option(help="The address to listen on.")] = "127.0.0.1",
+    tls_port: Annotated[
+        int | None, Option(min=0, max=65535, help="Also listen here, with mutual TLS.")
+    ] = None,
+    tls_host: Annotated[str, Option(help="The address for --tls-port, if not that of --host.")] = "",
     mcp: Mcp = None,
     data: Data = None,
     rules: Rules = None,
@@ -47,17 +51,20 @@ def serve(
         data = [*(data or ()), crm.write(place.path / "example")]
         token = stored_token(place, store, {})
 
-    def announce(url: str, mesh: Any) -> None:
+    def announce(url: str, tls_url: str, mesh: Any) -> None:
         for name, problem in mesh.problems.items():
             print(f"{name}: {problem}", file=sys.stderr)
         print(f"horncell serves {len(mesh.tools)} tools at {url} (MCP: {url}/mcp)", flush=True)
+        if tls_url:
+            print(f"TLS is at {tls_url}, signed by {url}/ca.pem", flush=True)
         if example:
             print(_welcome(url, token), flush=True)
         elif not no_auth:
             print("`horncell token` prints a token for a client.", flush=True)
 
     sources = sources_of(mcp, data, rules, expose)
-    uvloop.run(server.serve(server.Serving(place, sources, host, port, store, no_auth, detached), announce))
+    serving = server.Serving(place, sources, host, port, store, no_auth, detached, tls_host, tls_port)
+    uvloop.run(server.serve(serving, announce))
 
 
 def _welcome(url: str, token: str) -> str:

@@ -1,15 +1,18 @@
 """Reading and answering HTTP requests, on raw ASGI: a framework's routing would cost a third of a call."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 from starlette.types import Receive, Scope, Send
 
-from horncell.errors import HorncellError, exceeded
+from horncell.errors import HorncellError, exceeded, invalid
 
+T = TypeVar("T")
 LARGEST_BODY = 128 << 20
+LARGEST_FORM = 64 << 10  # For the routes that read a body before they know who sent it.
 DEEPEST_NESTING = 100
+NO_STORE = ((b"cache-control", b"no-store"),)  # For a response that holds a secret.
 STATUS = {
     "unauthorized": 401,
     "insufficient_credits": 402,
@@ -24,6 +27,7 @@ STATUS = {
     "cancelled": 409,
     "limit_exceeded": 413,
     "unreadable_table": 422,
+    "upgrade_required": 426,
     "internal_error": 500,
     "upstream_error": 502,
     "store_error": 503,
@@ -43,19 +47,40 @@ def header(scope: Scope, name: bytes) -> str:
     return ""
 
 
-async def read_body(scope: Scope, receive: Receive) -> bytes:
+def program_of(scope: Scope) -> str:
+    return header(scope, b"user-agent")[:100]
+
+
+async def read_body(scope: Scope, receive: Receive, largest: int = LARGEST_BODY) -> bytes:
     message = await receive()
-    if not message.get("more_body"):
-        return message.get("body", b"")  # type: ignore[no-any-return]
+    if not message.get("more_body") and len(whole := message.get("body", b"")) <= largest:
+        return whole  # type: ignore[no-any-return]
     declared = int(header(scope, b"content-length") or 0)
     body = bytearray(message["body"])
-    while max(declared, len(body)) <= LARGEST_BODY:
+    while max(declared, len(body)) <= largest:
         if not message.get("more_body"):
             return bytes(body)
         message = await receive()
         body += message.get("body", b"")
+    if largest < LARGEST_BODY:
+        raise exceeded("form_size", f"A request to this route holds at most {largest >> 10} KB.")
     advice = "Pass large data as a cache_ref, or serve it with --data."
     raise exceeded("body_size", f"A request holds at most {LARGEST_BODY >> 20} MB. {advice}")
+
+
+async def read_form(scope: Scope, receive: Receive) -> bytes:
+    """The small body of a POST."""
+    if scope["method"] != "POST":
+        raise HorncellError("wrong_method", "This route takes POST.")
+    return await read_body(scope, receive, LARGEST_FORM)
+
+
+def shaped(body: bytes, kind: type[T], advice: str = "") -> T:
+    """A JSON body as a `kind`."""
+    try:
+        return msgspec.convert(decode(body), kind)
+    except msgspec.ValidationError as error:
+        raise invalid(f"{error}. {advice}".strip()) from error
 
 
 def decode(body: bytes) -> Any:

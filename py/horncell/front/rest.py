@@ -7,8 +7,8 @@ import msgspec
 from starlette.types import Receive, Scope, Send
 
 from horncell.call import Caller, Door
-from horncell.errors import HorncellError, invalid
-from horncell.front.http import decode, header, read_body, respond, status_of
+from horncell.errors import HorncellError
+from horncell.front.http import program_of, read_body, respond, shaped, status_of
 
 
 class Body(msgspec.Struct, forbid_unknown_fields=True):
@@ -19,10 +19,7 @@ class Body(msgspec.Struct, forbid_unknown_fields=True):
 async def call(door: Door, scope: Scope, receive: Receive, send: Send, caller: Caller) -> None:
     if scope["method"] != "POST":
         raise HorncellError("wrong_method", 'POST {"tool": NAME, "args": {...}} to /call.')
-    try:
-        body = msgspec.convert(decode(await read_body(scope, receive)), Body)
-    except msgspec.ValidationError as error:
-        raise invalid(f'{error}. The body is {{"tool": NAME, "args": {{...}}}}.') from error
-    caller = replace(caller, client=header(scope, b"user-agent")[:100])
+    body = shaped(await read_body(scope, receive), Body, 'The body is {"tool": NAME, "args": {...}}.')
+    caller = replace(caller, client=program_of(scope))
     reply = await door.call(caller, body.tool, body.args or {})
     await respond(send, status_of(reply.error) if reply.error else 200, reply.as_json())

@@ -4,19 +4,18 @@ import asyncio
 import gc
 import os
 import signal
-import socket
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import AsyncExitStack
 from dataclasses import dataclass
-
-import uvicorn
+from functools import partial
 
 from horncell.catalog.mesh import Mesh, Meshes
 from horncell.catalog.sources import Sources
 from horncell.errors import HorncellError
 from horncell.front.app import App
 from horncell.front.guard import Guard, is_loopback
+from horncell.front.listeners import Listeners, listening, url_of
 from horncell.gateway.gateway import running
 from horncell.gateway.opening import Opener
 from horncell.home import Home
@@ -25,7 +24,6 @@ from horncell.system import System
 from horncell.tasks.service import Tasks
 
 DEFAULT_PORT = 8642
-DRAIN_SECONDS = 5  # For calls under way at shutdown.
 IDLE_SECONDS = 600  # Then an unused set of sources is shut, and an unused detached server exits.
 
 
@@ -38,48 +36,55 @@ class Serving:
     store: str | None
     no_auth: bool
     detached: bool
+    tls_host: str
+    tls_port: int | None
 
 
-class _Server(uvicorn.Server):
-    @contextmanager
-    def capture_signals(self) -> Iterator[None]:
-        yield  # uvicorn would raise the signal again as it returns, before the gateway has closed.
-
-
-async def serve(options: Serving, announce: Callable[[str, Mesh], None]) -> None:
-    loopback = is_loopback(options.host)
+async def serve(options: Serving, announce: Callable[[str, str, Mesh], None]) -> None:
+    """`announce` is told the plain URL, the TLS one or nothing, and the mesh, once calls can be served."""
+    loopback, tls_host = is_loopback(options.host), options.tls_host or options.host
     if options.no_auth and not loopback:
         raise HorncellError("invalid_config", "--no-auth is for loopback only: anyone could call your tools.")
-    with owning(options.home, displace=not options.detached) as publish, _listening(options) as listener:
-        async with running(options.home, options.store, serving=True) as gateway:
-            system = gateway.system
-            system.url = _url(listener)
-            guard = Guard(system, loopback=loopback, open_to_all=options.no_auth)
-            app = App(gateway, guard, options.sources.name)
-            server = _Server(_config(app))
-            stopping = asyncio.Event()
-            for number in (signal.SIGINT, signal.SIGTERM):
-                asyncio.get_running_loop().add_signal_handler(number, stopping.set)
+    if options.tls_host and options.tls_port is None:
+        raise HorncellError("invalid_config", "--tls-host needs --tls-port.")
+    async with AsyncExitStack() as stack:
+        publish = stack.enter_context(owning(options.home, displace=not options.detached))
+        port = DEFAULT_PORT if options.port is None else options.port
+        plain = stack.enter_context(listening(options.host, port, "--port"))
+        gateway = await stack.enter_async_context(running(options.home, options.store, serving=True))
+        system, app = gateway.system, App(gateway, options.sources.name)
+        system.url, tls_url = url_of(plain, "http"), ""
+        guard = Guard(system, loopback=loopback, open_to_all=options.no_auth)
+        servers = {plain: system[Listeners].plain(partial(app.serve, guard))}
+        if options.tls_port is not None:
+            secure = stack.enter_context(listening(tls_host, options.tls_port, "--tls-port"))
+            guard = Guard(system, loopback=is_loopback(tls_host), open_to_all=False)
+            servers[secure] = await system[Listeners].secure(partial(app.serve, guard), secure, tls_host)
+            tls_url = url_of(secure, "https")
 
-            async def start() -> None:
-                mesh = await system[Opener].open(options.sources, dict(os.environ))
-                gc.freeze()  # What start-up made lives on, and need not be scanned again and again.
-                app.ready.set()
-                announce(system.url, mesh)
-                while await _in_use(system, mesh) or not options.detached:
-                    await asyncio.sleep(IDLE_SECONDS / 20)
+        async def live() -> None:
+            mesh = await system[Opener].open(options.sources, dict(os.environ))
+            gc.freeze()  # What start-up made lives on, and need not be scanned again and again.
+            app.ready.set()
+            announce(system.url, tls_url, mesh)
+            while await _in_use(system, mesh) or not options.detached:
+                await asyncio.sleep(IDLE_SECONDS / 20)
 
-            publish(Owner(os.getpid(), system.url, options.detached))
-            listening = asyncio.create_task(server.serve([listener]))
-            life, stop = asyncio.create_task(start()), asyncio.create_task(stopping.wait())
-            ended, _ = await asyncio.wait([listening, life, stop], return_when=asyncio.FIRST_COMPLETED)
-            life.cancel()
-            stop.cancel()
-            app.close()
+        stopping = asyncio.Event()
+        for number in (signal.SIGINT, signal.SIGTERM):
+            asyncio.get_running_loop().add_signal_handler(number, stopping.set)
+        publish(Owner(os.getpid(), system.url, options.detached))
+        serving = [asyncio.create_task(server.serve([listener])) for listener, server in servers.items()]
+        life, stop = asyncio.create_task(live()), asyncio.create_task(stopping.wait())
+        ended, _ = await asyncio.wait([*serving, life, stop], return_when=asyncio.FIRST_COMPLETED)
+        life.cancel()
+        stop.cancel()
+        app.close()
+        for server in servers.values():
             server.should_exit = True
-            await listening
-            for task in ended:
-                task.result()
+        await asyncio.gather(*serving)
+        for task in ended:
+            task.result()
 
 
 async def _in_use(system: System, main: Mesh) -> bool:
@@ -92,36 +97,3 @@ async def _in_use(system: System, main: Mesh) -> bool:
         if mesh is not main:
             await system[Opener].shut(mesh)
     return len(idle) < len(meshes)
-
-
-def _listening(options: Serving) -> socket.socket:
-    port = DEFAULT_PORT if options.port is None else options.port
-    family = socket.AF_INET6 if ":" in options.host else socket.AF_INET
-    try:
-        return socket.create_server((options.host, port), family=family, backlog=2048)
-    except OSError as error:
-        message = (
-            f"Cannot listen on {options.host} port {port}: {error.strerror}. Choose another with --port."
-        )
-        raise HorncellError("unavailable", message) from error
-
-
-def _url(listener: socket.socket) -> str:
-    host, port = listener.getsockname()[:2]
-    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
-    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
-
-
-def _config(app: App) -> uvicorn.Config:
-    return uvicorn.Config(
-        app,
-        http="httptools",
-        lifespan="off",
-        interface="asgi3",
-        log_config=None,
-        access_log=False,
-        proxy_headers=False,
-        server_header=False,
-        timeout_keep_alive=120,
-        timeout_graceful_shutdown=DRAIN_SECONDS,
-    )

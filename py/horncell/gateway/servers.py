@@ -14,7 +14,7 @@ Sensitive = Literal["card", "national_id", "email", "phone", "address", "birth_d
 
 
 @section("policy")
-class PolicySettings(Settings, omit_defaults=True):
+class PolicySettings(Settings, frozen=True, omit_defaults=True):
     ceiling: Effect | None = None
     destructive: bool = True
     integrations: list[str] | None = None
@@ -23,7 +23,7 @@ class PolicySettings(Settings, omit_defaults=True):
 
 
 @section("servers", named=True)
-class ServerSettings(PolicySettings, omit_defaults=True):
+class ServerSettings(PolicySettings, frozen=True, omit_defaults=True):
     accounts: list[str] | None = None
 
 

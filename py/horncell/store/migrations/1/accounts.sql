@@ -1,7 +1,12 @@
 -- An account with no balance is unlimited.
 CREATE TABLE accounts (name TEXT PRIMARY KEY, balance BIGINT, spent BIGINT NOT NULL DEFAULT 0);
+-- Credentials of every kind. The root is the token or OAuth client that one was got with, or else itself.
 CREATE TABLE tokens (
-    hash BYTEA PRIMARY KEY,
+    id TEXT PRIMARY KEY,
+    kind TEXT NOT NULL,
+    hash BYTEA NOT NULL UNIQUE,
+    root TEXT NOT NULL,
+    name TEXT NOT NULL,
     account TEXT NOT NULL,
     operator BIGINT NOT NULL,
     elicit BIGINT NOT NULL,
@@ -9,3 +14,4 @@ CREATE TABLE tokens (
     created DOUBLE PRECISION NOT NULL,
     expires DOUBLE PRECISION
 );
+CREATE INDEX tokens_by_root ON tokens (root, kind, created);

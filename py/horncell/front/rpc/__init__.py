@@ -1,0 +1,1 @@
+"""JSON-RPC without MCP's handshake: `/rpc` and `/ws`."""
