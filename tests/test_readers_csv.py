@@ -222,6 +222,7 @@ def test_settings_override_what_would_be_worked_out(read):
         ("k,n\na,1\nb,2\nc,secret\n", "text on line 4"),
         ("k,n,m\na,1,2\nsecret,3\n", "Fewer fields than the header on line 3"),
         ("k,n\nsecret,1\nSecret,2\n", "differ only in case"),
+        ("at\n2024-01-01T10:00:00+05:30\n2024-01-01T09:00:00Z\n", "different UTC offsets"),
         ("secret title\nk,close_date\na,45300\n", "serial dates"),
     ],
 )

@@ -65,7 +65,7 @@ def folder(tmp_path_factory):
     for name in ("broken.xlsx", "broken2.parquet", "broken3.json", "broken4.sqlite"):
         (folder / name).write_text("[not this")
     for name in (".hidden.csv", "~$book.xlsx", "notes.txt", "Thumbs.db", "mcp.json"):
-        (folder / name).write_text('{"mcpServers": {"a": {"args": ["x"]}}}')
+        (folder / name).write_text('{"mcpServers": {"a": {"args": ["x"]}}, "inputs": [{"id": "key"}]}')
     return folder
 
 

@@ -104,6 +104,8 @@ def _read_delimited(path: Path, _: str, reading: Reading) -> Payload:
 def _peek_json(path: Path, reading: Reading) -> dict[str, list[str]]:
     """No table in a document without an array of objects, such as a program's configuration."""
     text = _text(path, reading, PEEKED_BYTES)
+    if path.name.lower() == "mcp.json" or '"mcpServers"' in text:
+        return {}  # It can have such an array, and it holds keys.
     lines = re.search(r"\.(jsonl|ndjson)\b", path.name.lower()) or re.match(r"\s*\{.*\}\s*\n\{", text)
     record = re.search(r"\{" if lines else r"\[\s*\{", text)
     if not record:

@@ -11,6 +11,7 @@ MAX_LABELS = 1000  # A column with more distinct values is not one that rows are
 SAMPLE = 4 * MAX_LABELS
 
 _SERIAL_DATES = 20_000, 60_000  # 1954 to 2064.
+_OFFSET = r"^[0-9-]{10}[T ][0-9:.]+(Z|[-+][0-9:]+)$"
 _LOOKS = {
     r"^-?(?:0|[1-9][0-9]{0,10})(?:\.[0-9]+)?$": "Numbers are stored as text, and so sort as text,",
     r"^[0-9]{1,2}[-/. ]\w{1,9}[-/. ][0-9]{4}\b": "Dates are not ISO 8601, and so sort as text,",
@@ -34,6 +35,8 @@ def _warning(name: str, column: pl.Series) -> str | None:
         for pattern, warning in _LOOKS.items():
             if sample.str.contains(pattern).all():
                 return warning
+        if sample.str.extract(_OFFSET).drop_nulls().n_unique() > 1:
+            return "Times have different UTC offsets, so their order as text is not their order in time,"
         if sample.len() <= MAX_LABELS:
             labels = column.unique().drop_nulls()
             folded = (
