@@ -1,0 +1,131 @@
+"""How well each tool of a catalog serves a goal.
+
+A tool's score depends on the goal and the catalog alone, so scores from different searches compare.
+"""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Collection, Iterator, Mapping
+from typing import Any, NamedTuple
+
+from horncell.catalog.lexical import Lexicon, terms, words
+from horncell.embedding.encoder import Encoder, Vectors, pooled, unit
+from horncell.lazy import np
+from horncell.tool import Tool
+
+LONGEST_TEXT = 4_000  # Characters read of a tool's description, and of its parameters.
+DEEPEST_SCHEMA = 4
+MOST_PARTS = 12
+LEXICAL_WEIGHT = 0.2  # Of BM25 beside a cosine.
+LEXICAL_ALONE = 0.6  # Of BM25 without one, which keeps scores on much the same scale.
+WHOLE_WEIGHT = 0.25  # Of the whole goal beside its best part.
+CHANCE = 0.1  # The similarity of texts that have nothing in common.
+NAMED, NAMED_LOCALLY, BEST_UNNAMED = 1.0, 0.99, 0.98
+_BREAK = re.compile(r"(?<=[.?!;])\s+|\n|\b(?:and then|and also|as well as|then|, and)\s")
+
+
+class Contract(NamedTuple):
+    """The text by which a tool is found."""
+
+    head: str  # Its name and description.
+    parameters: str
+
+    @property
+    def text(self) -> str:
+        return f"{self.head} {self.parameters}"
+
+
+def contract(tool: Tool) -> Contract:
+    title = tool.definition.get("title")
+    name = " ".join(words(tool.name))
+    head = f"{name}: {title}. {tool.description}" if isinstance(title, str) else f"{name}: {tool.description}"
+    return Contract(
+        head[:LONGEST_TEXT], " ".join(_described(tool.input_schema, DEEPEST_SCHEMA))[:LONGEST_TEXT]
+    )
+
+
+class Ranker:
+    """One catalog, indexed by its words and, if `vectors` has a row for each tool, by its meaning."""
+
+    def __init__(self, contracts: Mapping[str, Contract], vectors: Vectors | None) -> None:
+        self._names = list(contracts)
+        self._lexicon = Lexicon(terms(head) * 2 + terms(rest) for head, rest in contracts.values())
+        # Taking away what all tools share stops the vaguest of them from being near to every goal.
+        self._vectors = None if vectors is None else unit(vectors - vectors.sum(axis=0) / (len(vectors) + 1))
+        self._rows = {name: row for row, name in enumerate(self._names)}
+        self._local: dict[str, list[int]] = {}
+        for name, row in self._rows.items():
+            self._local.setdefault(name.partition(".")[2].casefold(), []).append(row)
+
+    def best(
+        self, goal: str, named: str | None, among: Collection[str], limit: int, encoder: Encoder | None = None
+    ) -> list[tuple[str, float]]:
+        """The best of `among` with their scores. `named` is the tool whose name the goal is, if any."""
+        scores = np.tanh(self._relevance(goal, encoder)) * BEST_UNNAMED
+        scores[self._local.get(goal.casefold(), [])] = NAMED_LOCALLY
+        if named in self._rows:
+            scores[self._rows[named]] = NAMED
+        allowed, hits = set(among), list[tuple[str, float]]()
+        for row in np.argsort(-scores, kind="stable").tolist():
+            if len(hits) >= limit or scores[row] < 0.001:
+                break
+            if self._names[row] in allowed:
+                hits.append((self._names[row], round(float(scores[row]), 3)))
+        return hits
+
+    def _relevance(self, goal: str, encoder: Encoder | None) -> Vectors:
+        parts = parts_of(goal)
+        texts = [goal, *parts] if len(parts) > 1 else [goal]
+        lexical = np.array([self._lexicon.scores(text) for text in texts])
+        if encoder and self._vectors is not None:
+            similar = _similarities([encoder.tokens(part) for part in parts], self._vectors)
+            rows = np.maximum(similar - CHANCE + LEXICAL_WEIGHT * lexical, 0)
+        else:
+            rows = LEXICAL_ALONE * lexical
+        # Each part is lifted halfway to the strongest, lest that one's near misses crowd out the others.
+        tops = np.maximum(rows.max(axis=1, keepdims=True), 1e-9)
+        lifted = (rows * np.sqrt(tops.max() / tops)).max(axis=0)
+        relevance: Vectors = WHOLE_WEIGHT * rows[0] + (1 - WHOLE_WEIGHT) * lifted
+        return relevance
+
+
+def parts_of(goal: str) -> list[str]:
+    """The goal's sentences and steps, or the goal alone if it has only one."""
+    parts = [part.strip() for part in _BREAK.split(goal) if terms(part)]
+    if len(parts) < 2:
+        return [goal]
+    size = math.ceil(len(parts) / MOST_PARTS)
+    return [" ".join(parts[start : start + size]) for start in range(0, len(parts), size)]
+
+
+def _similarities(parts: list[Vectors], tools: Vectors) -> Vectors:
+    """A row for the whole goal and, if it has several parts, one for each.
+
+    Half of a similarity is the text's and half its closest token's: a mean drowns the one word that matters.
+    """
+    tokens = np.concatenate(parts)
+    by_token = unit(tokens) @ tools.T
+    closest = [by_token.max(axis=0)]
+    means = [pooled(tokens)]
+    if len(parts) > 1:
+        closest += [rows.max(axis=0) for rows in np.split(by_token, np.cumsum([len(p) for p in parts[:-1]]))]
+        means += map(pooled, parts)
+    similar: Vectors = (np.array(means) @ tools.T + np.array(closest)) / 2
+    return similar
+
+
+def _described(schema: Any, depth: int) -> Iterator[str]:
+    """The names, descriptions and choices of a schema's fields. An upstream's schema may be malformed."""
+    if not isinstance(schema, dict) or not depth:
+        return
+    if isinstance(schema.get("description"), str):
+        yield schema["description"]
+    if isinstance(schema.get("enum"), list):
+        yield from (choice for choice in schema["enum"] if isinstance(choice, str))
+    if isinstance(schema.get("properties"), dict):
+        for name, field in schema["properties"].items():
+            yield from words(name)
+            yield from _described(field, depth - 1)
+    yield from _described(schema.get("items"), depth - 1)
