@@ -19,7 +19,7 @@ from horncell.frames.columns import (
     table,
     unknown,
 )
-from horncell.frames.compare import arrange, extremes, ranks
+from horncell.frames.compare import extremes, ranks
 from horncell.frames.sums import Plan, divide, too_large, total, whole_type
 from horncell.lazy import pl
 
@@ -67,7 +67,7 @@ def summarise(keys: Sequence[pl.Series], aggregates: Sequence[tuple[str, str, pl
     ]
     if keys:
         reduced = groups.hstack(inputs.get_columns()).group_by(groups.columns).agg(reductions)
-        reduced = reduced[_key_order(reduced.get_columns()[: len(keys)])]
+        reduced = _in_key_order(reduced, len(keys))
     else:
         reduced = inputs.select(reductions)
     columns = iter(reduced.get_columns())
@@ -79,13 +79,13 @@ def summarise(keys: Sequence[pl.Series], aggregates: Sequence[tuple[str, str, pl
     return table(results)
 
 
-def _key_order(keys: Sequence[pl.Series]) -> pl.Series:
+def _in_key_order(groups: pl.DataFrame, keys: int) -> pl.DataFrame:
     """An order without ties: the keys themselves part "1" from "01", and NaN from null."""
     ranked = []
-    for key in keys:
+    for key in groups.get_columns()[:keys]:
         found = ranks(key)
         ranked += found if found[-1] is key or key.dtype == pl.Null else [*found, key]
-    return arrange([(rank, False) for rank in ranked])
+    return groups.sort([pl.lit(rank) for rank in numbered(ranked)], nulls_last=True)
 
 
 def _plan(op: str, values: pl.Series, groups: pl.DataFrame) -> Plan:
@@ -125,7 +125,7 @@ def _spread(values: pl.Series, groups: pl.DataFrame, *, root: bool) -> Plan:
     """The sample variance, from exact sums of distances to each group's middle value, which cancel little."""
     if values.dtype != pl.Float64:
         values = values.cast(whole_type(2 * magnitude(values)))
-        values = (values - (values.min() or 0)).cast(pl.Float64)  # type: ignore[operator]
+        values = (values - pl.Series([values.min()], dtype=values.dtype)).cast(pl.Float64)
     middle = pl.col("v").median().over(groups.columns) if groups.width else pl.col("v").median()
     beside = pl.DataFrame([*groups.get_columns(), values.alias("v")])
     distances = beside.select(pl.col("v") - middle).to_series().alias(values.name)

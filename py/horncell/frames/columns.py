@@ -37,7 +37,8 @@ def bad_cell(values: pl.Series, bad: pl.Series, problem: str) -> HorncellError:
 
 def column(frame: pl.DataFrame, path: str) -> pl.Series:
     """The column named `path`, or else what `a.b`, `a.0` or `a[0]` reaches inside one."""
-    if (found := frame.get_column(path, default=None)) is not None:
+    found: pl.Series | None = frame.get_column(path, default=None)
+    if found is not None:
         return found
     if frame.shape == (0, 0):  # An empty list of records says nothing of its columns.
         return pl.Series(path, [], pl.Null)

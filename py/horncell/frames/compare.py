@@ -119,6 +119,8 @@ def ranks(values: pl.Series) -> list[pl.Series]:
     values = without_nan(scalars(values))
     if values.dtype != pl.String:
         return [values.cast(pl.Int64) if values.dtype == pl.Null else values]
+    if not values.str.contains(r"^\s*[-+.0-9]").any():
+        return [values]
     found, bad = read_dates(values) if looks_dated(values) else read_numbers(values)
     if found.null_count() == len(found):
         return [values]
@@ -136,7 +138,7 @@ def extremes(values: pl.Series) -> pl.Series:
 
 
 def order(keys: Sequence[tuple[pl.Series, bool]], limit: int | None = None) -> pl.Series:
-    """Row numbers in the order of these (column, descending) keys. Nulls come last, and ties stay as they are."""
+    """Row numbers in the order of these (column, descending) keys. Nulls come last; ties keep theirs."""
     if not keys:
         raise invalid("Name at least one column to sort by.")
     ranked = []
@@ -146,11 +148,10 @@ def order(keys: Sequence[tuple[pl.Series, bool]], limit: int | None = None) -> p
             if len(sample) and all(_FORMATTED.fullmatch(cell) or cell.isdigit() for cell in sample):
                 _has_numbers(values)
         ranked += [(rank, descending) for rank in ranks(values)]
-    return arrange(ranked, limit)
+    return _arranged(ranked, limit)
 
 
-def arrange(ranked: Sequence[tuple[pl.Series, bool]], limit: int | None = None) -> pl.Series:
-    """As `order`, for keys that `ranks` returned."""
+def _arranged(ranked: Sequence[tuple[pl.Series, bool]], limit: int | None = None) -> pl.Series:
     frame = numbered(rank for rank, _ in ranked)
     descending = [down for _, down in ranked]
     if limit is not None and limit * 100 < frame.height:

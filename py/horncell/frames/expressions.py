@@ -66,9 +66,8 @@ def evaluate(
 def one_of(values: pl.Series, choices: list[Any], hidden: Hidden) -> pl.Series:
     """Whether each cell equals a choice, or is the placeholder that redaction put in a choice's place."""
     if values.dtype in (pl.String, pl.Binary) and (marks := hidden(choices)):
-        masked = among(values, column_of("", marks))
-        if masked.any():
-            return masked | among(values, column_of("", [v if v is None else str(v) for v in choices]))
+        written = [choice if choice is None else str(choice) for choice in choices]
+        return among(values, column_of("", written + marks))
     if len(choices) == 1:
         return compare(values, "eq", column_of("", choices))
     return among(values, column_of("", choices))
@@ -134,8 +133,8 @@ class _Scope:
                 return result
             case ast.Compare(left=left, ops=ops, comparators=others):
                 result = pl.Series([True])
-                for op, right in zip(ops, others, strict=True):
-                    result, left = result & self.compared(left, op, right), right
+                for relation, right in zip(ops, others, strict=True):
+                    result, left = result & self.compared(left, relation, right), right
                 return result
             case (
                 ast.IfExp(test=test, body=then, orelse=otherwise)

@@ -51,7 +51,8 @@ def arithmetic(op: str, left: pl.Series, right: pl.Series) -> pl.Series:
     dtype = whole_type(max(bound, a, b))
     left, right = left.cast(dtype), right.cast(dtype)
     if op == "pow":  # Only 0, 1 and -1 get here with a large exponent, whose parity is then what counts.
-        right = right.zip_with(right < 128, right % 2 + 128)
+        power = pl.lit(right)
+        right = pl.select(pl.min_horizontal(power, power % 2 + 128)).to_series()
         return narrow(stretch(left, height_of(left, right)).pow(right.cast(pl.UInt32)))
     return narrow(getattr(operator, op)(left, right))
 
@@ -89,8 +90,9 @@ def _round(x: pl.Series, digits: pl.Series | None = None) -> pl.Series:
         raise invalid("round() takes from -15 to 15 digits.")
     x, scale = _number(x), 10 ** abs(places)
     if x.dtype != pl.Float64:
-        wide = x.cast(whole_type(magnitude(x) + scale))
-        return x if places >= 0 else narrow((wide.abs() + scale // 2) // scale * scale * wide.sign())
+        wide = pl.lit(x.cast(whole_type(magnitude(x) + scale)))
+        nearest = (wide.abs() + scale // 2) // scale * scale * wide.sign()
+        return x if places >= 0 else narrow(pl.select(nearest).to_series())
     up, down = (np.multiply, np.divide) if places >= 0 else (np.divide, np.multiply)
 
     def rounded(array: np.ndarray) -> np.ndarray:
@@ -129,7 +131,7 @@ def _check_growth(added: float) -> None:
 
 
 def _bytes(text: pl.Series) -> float:
-    return text.str.len_bytes().cast(pl.Int64).sum()
+    return int(text.str.len_bytes().cast(pl.Int64).sum())
 
 
 def _concat(first: pl.Series, *others: pl.Series) -> pl.Series:
@@ -144,7 +146,7 @@ def _replace(x: pl.Series, old: pl.Series, new: pl.Series) -> pl.Series:
     x, before, after = texts(x), _constant(old, str, "text to find"), _constant(new, str, "replacement")
     if not before:
         raise invalid("replace() needs some text to find.")
-    _check_growth(x.str.count_matches(before, literal=True).cast(pl.Int64).sum() * len(after.encode()))
+    _check_growth(int(x.str.count_matches(before, literal=True).cast(pl.Int64).sum()) * len(after.encode()))
     return x.str.replace_all(before, after, literal=True)
 
 

@@ -21,7 +21,7 @@ class Filter(Source, kw_only=True):
         Where,
         doc(
             "[{field, op, value}], all of which must hold; {any: [...]} for or. op: eq neq gt gte lt lte "
-            "between in not_in contains starts_with ends_with is_null not_null. Or text: `a > 5 and b == 'x'`."
+            "between in not_in contains starts_with ends_with is_null not_null. Or `a > 5 and b == 'x'`."
         ),
     ]
 

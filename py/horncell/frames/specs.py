@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
@@ -18,7 +18,6 @@ from horncell.frames.reshape import MAX_CELLS
 from horncell.lazy import pl
 from horncell.tool import Args, parser_of
 
-T = TypeVar("T")
 Spec = str | Json
 Specs = list[Spec] | Spec
 _DIRECTIONS = {"asc": False, "ascending": False, "desc": True, "descending": True}
@@ -45,7 +44,7 @@ class SortKey(Column):
 _PARSERS: dict[type, Any] = {kind: parser_of(kind) for kind in (Column, Aggregate, SortKey)}
 
 
-def listed(items: list[T] | T) -> list[T]:
+def listed(items: object) -> list[Any]:
     return items if isinstance(items, list) else [items]
 
 

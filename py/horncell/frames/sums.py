@@ -13,6 +13,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from horncell.errors import HorncellError, exceeded, invalid
 from horncell.frames.columns import magnitude, narrow, only
@@ -22,6 +23,7 @@ from horncell.readers.records import EXACT_FLOAT
 MAX_PLACES = 9  # The most digits after the point that count as a short decimal.
 MAX_SLICES = 6  # Beyond this, each group's values are handed to `math.fsum`.
 SAMPLE = 256
+BLOCK = 16_384  # Values that stay in the processor's cache between passes.
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,27 +93,34 @@ def _decimal(values: pl.Series, top: float) -> tuple[pl.Series, int] | None:
         if top * scale >= 1e15:
             break
         if (np.rint(sample * scale) / scale == sample).all():
-            units = array * scale
-            misfits = np.rint(units, out=units) / scale != array
-            if not misfits.any():
+            units = np.empty_like(array)
+            for start in range(0, len(array), BLOCK):
+                part, out = array[start : start + BLOCK], units[start : start + BLOCK]
+                misfits = np.rint(part * scale, out=out) / scale != part
+                if misfits.any():
+                    sample = part[misfits][:SAMPLE]
+                    break
+            else:
                 return pl.Series(units), scale
-            sample = array[misfits][:SAMPLE]
     return None
 
 
 def _floats(values: pl.Series, top: float) -> Plan:
     bits = 52 - len(values).bit_length()
-    sizes = values.abs()
-    least = sizes.min() or sizes.filter(sizes > 0).min()
-    high, low = math.frexp(top)[1], math.frexp(least)[1] - 53  # type: ignore[arg-type]
+    column, sizes = values.to_frame("v"), pl.col("v").abs()
+    least = column.select(sizes.min()).item() or column.select(sizes.filter(sizes > 0).min()).item()
+    high, low = math.frexp(top)[1], math.frexp(least)[1] - 53
     if high - low > MAX_SLICES * bits or high > 900 or low < -900:
         return Plan([(values, lambda part: part.drop_nulls().implode())], _fsums(values.name))
-    slices = []
-    for unit in range(high - bits, low, -bits):
-        shift = math.ldexp(1.5, unit + 52)  # Adding this rounds away all that is below 2**unit.
-        slices.append(values + shift - shift)
-        values = values - slices[-1]
-    return Plan([(part, "sum") for part in (*slices, values)], _add_up)
+    shifts = [math.ldexp(1.5, unit + 52) for unit in range(high - bits, low, -bits)]
+    return Plan([(values, partial(_slice_sum, shifts, place)) for place in range(len(shifts) + 1)], _add_up)
+
+
+def _slice_sum(shifts: list[float], place: int, rest: pl.Expr) -> pl.Expr:
+    """Adding a shift and taking it off again rounds away the bits of the later slices."""
+    for shift in shifts[:place]:
+        rest = rest - (rest + shift - shift)
+    return (rest + shifts[place] - shifts[place] if place < len(shifts) else rest).sum()
 
 
 def _add_up(first: pl.Series, *others: pl.Series) -> pl.Series:
