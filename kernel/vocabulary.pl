@@ -16,6 +16,7 @@
             operator/1,                 % +Call
             forwarded/1,                % +Call
             argument/3,                 % +Call, +Path, ?Value
+            has_argument/2,             % +Call, ?Name
             has_placeholder/1,          % +Call
             balance/2,                  % +Call, -Balance
             spent/3,                    % +Call, +Period, -Credits
@@ -146,6 +147,14 @@ plain(@(Constant), Value) :-
     ;   Value = Constant
     ).
 plain(Value, Value).
+
+%!  has_argument(+Call, ?Name:atom) is nondet.
+has_argument(Call, Name) :-
+    input(Call, [arguments], Arguments),
+    (   get_dict(Name, Arguments, _)
+    ;   get_dict(withheld, Call, Withheld),
+        member(Name, Withheld)
+    ).
 
 %!  has_placeholder(+Call) is semidet.
 %   The arguments hold a placeholder for a redacted value.

@@ -15,25 +15,26 @@ redact(_, records, national_id).
 % The first answer stands. A tool that no clause judges is taken for a write.
 effect_of(Call, Effect) :-
     findall(Asked, argument_effect(Call, Asked), Effects),
+    tool_words(Call, Words),
+    ( words_effect(Words, Named) -> true ; Named = unknown ),
     (   memberchk(delete, Effects)
     ->  Effect = delete
     ;   known_effect(Call, Known)
     ->  Effect = Known
-    ;   name_effect(Call, delete)
+    ;   Named == delete
     ->  Effect = delete
     ;   memberchk(write, Effects)
     ->  Effect = write
     ;   hint(Call, readOnlyHint, true)
     ->  Effect = read
-    ;   memberchk(read, Effects)
-    ->  ( name_effect(Call, write) -> Effect = write ; Effect = read )
-    ;   name_effect(Call, write)
+    ;   Named == write
     ->  Effect = write
-    ;   Effects == [],
-        hint(Call, destructiveHint, true),
+    ;   memberchk(read, Effects)
+    ->  Effect = read
+    ;   hint(Call, destructiveHint, true),
         \+ judged_by_arguments(Call)
     ->  Effect = delete
-    ;   name_effect(Call, read),
+    ;   Named == read,
         \+ hint(Call, readOnlyHint, false)
     ->  Effect = read
     ).
@@ -41,15 +42,16 @@ effect_of(Call, Effect) :-
 % Arguments
 
 argument_effect(Call, Effect) :-
+    has_argument(Call, Name),
     carries(Name, Kind),
     argument(Call, Name, Value),
     text_in(Value, Kind, Text),
     kind_effect(Kind, Call, Text, Effect).
 
 judged_by_arguments(Call) :-
+    parameter(Call, Name),
     carries(Name, Kind),
-    Kind \== action,
-    parameter(Call, Name).
+    Kind \== action.
 
 carries(sql, sql).
 carries(query, sql).
@@ -97,11 +99,6 @@ kind_effect(action, _, Text, Effect) :-
 
 % Names
 
-name_effect(Call, Effect) :-
-    tool_words(Call, Words),
-    words_effect(Words, Effect0),
-    Effect = Effect0.
-
 % The first verb decides, so get_post reads; a verb behind "and" or "or" counts as well.
 words_effect(Words, Effect) :-
     append(_, [First|Rest], Words),
@@ -135,8 +132,8 @@ verb(Word, delete) :-
 
 known_effect(Call, Effect) :-
     software(Call, Software),
-    local_name(Call, Name),
     known(Software, Pattern, Effect),
+    local_name(Call, Name),
     like(Pattern, Name),
     \+ ( Effect == write, hint(Call, readOnlyHint, true) ).
 
