@@ -46,6 +46,7 @@ test(a_withdrawn_tool_is_still_answered, Form == whole) :-
 read_as(read_text_file, [path], 100_000, source).
 read_as(read_text_file, [path], 200_000, data).
 read_as(getFileContents, [], 10, source).
+read_as(read_multiple_files, [paths], 10, source).
 read_as(view, [path], 10, source).
 read_as(read, [query], 10, data).
 read_as(get_file_info, [path], 10, data).

@@ -27,6 +27,8 @@ reads_files(Words, _) :-
     memberchk(file, Words),
     among([read, get, view, open, show, cat, fetch, load, download], Words),
     \+ among([info, metadata, list, search, tree, stats], Words).
+reads_files([read|Words], _) :-
+    memberchk(files, Words).
 reads_files([Verb|Nouns], Parameters) :-
     memberchk(Verb, [read, view, open, cat, get]),
     memberchk(Nouns, [[], [text], [source], [source, code], [blob], [contents]]),

@@ -121,6 +121,22 @@ def test_a_data_file_is_redacted_in_place(up):
     assert MARK.sub("#", shown) == text.replace(";078051120;", ";#;").replace("078-05-1121", "#")
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        'Results for O\'Neil:\n[{"ssn": "#"}]',
+        "Two people.\n\n| name | ssn |\n|---|---|\n| a | # |\n\nThat is all.",
+        'See [this]:\n```json\n{"ssn": "#"}\n```\nand no more.',
+        '{"columns": ["n", "ssn"], "rows": [[1, "#"]]}',
+        '{"values": [["n", "SSN"], [1, "#"]]}',
+        '{"people": [{"ssn": "#"}]}',
+    ],
+)
+def test_records_are_found_however_they_are_laid_out(up, text):
+    ref = up.ref(text.replace("#", "078051120"))
+    assert MARK.sub("#", up.call("text.lines", cache_ref=ref)["text"]) == text
+
+
 def test_a_native_result_is_redacted_and_otherwise_unchanged(up):
     row = {"card": VISA, "n": 1}
     attached = {"type": "resource", "resource": {"uri": "x:1", "text": json.dumps(row)}}
@@ -186,8 +202,8 @@ def test_a_stricter_call_gets_more_of_the_same_ref(up):
 
 
 def test_text_is_screened_when_it_is_first_read_as_data(up):
-    ref = up.got({"people": [{"ssn": "078051120"}]}, tool="crm.read_file")["_dg"]["cache_ref"]
-    assert MARK.fullmatch(up.call("prism.paginate", cache_ref=ref)["records"][0]["ssn"])
+    ref = up.got({"person": {"ssn": "078051120"}}, tool="crm.read_file")["_dg"]["cache_ref"]
+    assert MARK.fullmatch(up.call("prism.paginate", cache_ref=ref, path="person")["records"][0]["ssn"])
 
 
 def test_a_filter_on_the_real_value_matches(up):

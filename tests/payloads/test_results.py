@@ -34,8 +34,10 @@ def every(up, ref, **args):
         ([], {"structuredContent": {"deals": DEALS}}),
         (["Found 500 deals.", DEALS], {}),
         ([{"data": {"deals": DEALS}, "took": 3}], {}),
+        ([f"Found 500 deals:\n{json.dumps(DEALS)}"], {}),
+        ([{"columns": ["Id", "Amount"], "rows": [["x" * 100, deal["Amount"]] for deal in DEALS]}], {}),
     ],
-    ids=["json", "literal", "csv", "blocks", "fastmcp", "structured", "remark", "wrapper"],
+    ids=["json", "literal", "csv", "blocks", "fastmcp", "structured", "remark", "wrapper", "lead-in", "grid"],
 )
 def test_many_rows_come_as_a_tight_shape(up, content, result):
     shape = up.body(*content, **result)
@@ -58,6 +60,11 @@ def test_small_results_arrive_as_they_are(up):
     reply = up.got(DEALS[:2])
     assert (reply["records"], reply["count"]) == (DEALS[:2], 2)
     assert every(up, reply["_dg"]["cache_ref"]) == DEALS[:2]
+
+
+def test_an_empty_page_has_no_rows_but_a_record_with_no_labels_is_one(up):
+    assert every(up, up.ref({"rows": [], "more": False})) == []
+    assert every(up, up.ref({"id": 1, "labels": []})) == [{"id": 1, "labels": []}]
 
 
 def test_head_forces_either_form(up):

@@ -1,12 +1,14 @@
 """SHA-256 of data in one canonical form, the same however the data is laid out in memory.
 
-Every part goes in as a tag, a little-endian length and its bytes. Numbers are little-endian, a float being
-a float64. Tables go in a column at a time: the places of its nulls, then its other values.
+Every part goes in as a tag, a little-endian length and its bytes. Tables go in a column at a time: the
+places of its nulls, then its other values. Numbers in columns and arrays are packed little-endian, a float
+being a float64. A value with no array of numbers goes in as compact JSON, whose floats are exact too.
 """
 
 from __future__ import annotations
 
 import hashlib
+import re
 import struct
 from typing import Any
 
@@ -16,6 +18,7 @@ from horncell.lazy import np, pl
 from horncell.payloads.payload import Payload
 
 CANONICAL = "sha256-columns-le-v1"
+_PACKED = re.compile(rb"\[-?[0-9]")
 TEXTS_AT_ONCE = 100_000  # Bounds the copy that hashing a column of text takes.
 
 
@@ -27,10 +30,17 @@ class Digest:
         return self._hash.hexdigest()
 
     def part(self, tag: bytes, data: Any = b"") -> None:
-        self._hash.update(tag + struct.pack("<Q", memoryview(data).nbytes))
+        self._hash.update(tag + (len(data) if type(data) is bytes else data.nbytes).to_bytes(8, "little"))
         self._hash.update(data)
 
     def value(self, value: Any) -> None:
+        encoded = msgspec.json.encode(value)
+        if _PACKED.search(encoded):
+            self._packed(value)
+        else:
+            self.part(b"J", encoded)
+
+    def _packed(self, value: Any) -> None:
         if isinstance(value, dict):
             self.part(b"o", msgspec.json.encode(list(value)))
             self._items(list(value.values()))
@@ -55,7 +65,7 @@ class Digest:
         else:
             self.part(b"m")
             for item in items:
-                self.value(item)
+                self._packed(item)
 
     def frame(self, frame: pl.DataFrame) -> None:
         self.part(b"T", struct.pack("<QQ", *frame.shape))

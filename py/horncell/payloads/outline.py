@@ -10,7 +10,7 @@ import msgspec
 
 from horncell.call import Json
 from horncell.lazy import pl
-from horncell.payloads.paths import arrays_in, is_records, spelled
+from horncell.payloads.paths import arrays_in, is_records, spelled, tables_in
 from horncell.payloads.payload import Payload
 from horncell.readers.records import records_of
 
@@ -25,6 +25,8 @@ _ABRIDGEMENTS = ((400, 30, 4), (120, 30, 3), (80, 20, 2), (40, 12, 1), (20, 6, 1
 
 def abridged(value: Any, budget: int) -> Any:
     """`value`, with as little left out as makes it fit about `budget` bytes. An ellipsis marks each cut."""
+    if len(msgspec.json.encode(value)) <= min(budget, _ABRIDGEMENTS[0][0]):
+        return value
     for letters, keys, depth in _ABRIDGEMENTS:
         short = _cut(value, letters, keys, depth, [budget])
         if len(msgspec.json.encode(short)) <= budget:
@@ -73,7 +75,7 @@ def outline(payload: Payload, rows: int = PREVIEW_ROWS) -> Json:
         return _table(payload.table(), rows)
     arrays = arrays_in(data) if isinstance(data, dict) else []
     listed = {"arrays": [_array(keys, items) for keys, items in arrays[:ARRAYS]]} if arrays else {}
-    tables = [(keys, items) for keys, items in arrays if items and is_records(items)]
+    tables = tables_in(data) if arrays else []
     if tables and 2 * len(msgspec.json.encode([items for _, items in tables])) >= payload.size:
         keys = tables[0][0]
         beside = {"other_fields": abridged(rest, PREVIEW_BYTES)} if (rest := _without(data, tables)) else {}

@@ -4,7 +4,7 @@ import re
 from itertools import islice
 from typing import Any
 
-from horncell.payloads.paths import WRAPPER_KEYS, arrays_in, is_records
+from horncell.payloads.paths import WRAPPER_KEYS, arrays_in, tables_in
 
 # Names are compared in lower case, with letters only.
 _NEXT = re.compile(
@@ -25,7 +25,7 @@ _VAGUE = frozenset({"total", "count", "done", "pages"})  # An invoice has a tota
 def says_more(value: Any) -> bool:
     if not isinstance(value, dict) or not (arrays := arrays_in(value)):
         return False
-    tables = [(keys, items) for keys, items in arrays if items and is_records(items)]
+    tables = tables_in(value)
     keys, items = (tables or arrays)[0]
     counts = len(items), sum(len(items) for _, items in tables)
     for key in keys:

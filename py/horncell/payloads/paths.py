@@ -7,6 +7,7 @@ from typing import Any
 from horncell.errors import did_you_mean, invalid
 
 Path = str | Sequence[str | int]  # `data.items[0].tags`, or its keys and indices as a list.
+HEADINGS = ("columns", "headers", "column_names", "columnNames", "fields")
 WRAPPER_DEPTH = 4
 WRAPPER_KEYS = 200  # An object with more keys is a map of data, not a wrapper.
 
@@ -28,6 +29,34 @@ def arrays_in(wrapper: dict[str, Any]) -> list[tuple[tuple[str, ...], list[Any]]
 
     search((), wrapper)
     return sorted(found, key=lambda entry: -len(entry[1]))
+
+
+def is_empty_page(wrapper: dict[str, Any]) -> bool:
+    """Whether its arrays are all empty, and it has no identity of its own to make it a record."""
+    arrays = arrays_in(wrapper)
+    return bool(arrays) and not arrays[0][1] and wrapper.keys().isdisjoint(("id", "Id", "ID", "name"))
+
+
+def tables_in(wrapper: dict[str, Any]) -> list[tuple[tuple[str, ...], list[Any]]]:
+    """Those of its arrays that hold rows: objects, or lists whose cells a sibling such as `columns` names."""
+    arrays = [(keys, items) for keys, items in arrays_in(wrapper) if items]
+    grids = [(keys, items) for keys, items in arrays if type(items[0]) is list and headings_of(wrapper, keys)]
+    return grids or [(keys, items) for keys, items in arrays if is_records(items)]
+
+
+def headings_of(wrapper: dict[str, Any], keys: tuple[str, ...]) -> list[str]:
+    """The names of the cells in the rows at `keys`, if those are lists and the wrapper names them all."""
+    parent = value_at(wrapper, keys[:-1])
+    listed: list[Any] = next((parent[key] for key in HEADINGS if type(parent.get(key)) is list), [])
+    names: list[Any] = [heading.get("name") if type(heading) is dict else heading for heading in listed]
+    if not all(type(name) is str for name in names):
+        return []
+    width = len(set(names))
+    return (
+        names
+        if width == len(names) and all(type(r) is list and len(r) == width for r in parent[keys[-1]])
+        else []
+    )
 
 
 def spelled(keys: Sequence[str]) -> str | list[str]:

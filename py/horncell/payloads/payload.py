@@ -12,7 +12,7 @@ from msgspec import UNSET
 
 from horncell.errors import invalid
 from horncell.lazy import pl
-from horncell.payloads.paths import arrays_in, is_records
+from horncell.payloads.paths import headings_of, is_empty_page, is_records, tables_in
 from horncell.readers.records import frame_of, records_of
 
 Classes = frozenset[tuple[str, str]]  # Pairs of a place, `records` or `text`, and a class of sensitive value.
@@ -76,7 +76,11 @@ class Payload:
         """The rows of `table`, as JSON. A list of plain values is a column called `value`."""
         data = self.json()
         if isinstance(data, dict):
-            return next((items for _, items in arrays_in(data) if items and is_records(items)), [data])
+            if is_empty_page(data):
+                return []
+            keys, rows = next(iter(tables_in(data)), ((), [data]))
+            names = headings_of(data, keys) if type(rows[0]) is list else None
+            return [dict(zip(names, row, strict=True)) for row in rows] if names else rows
         if isinstance(data, list):
             return data if is_records(data) else [{"value": item} for item in data]
         if self.is_text:

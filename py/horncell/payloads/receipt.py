@@ -20,9 +20,8 @@ async def receipt(ctx: Context, args: Json, result: Json | Payload) -> Json:
 
 def _fingerprint(ctx: Context, args: Json, output: Payload) -> str:
     digest = Digest()
-    digest.value([ctx.tool, _canonical(args) if ctx.inputs else dict(sorted(args.items()))])
-    digest.value([digest_of(data) for data in ctx.inputs])
-    digest.value([digest_of(output), output.extra])
+    call = ctx.tool, _canonical(args) if ctx.inputs else dict(sorted(args.items()))
+    digest.value([call, [*map(digest_of, ctx.inputs)], digest_of(output), output.extra])
     return digest.hex()
 
 

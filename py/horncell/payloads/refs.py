@@ -15,11 +15,11 @@ from horncell.payloads.durable import Durable
 from horncell.payloads.holding import Held, Holding, Live, Origin, RefSettings, is_ref
 from horncell.payloads.outline import abridged, summary
 from horncell.payloads.paging import says_more
-from horncell.payloads.paths import Path, arrays_in, is_records, spelled, value_at
+from horncell.payloads.paths import Path, spelled, tables_in, value_at
 from horncell.payloads.payload import Payload
 from horncell.payloads.redaction import Redactor
 from horncell.payloads.rendering import Wanted, inner_schema, rendered, wanted_by
-from horncell.payloads.results import parsed
+from horncell.payloads.results import cost_of, parsed
 from horncell.payloads.work import compute
 from horncell.system import Service, System
 from horncell.tool import Args, doc
@@ -100,14 +100,14 @@ class Refs(Service):
         else:
             payload = Payload(text=given) if isinstance(given, str) else Payload(value=given)
         if payload.is_text:
-            payload = await compute(payload, _opened, payload)
+            payload = await compute(cost_of(payload.text or ""), _opened, payload)
         payload = await self.system[Redactor].screen(ctx, payload)
         if source.path:
             payload = await compute(payload, _part, payload, source.path)
         elif isinstance(payload.value, dict):
-            tables = [keys for keys, items in arrays_in(payload.value) if items and is_records(items[:9])]
+            tables = await compute(payload, tables_in, payload.value)
             if tables[1:]:
-                ctx.dg["default_path"] = spelled(tables[0])
+                ctx.dg["default_path"] = spelled(tables[0][0])
         ctx.inputs.append(payload)
         return payload
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import re
 from typing import Any
 
 import msgspec
@@ -12,13 +13,16 @@ from horncell.bridge import prolog
 from horncell.call import Context, Json
 from horncell.errors import HorncellError
 from horncell.payloads.paging import says_more
-from horncell.payloads.paths import is_records
+from horncell.payloads.paths import is_records, tables_in
 from horncell.payloads.payload import Payload
-from horncell.payloads.work import compute
+from horncell.payloads.work import INLINE_BYTES, compute
 from horncell.readers.text import read_text
 from horncell.tool import Tool
 
 NATIVE_RESOURCE = 120_000  # A longer embedded text resource is read as text, so that it gets a ref.
+INTRODUCED = 4_000  # Shorter text that is part prose and part data is sent as the text that it is.
+_TWO_ROWS = re.compile(r"([,;\t|])[^,;\t|\n]*\n[^,;\t|\n]*\1")
+LEAD_IN = re.compile(r"[^\[{`]{1,500}?[:\n]\s*(?=[\[{]|```)")
 
 
 async def read_result(ctx: Context, tool: Tool, payload: Payload) -> Payload:
@@ -30,7 +34,7 @@ async def read_result(ctx: Context, tool: Tool, payload: Payload) -> Payload:
     verbatim = prolog.ask("shape", "reading", ctx.caller.mesh, tool.name, size) == "source"
     if structured is not None and not size:
         size = len(msgspec.json.encode(structured))
-    data = await compute(size, _read, texts, blocks, structured, verbatim)
+    data = await compute(max([size, *map(cost_of, texts[:3])]), _read, texts, blocks, structured, verbatim)
     if result.get("isError") and data.text is None:
         data.text = msgspec.json.encode(data.value).decode()
     data.partial = payload.partial or data.partial or bool(result.get("nextCursor"))
@@ -39,11 +43,19 @@ async def read_result(ctx: Context, tool: Tool, payload: Payload) -> Payload:
     return data
 
 
+def cost_of(text: str) -> int:
+    """What parsing `text` counts as, in bytes. However short, a table takes Polars some milliseconds."""
+    tabular = text[:1] not in "[{" and "\n" in text and _TWO_ROWS.search(text, 0, 4_000)
+    return len(text) + INLINE_BYTES * bool(tabular)
+
+
 def parsed(text: str) -> Payload:
-    """Text beside the rows or the value in it, if it has either."""
-    if data := read_text(text):
-        data.text = text
-    return data or Payload(text=text)
+    """Text beside the rows or the value in it, if it has either. A line or two may introduce them."""
+    data = read_text(text)
+    if not data and len(text) > INTRODUCED and (lead := LEAD_IN.match(text)):
+        data = read_text(text[lead.end() :])
+        data = data and data.noting(extra={"notes": [lead[0].strip(), *data.extra.get("notes", ())]})
+    return data.noting(text=text) if data else Payload(text=text)
 
 
 def _contents(content: Any) -> tuple[list[str], list[Json]]:
@@ -67,7 +79,8 @@ def _read(texts: list[str], blocks: list[Json], structured: Any, verbatim: bool)
         data = _structured(structured, texts)
     elif verbatim:
         data = _tried(text)
-        data = data.noting(verbatim=True, extra={}) if data.is_table else Payload(text=text, verbatim=True)
+        has_rows = data.is_table or (isinstance(data.value, dict) and tables_in(data.value))
+        data = data.noting(verbatim=True, extra={}) if has_rows else Payload(text=text, verbatim=True)
     else:
         data = _tried(text) if len(texts) < 2 else _joined(texts)
     data.text = text if texts or data.is_text else None

@@ -79,7 +79,7 @@ def _is_free(data: Json, beside: Json, payload: Payload) -> bool:
 def _shape(payload: Payload, ref: str) -> Json:
     shape = outline(payload)
     if "schema" in shape:
-        tools = ["frame.group", "frame.filter", "frame.sort", "prism.paginate"]
+        tools = ["frame.group", "frame.filter", "data.aggregate", "prism.paginate"]
         example = 'frame.group {cache_ref, by: [field], agg: [{field, op: "sum"}]}'
     elif "line_count" in shape:
         tools = ["text.search", "text.lines"]

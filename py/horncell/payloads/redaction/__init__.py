@@ -12,15 +12,16 @@ from horncell.payloads.payload import Classes, Payload
 from horncell.payloads.redaction.classes import CLASSES
 from horncell.payloads.redaction.forms import merged, screened
 from horncell.payloads.redaction.placeholders import PLACEHOLDER, has_placeholder, placeholder, spelling
-from horncell.payloads.redaction.screen import Kinds, Screen
+from horncell.payloads.redaction.screen import Kinds, Screen, hinted, names_any
 from horncell.payloads.redaction.vault import Vault
-from horncell.payloads.work import compute
+from horncell.payloads.work import INLINE_BYTES, compute
 from horncell.system import Service, System
 from horncell.tool import Tool
 
 __all__ = ["Redactor", "has_placeholder"]
 
 COST = 4  # Screening a byte takes about as long as parsing this many.
+_KEY = re.compile(r'"([^"]*)":')
 FORGET_SECONDS = 6 * 3600
 
 
@@ -40,7 +41,8 @@ class Redactor(Service):
         """A result as its caller may see it. What we derive from screened data is not searched again."""
         if tool.origin == "builtin" and ctx.inputs:
             inherited = frozenset.intersection(*(data.screened for data in ctx.inputs))
-            redacted = merged(payload.redacted, *(data.redacted for data in ctx.inputs))
+            reports = [data.redacted for data in (payload, *ctx.inputs) if data.redacted]
+            redacted = merged(*reports) if reports else {}
             payload = payload.noting(screened=payload.screened | inherited, redacted=redacted)
         payload = await self.screen(ctx, payload)
         if payload.redacted:
@@ -54,7 +56,7 @@ class Redactor(Service):
         if not (missing := wanted - payload.screened) and not restored:
             return payload
         records, text = _kinds(missing)
-        if payload.is_text and not (text or restored or payload.blocks):
+        if not (text or restored) and _evidently_clean(payload, records):
             return payload.noting(screened=payload.screened | wanted)
         if restored or missing not in payload.memo:
             screen = Screen(self._key, records, text, restored)
@@ -93,6 +95,18 @@ class Redactor(Service):
         sent = {spelling(value): mark for mark, value in real.items()}
         ctx.inputs.append(Payload(restored=sent, text=""))
         return await compute(len(marks) * 100, _restored, args, real)  # type: ignore[no-any-return]
+
+
+def _evidently_clean(payload: Payload, kinds: Kinds) -> bool:
+    """One look at the whole of a small result, which settles most of them."""
+    if payload.rows is not None or payload.blocks or payload.size > INLINE_BYTES:
+        return False
+    if payload.is_text:
+        return payload.verbatim or not hinted(kinds, payload.text or "")
+    sent = payload.result or {}
+    said = payload.text if "structuredContent" in sent or payload.extra else None
+    whole = msgspec.json.encode((payload.value, said, sent.get("_meta"))).decode()
+    return not ("[[" in whole or hinted(kinds, whole) or names_any(kinds, frozenset(_KEY.findall(whole))))
 
 
 def _sent(ctx: Context) -> dict[str, str]:

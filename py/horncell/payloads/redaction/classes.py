@@ -21,13 +21,13 @@ class Sensitive:
     others: re.Pattern[str]  # Words of a field that holds something else, whatever its values look like.
     possible: re.Pattern[str]  # A whole value that is one, in a field that is named so.
     inline: re.Pattern[str]  # One among other text, as the group `it`.
-    hint: str  # Found in all text that `inline` or `valid` would take. Python and Polars both run it.
+    hints: tuple[str, ...]  # One is in all text that `inline` or `valid` takes. Python and Polars run them.
     normal: Callable[[str], str]  # What all spellings of one value have in common.
     valid: Callable[[str], bool] | None = None  # A check that few values of any other kind pass.
 
 
 def _digits(text: str) -> str:
-    return re.sub(r"[^0-9]", "", text)
+    return text if text.isdigit() else re.sub(r"[^0-9]", "", text)
 
 
 _ISSUERS = _pattern(
@@ -82,7 +82,7 @@ CLASSES = {
                 rf"|(?=\d{{4}}[ -]\d{{4,6}}[ -]\d{{4}})(?<!\d\d\d\d ))(?<![\w.-])(?P<it>[2-6]\d{{12,18}}"
                 rf"|[2-6]\d{{3}}(?:[ -]\d{{4}}){{3}}|3\d{{3}}[ -]\d{{6}}[ -]\d{{4,5}}){_END}"
             ),
-            hint=r"\b[2-6][0-9]{3}[ -]?[0-9]{4}(?:[ -]?[0-9]){5}",
+            hints=(r"[2-6][0-9]{3}[ -]?[0-9]{4}(?:[ -]?[0-9]){5}",),
             normal=_digits,
             valid=is_card,
         ),
@@ -99,8 +99,10 @@ CLASSES = {
                 rf"(?:(?i:\b(?:ssn|social security)\b)[^\d\n]{{0,20}}|(?={_SSN}|{_NINO}|{_CPF}))"
                 rf"{_START}(?P<it>\d{{3}}[ -]?\d\d[ -]?\d{{4}}|{_NINO}|{_CPF}){_END}"
             ),
-            hint=r"[0-9]{3}[-.][0-9]{2,3}[-.][0-9]{3}[0-9-]|[0-9]{2} ?[0-9]{2} ?[0-9]{2} ?[A-D]\b|SSN|[Ss]sn"
-            r"|[Ss]ecurity|SECURITY",
+            hints=(
+                r"[0-9][0-9](?:[0-9][-.][0-9]{2,3}[-.][0-9]{3}[0-9-]| ?[0-9]{2} ?[0-9]{2} ?[A-D])",
+                r"[Ss](?:[Ss][Nn]|ecurity|ECURITY)",
+            ),
             normal=lambda text: re.sub(r"[^A-Z0-9]", "", text.upper()).lstrip("0"),
         ),
         Sensitive(
@@ -109,7 +111,7 @@ CLASSES = {
             others=_pattern(r"(?!)"),
             possible=re.compile(r"[^\s@<>,;]+@[^\s@<>,;]+"),
             inline=re.compile(rf"(?<![\w.%+-])(?=\w)(?P<it>{_EMAIL})(?![\w-])"),
-            hint="@",
+            hints=("@",),
             normal=str.casefold,
         ),
         Sensitive(
@@ -123,7 +125,7 @@ CLASSES = {
                 rf"{_START}(?P<it>\+[1-9](?:[ ()-]{{0,2}}\d){{7,14}}"
                 rf"|(?:1[ .-])?(?:\([2-9]\d\d\) ?|[2-9]\d\d[.-])\d{{3}}[.-]\d{{4}}){_END}"
             ),
-            hint=r"\+[1-9][0-9 ()-]{7}|[0-9]{3}[.-][0-9]{4}",
+            hints=(r"\+[1-9][0-9 ()-]{7}", r"[0-9][0-9]{2}[.-][0-9]{4}"),
             normal=_phone,
         ),
         Sensitive(
@@ -140,7 +142,7 @@ CLASSES = {
                 rf"(?:(?:[A-Z][A-Za-z'.]{{0,20}}|\d{{1,3}}[a-z]{{2}}) ){{1,4}}"
                 rf"(?:{_STREETS}))\b"
             ),
-            hint=rf" (?:{_STREETS})\b",
+            hints=(f" (?:{_STREETS})",),
             normal=lambda text: " ".join(text.casefold().split()),
         ),
         Sensitive(
@@ -149,7 +151,7 @@ CLASSES = {
             others=_pattern(r"\b(place|city|country|name|rate|weight|count)\b"),
             possible=_pattern(rf"(?:{_DAY})(?:[T ][\d:.+Z-]{{4,24}})?|(?:19|20)\d{{6}}|-?\d{{9,13}}"),
             inline=_pattern(rf"{_BORN}[^\d\n]{{0,12}}?(?P<it>{_DAY})"),
-            hint=_BORN,
+            hints=(r"(?i:born|dob|d\.o\.b|birth)",),
             normal=lambda text: re.sub(r"[T ]00:00(:00(\.0+)?)?Z?\Z", "", text),
         ),
     )

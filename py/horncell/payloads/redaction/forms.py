@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -11,11 +12,15 @@ from msgspec import UNSET
 
 from horncell.errors import HorncellError
 from horncell.payloads.payload import Payload
-from horncell.payloads.redaction.screen import Screen, hints
+from horncell.payloads.redaction.screen import Screen, hinted
 from horncell.payloads.redaction.texts import delimited, literals
+from horncell.payloads.results import LEAD_IN
 from horncell.readers.text import read_text
 
 FIELDS_NAMED = 20
+_EMBEDDED = re.compile(
+    r"^(?P<headings>\|.*\|)\s*\n\|[-:| ]+\|.*(?:\n\|.*)+|^```\w*\r?\n(?:(?!```).*\n)*+```", re.MULTILINE
+)
 
 
 def screened(screen: Screen, payload: Payload) -> Payload:
@@ -23,12 +28,17 @@ def screened(screen: Screen, payload: Payload) -> Payload:
     rows = None if payload.rows is None else screen.frame(payload.rows)
     value = payload.value if payload.value is UNSET else screen.value(payload.value)
     changed = rows is not payload.rows or value is not payload.value
+    if not (changed or payload.result or payload.text or payload.blocks or payload.extra):
+        return payload
     content = payload.result.get("content") if payload.result else None
     blocks = [b for b in content if isinstance(b, dict)] if isinstance(content, list) else payload.blocks
     parts = [str(b.get("text", "")) for b in blocks if b.get("type") == "text"]
     if payload.text is not None and "\n".join(parts) != payload.text:
         parts = [payload.text]
-    shown = [*map(screen.prose, parts)] if payload.is_text else _texts(screen, parts, changed)
+    if payload.verbatim and payload.is_text:
+        shown = [*map(screen.prose, parts)]
+    else:
+        shown = _texts(screen, parts, changed)
     attached = [text for block in blocks if (text := _attached(block))]
     texts = dict(zip([*parts, *attached], [*shown, *_texts(screen, attached, False)], strict=True))
     extra = _strings(payload.extra, lambda text: screen.prose(text, known=True))
@@ -65,21 +75,37 @@ def _attached(block: dict[str, Any]) -> str:
 
 def _texts(screen: Screen, texts: list[str], changed: bool) -> list[str]:
     """Texts that may each be data or prose. `changed` says that the data read from them had a find."""
-    hint = hints((*screen.records, *screen.text))
-    if not (changed or screen.restored or any(map(hint.search, texts))):
+    if not texts or not (
+        changed or screen.restored or hinted((*screen.records, *screen.text), "\n".join(texts))
+    ):
         return texts
     forms = [_form(text) for text in texts]
     coded = iter(
         literals(screen, [t for t, form in zip(texts, forms, strict=True) if form.value is not UNSET])
     )
     return [
-        screen.prose(text, known=True)
+        _mixed(screen, text)
         if form.is_text
         else next(coded)
         if form.rows is None
         else delimited(screen, text, form.rows.columns)
         for text, form in zip(texts, forms, strict=True)
     ]
+
+
+def _mixed(screen: Screen, text: str) -> str:
+    """Prose, and the records in it: a Markdown table, fenced data, data after a lead-in."""
+    lead = LEAD_IN.match(text)
+    if lead and not _form(rest := text[lead.end() :]).is_text:
+        shown = _texts(screen, [rest], True)[0]
+        return screen.prose(lead[0], known=True) + shown
+
+    def embedded(found: re.Match[str]) -> str:
+        if found["headings"]:
+            return delimited(screen, found[0], found["headings"].split("|")[1:-1], "|")
+        return found[0] if _form(found[0]).is_text else _texts(screen, [found[0]], True)[0]
+
+    return screen.prose(_EMBEDDED.sub(embedded, text), known=True)
 
 
 def _form(text: str) -> Payload:

@@ -9,9 +9,13 @@ from functools import lru_cache
 from itertools import chain
 from typing import Any
 
+import msgspec
+
 from horncell.lazy import pl
+from horncell.payloads.paths import headings_of, tables_in
 from horncell.payloads.redaction.classes import Column, Sensitive, cue
 from horncell.payloads.redaction.placeholders import placeholder, spelling
+from horncell.payloads.work import INLINE_BYTES
 from horncell.readers.records import column_of, values_of
 
 TOP: Column = ("", "", -1)
@@ -20,6 +24,7 @@ SAMPLE = 500
 # One random number in ten passes a check digit, so most of a column has to: (share, fewest values).
 EVIDENCE = {"neutral": (0.6, 1), "identifier": (0.9, 5)}
 _LONG_NUMBER = re.compile(r"[0-9](?:[ -]?[0-9]){11,19}")
+_HEADING = re.compile(r"[A-Za-z _#]{1,30}")
 _RUN = re.compile(r"(?<!\w)\w+")
 
 Kinds = tuple[Sensitive, ...]
@@ -27,8 +32,19 @@ Changes = dict[Column, dict[Any, str]]
 
 
 @lru_cache(256)
-def hints(kinds: Kinds) -> re.Pattern[str]:
-    return re.compile("|".join(kind.hint for kind in kinds) or r"[^\s\S]", re.ASCII)
+def _hints(kinds: Kinds) -> list[re.Pattern[str]]:
+    """Apart, since Python skips to a pattern's first character only when it has one alternative."""
+    return [re.compile(hint) for kind in kinds for hint in kind.hints]
+
+
+def hinted(kinds: Kinds, text: str) -> bool:
+    """Whether `text` is worth a closer look."""
+    if len(text) > INLINE_BYTES:
+        return _hinted(pl.Series([text]), kinds)
+    for hint in _hints(kinds):  # noqa: SIM110 (a generator doubles the cost of a short text)
+        if hint.search(text):
+            return True
+    return False
 
 
 @lru_cache(8192)
@@ -36,6 +52,11 @@ def _suspected(kinds: Kinds, parent: str, key: str) -> tuple[Kinds, Kinds]:
     """The classes that a field is named for, and all that it may hold."""
     cues = {kind: cue(kind, parent, key) for kind in kinds}
     return tuple(k for k in kinds if cues[k] == "named"), tuple(k for k in kinds if cues[k] != "other")
+
+
+@lru_cache(1024)
+def names_any(kinds: Kinds, keys: frozenset[str]) -> bool:
+    return any(_suspected(kinds, "", key)[0] for key in keys)
 
 
 def below(column: Column, key: str) -> Column:
@@ -52,6 +73,7 @@ class Screen:
         self.known: dict[str, str] = {}  # Placeholders, by the spelling met.
         self.fields: defaultdict[str, dict[str, None]] = defaultdict(dict)  # By class.
         self._key = key
+        self._headings: dict[Column, Column] = {}  # For rows that are lists: the names of their places.
 
     def prose(self, text: str, known: bool = False) -> str:
         """Free text. With `known`, it also loses the values that were found in the records beside it."""
@@ -62,11 +84,29 @@ class Screen:
         """A JSON value. It is the same object if nothing in it is sensitive."""
         columns: defaultdict[Column, list[Any]] = defaultdict(list)
         _gather([value], TOP, columns)
-        changes = self.changes(columns)
+        if grid := [column for column in columns if column[2] >= 0]:
+            self._name_places(value, grid, columns)
+        if not (
+            grid or self.restored or hinted(self.records, msgspec.json.encode([*columns.values()]).decode())
+        ):
+            changes = self.changes({c: columns[c] for c in columns if _suspected(self.records, *c[:2])[0]})
+        else:
+            changes = self.changes(columns)
         return _changed(value, TOP, changes) if changes else value
 
     def changes(self, columns: dict[Column, list[Any]]) -> Changes:
-        return {name: found for name, cells in columns.items() if (found := self._column(name, cells))}
+        found = {name: self._column(self._headings.get(name, name), cells) for name, cells in columns.items()}
+        return {name: changes for name, changes in found.items() if changes}
+
+    def _name_places(self, value: Any, grid: list[Column], columns: dict[Column, list[Any]]) -> None:
+        """A place goes by the name that the wrapper gives it, or else by a heading in its first cell."""
+        tables = tables_in(value) if isinstance(value, dict) else []
+        listed = {keys[-1]: headings_of(value, keys) for keys, _ in tables}
+        for column in grid:
+            names = listed.get(column[1], [])
+            name = names[column[2]] if column[2] < len(names) else str(next(iter(columns[column]), ""))
+            if names or (_HEADING.fullmatch(name) and _suspected(self.records, "", name)[0]):
+                self._headings[column] = below(TOP, name)
 
     def frame(self, frame: pl.DataFrame) -> pl.DataFrame:
         """A column with a placeholder in it becomes text. It is the same frame if there is none."""
@@ -95,7 +135,7 @@ class Screen:
 
     def _column(self, column: Column, cells: Sequence[Any]) -> dict[Any, str]:
         named, possible = _suspected(self.records, column[0], column[1])
-        if not (named or self.restored or hints(possible).search("\n".join(map(str, cells)))):
+        if not (named or self.restored or hinted(possible, "\n".join(map(str, cells)))):
             return {}
         texts = {cell: text for cell in dict.fromkeys(cells) if (text := spelling(cell))}
         found: dict[Any, str] = {}
@@ -104,12 +144,11 @@ class Screen:
                 for cell in [cell for cell, text in texts.items() if kind.possible.fullmatch(text)]:
                     if kind in named or (kind.valid and kind.valid(texts[cell])):
                         found[cell] = self._hide(kind, cell, texts.pop(cell), column[1])
-        hint = hints(possible)
         for cell, text in texts.items():
-            if type(cell) is not str:
+            if type(cell) is not str or text.isdigit():
                 if text in self.restored:
                     found[cell] = self.restored[text]
-            elif (self.restored or hint.search(cell)) and (
+            elif (self.restored or hinted(possible, cell)) and (
                 new := self._inline(cell, possible, column[1])
             ) != cell:
                 found[cell] = new
@@ -117,7 +156,7 @@ class Screen:
 
     def _inline(self, text: str, kinds: Kinds, field: str) -> str:
         for kind in kinds:
-            if hints((kind,)).search(text):
+            if hinted((kind,), text):
 
                 def hide(match: re.Match[str], kind: Sensitive = kind) -> str:
                     it = match["it"]
@@ -129,7 +168,9 @@ class Screen:
         return _replaced(text, self.restored) if self.restored else text
 
     def _hide(self, kind: Sensitive, real: Any, text: str, field: str) -> str:
-        mark = self.known[text] = placeholder(self._key, kind, text)
+        mark = self.known.get(text, "")
+        if not mark.startswith(kind.name, 1):
+            mark = self.known[text] = placeholder(self._key, kind, text)
         self.real.setdefault(mark, real)
         self.fields[kind.name][field or "value"] = None
         return mark
@@ -146,13 +187,17 @@ def _evident(kind: Sensitive, column: Column, texts: Iterable[str]) -> bool:
 
 
 def _hinted(series: pl.Series, kinds: Kinds) -> bool:
-    if series.dtype.is_numeric():
-        if not any(kind.valid for kind in kinds) or not (series.cast(pl.Float64) >= 2e12).any():
-            return False
-    elif series.dtype.is_temporal() or not kinds:
+    if series.dtype.is_numeric():  # Only a card shows in a bare number: 13 to 19 digits, the first 2 to 6.
+        numbers = series.cast(pl.Float64)
+        long = numbers.filter(numbers.is_between(2e12, 7e18))
+        return any(kind.valid for kind in kinds) and (long.log10() % 1).is_between(0.3, 0.846).any()
+    if series.dtype.is_temporal() or not kinds:
         return False
-    whole = series.cast(pl.Int128, strict=False) if series.dtype.is_float() else series
-    return whole.cast(pl.String).str.contains(hints(kinds).pattern.replace(r"\b", r"(?-u:\b)")).any()
+    hints = [hint for kind in kinds for hint in kind.hints]
+    starting = [
+        f"(?:^|[^0-9]){hint}" if re.match(r"\[\d", hint) else hint for hint in hints
+    ]  # Not mid-number.
+    return series.cast(pl.String).str.contains("|".join(starting)).any()
 
 
 def _replaced(text: str, marks: dict[str, str]) -> str:

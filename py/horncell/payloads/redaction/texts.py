@@ -23,9 +23,9 @@ def literals(screen: Screen, texts: list[str]) -> list[str]:
     return _rewritten(screen, texts, [list(_literal_cells(text)) for text in texts], _literal)
 
 
-def delimited(screen: Screen, text: str, names: list[str]) -> str:
+def delimited(screen: Screen, text: str, names: list[str], separator: str = "") -> str:
     """CSV or TSV whose columns were read as `names`."""
-    separator = max(",;\t|", key=text[:20_000].count)
+    separator = separator or max(",;\t|", key=text[:20_000].count)
     cells = list(_delimited_cells(text, separator, {name.strip() for name in names}))
     if not any(column != TOP for _, _, column, _ in cells):
         text = screen.prose(text, known=True)
@@ -100,9 +100,10 @@ def _delimited_cells(text: str, separator: str, names: set[str]) -> Iterator[Cel
     for field in re.finditer(
         rf'(?P<cell> *"(?P<quoted>(?:[^"]|"")*+)"|[^{mark}\r\n]*)(?P<more>{mark})?', text
     ):
-        value = field["cell"] if field["quoted"] is None else field["quoted"].replace('""', '"')
-        if value:
-            yield *field.span("cell"), headings.get(len(row), TOP), value
+        value = field["cell"].strip() if field["quoted"] is None else field["quoted"].replace('""', '"')
+        if cell := field["cell"].strip():
+            start = field.start() + field["cell"].index(cell)
+            yield start, start + len(cell), headings.get(len(row), TOP), value
         row.append(value.strip("\ufeff \"'"))
         if not field["more"]:
             if not headings and 2 * len(names.intersection(row)) > len(names):
@@ -111,4 +112,4 @@ def _delimited_cells(text: str, separator: str, names: set[str]) -> Iterator[Cel
 
 
 def _field(old: str, new: str) -> str:
-    return '"{}"'.format(new.replace('"', '""')) if old.lstrip().startswith('"') else new
+    return '"{}"'.format(new.replace('"', '""')) if old.startswith('"') else new
