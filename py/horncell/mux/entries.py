@@ -133,7 +133,7 @@ def resolve(name: str, written: Written, own: Credentials, variables: Variables,
             variables.values |= stated
         stated |= {key: variables.expand(_text(v)) for key, v in source.env.items() if v is not None}
     variables.values |= stated
-    transport = _transport(written)
+    transport = transport_of(written)
     fields = (_child if transport == "stdio" else _remote)(written, own, variables, folder)
     telling = [value for key, value in variables.values.items() if SECRET_NAME.search(key)]
     referenced = [variables.values.get(key, "") for key in variables.read]
@@ -158,7 +158,7 @@ def resolve(name: str, written: Written, own: Credentials, variables: Variables,
     )
 
 
-def _transport(written: Written) -> str:
+def transport_of(written: Written) -> str:
     if not written.command and not written.url:
         raise misconfigured('has neither a "command" nor a "url"')
     if not written.type:

@@ -9,7 +9,6 @@ from urllib.parse import urlsplit
 
 from msgspec.structs import replace
 
-from horncell.call import Json
 from horncell.catalog.sources import Sources
 from horncell.errors import HorncellError
 from horncell.home import Home
@@ -49,7 +48,7 @@ class Files:
     def __init__(self, home: Home, sources: Sources, environ: Mapping[str, str]) -> None:
         self._home = home
         self._paths = [Path(path) for path in sources.mcp]
-        self._folder = Path(sources.folder or home.path)
+        self._folder = Path(sources.folder).absolute()
         self._environ = environ
         self._good: dict[Path, dict[str, _Found]] = {}  # The last readable state of each file.
         self._seen: dict[Path, Hashable] = {}
@@ -84,7 +83,7 @@ class Files:
         project = part(part(document, "projects"), str(self._folder))
         holders = (document, part(document, "mcp"), project)
         tables = [h[key] for h in holders for key in ("mcpServers", "servers", "mcp.servers") if key in h]
-        if not tables and all(map(_runs, document.values())):
+        if not tables and all(map(kept.runs, document.values())):
             tables = [document]
         if not (tables or "projects" in document) or not all(isinstance(table, dict) for table in tables):
             raise misconfigured(f'{path} has no "mcpServers" or "servers" object that holds entries by name.')
@@ -100,16 +99,18 @@ class Files:
         """Every entry under a name of its own. One of the home that runs nothing amends its namesake."""
         added = self._good.get(kept.added_file(self._home), {})
         amendments = {
-            name: f.fields for name, f in added.items() if isinstance(f.fields, dict) and not _runs(f.fields)
+            name: f.fields
+            for name, f in added.items()
+            if isinstance(f.fields, dict) and not kept.runs(f.fields)
         }
         listed = [item for path in self._paths for item in self._good.get(path, {}).items()]
         listed += [(name, found) for name, found in added.items() if name not in amendments]
+        listed = [item for at, item in enumerate(listed) if item not in listed[:at]]
         merged: dict[str, _Found] = {}
         for written, found in sorted(listed, key=lambda item: _usable(item[0], taken) != item[0]):
             prefix = found.fields.get("prefix") if isinstance(found.fields, dict) else None
             names = _numbered(_usable(str(prefix or written), taken))
-            name = next(n for n in names if n not in merged or (merged[n] == found and n == written))
-            merged[name] = found
+            merged[next(name for name in names if name not in merged)] = found
         for name in merged.keys() & amendments.keys():
             found = merged[name]
             if isinstance(found.fields, dict):
@@ -146,12 +147,6 @@ def _without(private: set[str], entry: Entry) -> Entry:
     """No child inherits a variable that holds one account's credentials."""
     env = {key: value for key, value in entry.env.items() if key not in private or key in entry.stated}
     return replace(entry, env=env, accounts={a: _without(private, e) for a, e in entry.accounts.items()})
-
-
-def _runs(fields: Json) -> bool:
-    return isinstance(fields, dict) and not fields.keys().isdisjoint(
-        ("command", "url", "serverUrl", "httpUrl")
-    )
 
 
 def _usable(name: str, taken: Collection[str]) -> str:

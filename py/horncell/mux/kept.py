@@ -5,8 +5,7 @@ import hashlib
 import json
 import os
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, unquote
@@ -48,14 +47,20 @@ def _loads(text: str) -> Any:
         return json5.loads(text)
 
 
-@contextmanager
-def editing_added(home: Home) -> Iterator[Json]:
-    """The operator's entries by name, saved at the end. One process edits at a time."""
+def runs(fields: Any) -> bool:
+    """Whether an entry names a server, and does not just amend another entry."""
+    return isinstance(fields, dict) and not fields.keys().isdisjoint(
+        ("command", "url", "serverUrl", "httpUrl")
+    )
+
+
+def edit_added(home: Home, change: Callable[[Json], None]) -> None:
+    """Let `change` edit the operator's entries by name. One process edits at a time."""
     path = added_file(home)
     with path.with_suffix(".lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         document = read_document(path) if path.exists() else {}
-        yield document.setdefault("mcpServers", {})
+        change(document.setdefault("mcpServers", {}))
         save(path, document)
 
 
@@ -76,6 +81,11 @@ def logins(home: Home, url: str) -> dict[str, float]:
     return {
         unquote(file.stem.removeprefix(shared.stem)): read_document(file).get("login", 0) for file in files
     }
+
+
+def forget_logins(home: Home, url: str) -> None:
+    for account in logins(home, url):
+        tokens_file(home, url, account).unlink(missing_ok=True)
 
 
 def save(path: Path, document: Json) -> None:

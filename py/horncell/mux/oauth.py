@@ -5,6 +5,8 @@ import base64
 import re
 import time
 from collections import defaultdict
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -18,6 +20,7 @@ from horncell.errors import HorncellError
 from horncell.mux import kept
 from horncell.mux.entries import Entry, OAuth
 from horncell.mux.files import LOOPBACK
+from horncell.mux.web import proxy_for
 from horncell.mux.wire import UnauthorizedError
 
 REQUEST_SECONDS = 15
@@ -157,27 +160,41 @@ async def discover(url: str, challenge: str) -> Json:
     return server | {"resource": claimed, "wanted_scope": scope}
 
 
+async def challenge_of(url: str) -> str:
+    """What the upstream answers in `WWW-Authenticate` to a request without a token."""
+    ping = {"jsonrpc": "2.0", "id": 1, "method": "ping"}
+    accepted = {"Accept": "application/json, text/event-stream"}
+    async with _request("POST", url, json=ping, headers=accepted) as response:
+        return response.headers.get("WWW-Authenticate", "")
+
+
 async def exchange(method: str, url: str, **options: Any) -> tuple[int, Json]:
     """The status, and the JSON object in the body if there is one."""
-    timeout = aiohttp.ClientTimeout(total=REQUEST_SECONDS)
-    try:
-        async with (
-            aiohttp.ClientSession(
-                timeout=timeout,
-                trust_env=URL(secure(url)).host not in LOOPBACK,
-                headers={"Accept": "application/json"},
-            ) as client,
-            client.request(method, url, allow_redirects=False, **options) as response,
-        ):
-            body = b""
-            while len(body) < MAX_DOCUMENT_BYTES and (chunk := await response.content.readany()):
-                body += chunk
-    except (aiohttp.ClientError, OSError) as error:
-        raise refused(f"{URL(url).origin()} cannot be reached: {type(error).__name__}") from error
+    body = bytearray()
+    async with _request(method, url, **options) as response:
+        while len(body) < MAX_DOCUMENT_BYTES and (chunk := await response.content.readany()):
+            body += chunk
     try:
         return response.status, msgspec.json.decode(body, type=dict)
     except (ValueError, RecursionError):
         return response.status, {}
+
+
+@asynccontextmanager
+async def _request(method: str, url: str, **options: Any) -> AsyncIterator[aiohttp.ClientResponse]:
+    address = URL(secure(url))
+    try:
+        async with (
+            aiohttp.ClientSession(
+                timeout=aiohttp.ClientTimeout(total=REQUEST_SECONDS),
+                headers={"Accept": "application/json"},
+                proxy=proxy_for(address),
+            ) as client,
+            client.request(method, address, allow_redirects=False, **options) as response,
+        ):
+            yield response
+    except (aiohttp.ClientError, OSError) as error:
+        raise refused(f"{address.origin()} cannot be reached ({type(error).__name__})") from error
 
 
 async def _first(urls: list[str]) -> Json:

@@ -35,6 +35,11 @@ class Group:
     reading: asyncio.Lock = field(default_factory=asyncio.Lock)
 
 
+def own_names() -> set[str]:
+    """The names that no upstream may have."""
+    return {tool.integration for tool in BUILTIN.values()} | {"tables", "data-grout"}
+
+
 class Mux(Service):
     def __init__(self, system: System) -> None:
         super().__init__(system)
@@ -94,8 +99,8 @@ class Mux(Service):
                 for uri, subscribers in list(slot.audience.subscribers.items()):
                     for client in [client for client in subscribers if client[1] == client_id]:
                         await slot.unsubscribe(uri, client)
-                if key.client == client_id and not slot.busy and key in upstream.slots:
-                    upstream.stop(key)
+                slot.abandoned |= key.client == client_id
+            upstream.sweep()
 
     def _all(self) -> list[Upstream]:
         return [upstream for group in self.groups.values() for upstream in group.upstreams.values()]
@@ -119,8 +124,7 @@ class Mux(Service):
                     self._apply(group, reading)
 
     async def _read(self, group: Group) -> Reading:
-        taken = {tool.integration for tool in BUILTIN.values()} | {"tables", "data-grout"}
-        return await asyncio.to_thread(group.files.read, taken, self.system.url)
+        return await asyncio.to_thread(group.files.read, own_names(), self.system.url)
 
     def _apply(self, group: Group, reading: Reading) -> list[Upstream]:
         """Start, stop and restart what `reading` changes. An entry that an edit broke runs on as it was."""

@@ -11,7 +11,7 @@ Count = Annotated[int, msgspec.Meta(gt=0)]
 
 
 @section("upstreams")
-class Limits(Settings):
+class Limits(Settings, frozen=True):
     first_try_seconds: Seconds = 10  # How long start-up waits for upstreams.
     connect_seconds: Seconds = 120  # For one attempt, in which `npx` may download a server.
     call_seconds: Seconds = 3600

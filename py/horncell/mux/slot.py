@@ -43,6 +43,7 @@ class Slot:
         self.tools: list[Json] | None = None
         self.lists: dict[str, list[Json]] = {}  # As last listed, to find where a name or URI belongs.
         self.busy = 0
+        self.abandoned = False  # Its one client has left.
         self.used = time.monotonic()
         self.tried = asyncio.Event()
         self.failures = 0
@@ -60,7 +61,7 @@ class Slot:
     def spare(self, seconds: float) -> bool:
         """Whether nobody has needed it for `seconds`."""
         needed = self.busy or self.audience.subscribers or not self.tried.is_set()
-        return not needed and time.monotonic() - self.used >= seconds
+        return not needed and (self.abandoned or time.monotonic() - self.used >= seconds)
 
     async def ready(self) -> Session:
         """The session, after at most one attempt to reopen it."""

@@ -1,17 +1,21 @@
 """An HTTP client for one session: credentials, redirects, proxies, bounded bodies and event streams."""
 
+from __future__ import annotations
+
 import os
 import urllib.request
 from collections.abc import Callable, Mapping
-from ssl import SSLError
-from typing import cast
+from typing import TYPE_CHECKING
 
 import aiohttp
 from yarl import URL
 
 from horncell.mux.entries import Entry
-from horncell.mux.oauth import Grant
+from horncell.mux.files import LOOPBACK
 from horncell.mux.wire import OversizeError, UnauthorizedError, UnreachableError, WireError, read_lines
+
+if TYPE_CHECKING:
+    from horncell.mux.oauth import Grant
 
 # Below the 5 s after which Node and uvicorn drop a connection: a write lost in that race cannot be resent.
 KEEPALIVE_SECONDS = 4
@@ -31,7 +35,7 @@ class Web:
             headers={"User-Agent": "horncell", **entry.headers},
             cookie_jar=aiohttp.DummyCookieJar(),
             timeout=aiohttp.ClientTimeout(sock_connect=CONNECT_SECONDS),
-            proxy=_proxy(self.url),
+            proxy=proxy_for(self.url),
         )
 
     async def fetch(
@@ -86,10 +90,8 @@ class Web:
         try:
             return await self._client.request(method, url, data=body, headers=headers, allow_redirects=False)
         except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError) as error:
-            cause = error.__cause__
-            plain = isinstance(cause, OSError) and not isinstance(cause, SSLError) and (cause.errno or 0) > 0
-            why = os.strerror(cast(OSError, cause).errno or 0) if plain else str(cause or "") or "timed out"
-            raise UnreachableError(f"cannot be reached at {url.origin()}: {why}", sent=False) from error
+            reason = f"cannot be reached at {url.origin()}: {_why(error.__cause__)}"
+            raise UnreachableError(reason, sent=False) from error
         except NETWORK_ERRORS as error:
             raise dropped(error) from error
         except (ValueError, RuntimeError) as error:
@@ -136,8 +138,14 @@ def dropped(error: Exception) -> WireError:
     return WireError(f"dropped the connection ({type(error).__name__})")
 
 
-def _proxy(url: URL) -> str | None:
+def _why(cause: BaseException | None) -> str:
+    if isinstance(cause, ConnectionError) and cause.errno:
+        return os.strerror(cause.errno)
+    return str(cause or "") or "timed out"
+
+
+def proxy_for(url: URL) -> str | None:
     host = url.host or ""
-    if host in ("localhost", "127.0.0.1", "::1") or urllib.request.proxy_bypass(host):
+    if host in LOOPBACK or urllib.request.proxy_bypass(host):
         return None
     return urllib.request.getproxies().get(url.scheme)
