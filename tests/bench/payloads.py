@@ -18,10 +18,12 @@ from horncell.gateway.gateway import running
 from horncell.home import Home
 from horncell.payloads.digest import digest_of
 from horncell.payloads.payload import Payload
+from horncell.payloads.receipt import receipt
 from horncell.payloads.redaction import Redactor
+from horncell.payloads.refs import Refs, Source
 from horncell.payloads.results import read_result
 from horncell.payloads.shape import present
-from horncell.tool import Tool
+from horncell.tool import BUILTIN, Tool
 
 
 async def cpu(work, times):
@@ -71,6 +73,16 @@ async def main(home):
         ):
             ours = await cpu(lambda text=text: deliver(text), times)
             report(what, ours, "json.loads", await cpu(lambda text=text: json.loads(text), times))
+
+        async def derive():
+            ctx, args = context(), {"payload": {"text": "hello"}}
+            await system[Refs].load(ctx, Source(**args))
+            result = await system[Redactor].redact(ctx, BUILTIN["data.get"], Payload(value="hello"))
+            await present(ctx, BUILTIN["data.get"], result, None)
+            await receipt(ctx, args, result)
+
+        floor = await cpu(lambda: hashlib.sha256(json.dumps({"text": "hello"}).encode()).digest(), 2000)
+        report("around a small pure call", await cpu(derive, 2000), "sha256", floor)
 
         draw = np.random.default_rng(0)
         frame = pl.DataFrame({"at": draw.integers(16e17, 18e17, 10**6), "x": draw.random(10**6)})

@@ -67,6 +67,7 @@ def test_a_column_of_cards_is_found_in_every_form(up, name, cells):
         ("x", [str(number) for number in numbers(4 * 10**15, 5 * 10**15)]),
         ("order_id", CARDS),
         ("id", [VISA]),
+        ("gdp", [int(luhn(411111111111))]),
         ("device", [luhn(number) for number in numbers(35 * 10**12, 36 * 10**12)]),
         ("ratio", [float(f"0.{VISA}")]),
         ("account", numbers(10**8, 10**9)),

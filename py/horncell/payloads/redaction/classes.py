@@ -31,7 +31,7 @@ def _digits(text: str) -> str:
 
 
 _ISSUERS = _pattern(
-    r"4\d{12}(\d{3}){0,2}|(5[1-5]\d\d|222[1-9]|22[3-9]\d|2[3-6]\d\d|27[01]\d|2720)\d{12}|3[47]\d{13}"
+    r"4\d{15}(\d{3})?|(5[1-5]\d\d|222[1-9]|22[3-9]\d|2[3-6]\d\d|27[01]\d|2720)\d{12}|3[47]\d{13}"
     r"|(6011|64[4-9]\d|6[25]\d\d|352[89]|35[3-8]\d|220[0-4]|5018|5020|5038|5893|6304|6759|676[1-3])\d{12,15}"
     r"|3(0[0-5]|[689]\d)\d{11}(\d\d)?"
 )
@@ -55,6 +55,7 @@ def _phone(text: str) -> str:
 _NOT_PERSONAL = (
     "order|invoice|tracking|shipment|imei|imsi|iccid|serial|sku|barcode|ean|gtin|upc|isbn|trace|span|part"
     "|timestamp|time|ts|nanos?|ns|micros?|millis?|ms|epoch|at|snowflake|amount|total|balance|count|size|hash"
+    "|sum|revenue|price|bytes"
 )
 _ABOUT = "type|kind|status|verified|count|at|format|country"  # Facts about a value, which are not the value.
 _START, _END = r"(?<![\w.-])", r"(?![\w-]|\.\d)"
