@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import os
 import sys
 import threading
 import time
@@ -26,6 +27,7 @@ TOOLS = [
         )
     ),
     {"name": "route", "inputSchema": REGION},
+    {"name": "whoami", "inputSchema": ANYTHING},
     {"name": "get_user", "inputSchema": ANYTHING},
     {"name": "get.user", "inputSchema": ANYTHING},
     {"name": "memory:create/" + "entities" * 8, "inputSchema": ANYTHING},
@@ -112,6 +114,8 @@ def call(request_id, name, args, meta):
             note(args, "cancelled" if request_id in cancelled else "finished")
         case "announce":
             send(method=args["method"], params=args.get("params", {}))
+        case "whoami":
+            return text(str(os.getpid()))
         case "grow":
             TOOLS.append({"name": f"grown_{next(numbers)}", "inputSchema": ANYTHING})
             send(method="notifications/tools/list_changed")

@@ -45,7 +45,7 @@ def test_modern_requests_are_checked_one_by_one(theatre):
     assert refusal(client, request("tools/list")) == (400, -32602)
     assert refusal(client, modern("tools/list", {}, {f"{KEY}clientCapabilities": None})) == (400, -32602)
     assert refusal(client, modern("tools/list", {}, {f"{KEY}logLevel": "loud"})) == (400, -32602)
-    assert refusal(client, modern("tools/call", name="search", arguments=[])) == (200, -32602)
+    assert refusal(client, modern("tools/call", name="tasks.list", arguments=[])) == (200, -32602)
     assert refusal(client, modern("tools/list", cursor="next")) == (200, -32602)
     for removed in ("initialize", "ping", "logging/setLevel", "resources/subscribe"):
         assert refusal(client, modern(removed)) == (404, -32601)
@@ -88,7 +88,8 @@ def test_what_is_no_message_is_refused(theatre, body, code):
 
 METHODS = (
     "initialize server/discover tools/list tools/call prompts/get resources/read resources/subscribe "
-    "resources/unsubscribe completion/complete logging/setLevel tasks/get tasks/update notifications/cancelled"
+    "resources/unsubscribe completion/complete logging/setLevel tasks/get tasks/update "
+    "notifications/cancelled"
 )
 MEMBERS = (
     "name uri arguments ref level taskId requestId requestState inputResponses protocolVersion capabilities "

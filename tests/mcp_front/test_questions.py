@@ -60,6 +60,14 @@ def test_a_question_beyond_the_declared_capabilities_is_not_sent(theatre, revisi
     assert "did not declare" in said(answer["result"])[0]["refused"]
 
 
+def test_an_upstreams_want_of_a_capability_is_a_protocol_error_for_a_modern_client(theatre):
+    error = {"code": -32021, "message": "No.", "data": {"requiredCapabilities": {"sampling": {}}}}
+    client = Raw(theatre)
+    status, [answer] = client.post(client.message("tools/call", name="crm_fail", arguments={"error": error}))
+    assert (status, answer["error"]) == (400, error)
+    assert Raw(theatre, "2025-11-25").call("crm_fail", error=error)["isError"]
+
+
 def test_only_the_asked_session_can_answer_and_its_refusal_is_passed_on(theatre):
     client = Raw(theatre, "2025-11-25", ASKABLE)
     with client.open(

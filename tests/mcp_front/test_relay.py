@@ -5,8 +5,10 @@ import subprocess
 import sys
 from contextlib import contextmanager
 
-from harness import eventually
-from mcp_support import ACCEPT, ELICIT, modern, request, said, staged, stdio_command
+import psutil
+
+from harness import Server, eventually
+from mcp_support import ACCEPT, ELICIT, modern, request, said, stage, staged, stdio_command
 
 INITIALIZED = {"jsonrpc": "2.0", "method": "notifications/initialized"}
 
@@ -71,11 +73,27 @@ def test_the_session_ends_with_the_relay_however_that_ends(theatre, tmp_path):
         with piped(theatre) as client:
             diary = tmp_path / name
             client.ask(hello())
-            client.send(call("linger", seconds=60, diary=str(diary)))
+            open_call = client.send(call("linger", seconds=60, diary=str(diary)))
             eventually(diary.exists)
             end(client.process)
-            client.process.wait(20)
+            if client.process.wait(20) == 0:
+                assert "input ended" in client.answer_to(open_call)["error"]["message"]
+            else:
+                assert name == "killed"
             eventually(lambda diary=diary: "cancelled" in diary.read_text())
+
+
+def test_each_relay_is_one_client_even_without_sessions(tmp_path):
+    def child_of(client):
+        return int(client.ask(modern("tools/call", name="whoami"))["result"]["content"][0]["text"])
+
+    upstreams = {"stage": stage(prefix="", scope="client")}
+    with Server(tmp_path, "--expose", "all", upstreams=upstreams) as server, piped(server) as staying:
+        with piped(server) as leaving:
+            kept, dropped = child_of(staying), child_of(leaving)
+            assert dropped != kept
+        eventually(lambda: not psutil.pid_exists(dropped))
+        assert child_of(staying) == kept
 
 
 def test_a_restart_loses_only_the_open_call_and_never_repeats_it(tmp_path):

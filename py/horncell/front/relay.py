@@ -20,6 +20,7 @@ from horncell.protocol import INTERNAL_ERROR, NAMED_BY, VERSION_KEY, encode_head
 
 DRAIN_SECONDS = 3.0  # For open requests to finish after the input has ended.
 LOST = "The connection to horncell was lost. The request may or may not have run, and was not sent again."
+ABANDONED = "The input ended before the request did, so it is cancelled. It may have had its effect."
 
 Connect = Callable[[], tuple[str, str]]
 
@@ -74,8 +75,10 @@ class Relay:
     def end(self) -> None:
         deadline = time.monotonic() + DRAIN_SECONDS
         for out in tuple(self._open):
-            if out.message.get("method") != "subscriptions/listen":
-                out.done.wait(deadline - time.monotonic())
+            listening = out.message.get("method") == "subscriptions/listen"
+            if not listening and not out.done.wait(deadline - time.monotonic()):
+                self._fail(out, {"code": INTERNAL_ERROR, "message": ABANDONED})
+            out.cancelled = True
         self._link.drop()  # The server ends the session, and what runs in it.
         self._writing.acquire(timeout=DRAIN_SECONDS)  # Leave no message half written.
 

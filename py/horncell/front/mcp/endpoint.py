@@ -17,7 +17,16 @@ from horncell.front.mcp.link import RELAY_HEADER
 from horncell.front.mcp.response import Response
 from horncell.front.mcp.results import rpc_error
 from horncell.front.mcp.sessions import Session
-from horncell.front.mcp.wire import Request, failure, id_of, is_response, nowhere, refusal, request_of
+from horncell.front.mcp.wire import (
+    Request,
+    failure,
+    id_of,
+    is_response,
+    nowhere,
+    object_in,
+    refusal,
+    request_of,
+)
 from horncell.gateway.gateway import Gateway
 from horncell.protocol import (
     INVALID_REQUEST,
@@ -143,7 +152,7 @@ class McpEndpoint:
             name = request.params.get("name")
             tool = mesh.listed().get(name) if mesh.sources.expose == "all" and isinstance(name, str) else None
             if tool:
-                mirrors.check_arguments(headers, tool, request.params.get("arguments"))
+                mirrors.check_arguments(headers, tool, object_in(request.params, "arguments"))
         return client
 
     def _legacy_client(self, scope: Scope, caller: Caller, headers: Headers) -> Client:

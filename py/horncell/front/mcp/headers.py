@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterable
 from functools import lru_cache
-from typing import Any
 
 from horncell.call import Json
 from horncell.errors import HorncellError
 from horncell.front.mcp import tasks
 from horncell.front.mcp.wire import Request, refusal
+from horncell.mux.mirror import Mirrors, mirrored, mirrors_in
 from horncell.protocol import HEADER_MISMATCH, NAMED_BY, VERSION_KEY, decode_header
 from horncell.tool import Tool
 
@@ -38,36 +38,27 @@ def check_names(headers: Headers, request: Request) -> None:
         raise _mismatch(f"Mcp-Name must be present and equal `params.{key}`")
 
 
-def check_arguments(headers: Headers, tool: Tool, arguments: Any) -> None:
+def check_arguments(headers: Headers, tool: Tool, arguments: Json) -> None:
     """Each argument that the tool's schema marks with `x-mcp-header` has its `Mcp-Param-*`."""
-    for header, path in _marked(tool):
-        value = arguments
-        for key in path:
-            value = value.get(key) if isinstance(value, dict) else None
-        if not _agrees(_decoded(headers, header), value):
+    marked = _marked(tool)
+    expected = mirrored(marked, arguments)
+    for header, path in marked.items():
+        sent, wanted = _decoded(headers, header), expected.get(header)
+        if _plain(sent) != _plain(wanted and decode_header(wanted)):
             raise _mismatch(f"{header} must equal the argument `{'.'.join(path)}`, and be absent if that is")
 
 
 @lru_cache(maxsize=4096)
-def _marked(tool: Tool) -> list[tuple[str, tuple[str, ...]]]:
-    marked = []
-    schemas: list[tuple[Json, tuple[str, ...]]] = [(tool.input_schema, ())]
-    for schema, path in schemas:
-        if path and isinstance(schema.get("x-mcp-header"), str):
-            marked.append((f"Mcp-Param-{schema['x-mcp-header']}", path))
-        if isinstance(properties := schema.get("properties"), dict):
-            schemas += [(part, (*path, key)) for key, part in properties.items() if isinstance(part, dict)]
-    return marked
+def _marked(tool: Tool) -> Mirrors:
+    try:
+        return mirrors_in(tool.input_schema)
+    except ValueError:  # No client mirrors the arguments of a schema that it must reject.
+        return {}
 
 
-def _agrees(header: str | None, value: Any) -> bool:
-    if header is None or value is None:
-        return header is value
-    if isinstance(value, bool):
-        return header == str(value).lower()
-    if isinstance(value, int | float):
-        return header == str(value) or bool(re.fullmatch(r"-?\d+(\.\d+)?", header) and float(header) == value)
-    return bool(header == value)
+def _plain(value: str | None) -> str | None:
+    """42.0 and 42 are the same integer."""
+    return value and re.sub(r"^(-?\d+)\.0+\Z", r"\1", value)
 
 
 def _decoded(headers: Headers, name: str) -> str | None:
