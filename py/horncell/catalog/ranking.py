@@ -20,7 +20,7 @@ DEEPEST_SCHEMA = 4
 MOST_PARTS = 12
 LEXICAL_WEIGHT = 0.2  # Of BM25 beside a cosine.
 LEXICAL_ALONE = 0.6  # Of BM25 without one, which keeps scores on much the same scale.
-WHOLE_WEIGHT = 0.25  # Of the whole goal beside its best part.
+WHOLE_WEIGHT = 0.4  # Of the whole goal beside its best part.
 CHANCE = 0.1  # The similarity of texts that have nothing in common.
 NAMED, NAMED_LOCALLY, BEST_UNNAMED = 1.0, 0.99, 0.98
 _BREAK = re.compile(r"(?<=[.?!;])\s+|\n|\b(?:and then|and also|as well as|then|, and)\s")
@@ -31,6 +31,7 @@ class Contract(NamedTuple):
 
     head: str  # Its name and description.
     parameters: str
+    label: str  # An upstream's name: a word to match, which says little of what one tool means.
 
     @property
     def text(self) -> str:
@@ -39,11 +40,11 @@ class Contract(NamedTuple):
 
 def contract(tool: Tool) -> Contract:
     title = tool.definition.get("title")
-    name = " ".join(words(tool.name))
+    label = tool.integration if tool.origin == "upstream" else ""
+    name = " ".join(words(tool.name.removeprefix(label)))
     head = f"{name}: {title}. {tool.description}" if isinstance(title, str) else f"{name}: {tool.description}"
-    return Contract(
-        head[:LONGEST_TEXT], " ".join(_described(tool.input_schema, DEEPEST_SCHEMA))[:LONGEST_TEXT]
-    )
+    parameters = " ".join(_described(tool.input_schema, DEEPEST_SCHEMA))
+    return Contract(head[:LONGEST_TEXT], parameters[:LONGEST_TEXT], label)
 
 
 class Ranker:
@@ -51,7 +52,9 @@ class Ranker:
 
     def __init__(self, contracts: Mapping[str, Contract], vectors: Vectors | None) -> None:
         self._names = list(contracts)
-        self._lexicon = Lexicon(terms(head) * 2 + terms(rest) for head, rest in contracts.values())
+        self._lexicon = Lexicon(
+            terms(f"{c.label} {c.head}") * 2 + terms(c.parameters) for c in contracts.values()
+        )
         # Taking away what all tools share stops the vaguest of them from being near to every goal.
         self._vectors = None if vectors is None else unit(vectors - vectors.sum(axis=0) / (len(vectors) + 1))
         self._rows = {name: row for row, name in enumerate(self._names)}
@@ -81,6 +84,8 @@ class Ranker:
         lexical = np.array([self._lexicon.scores(text) for text in texts])
         if encoder and self._vectors is not None:
             similar = _similarities([encoder.tokens(part) for part in parts], self._vectors)
+            if len(parts) == 2:  # A short goal is cheap to read again, with each part in the other's context.
+                similar[0] = _similarities([encoder.tokens(goal)], self._vectors)[0]
             rows = np.maximum(similar - CHANCE + LEXICAL_WEIGHT * lexical, 0)
         else:
             rows = LEXICAL_ALONE * lexical
@@ -103,7 +108,7 @@ def parts_of(goal: str) -> list[str]:
 def _similarities(parts: list[Vectors], tools: Vectors) -> Vectors:
     """A row for the whole goal and, if it has several parts, one for each.
 
-    Half of a similarity is the text's and half its closest token's: a mean drowns the one word that matters.
+    Half of each is the text's and half its closest token's, as a mean drowns the one word that matters.
     """
     tokens = np.concatenate(parts)
     by_token = unit(tokens) @ tools.T
