@@ -123,13 +123,13 @@ class Revocation(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
     id: str = ""
     account: str = ""
 
-    def apply(self, tx: Transaction) -> int:
+    def apply(self, tx: Transaction) -> dict[str, Any]:
         if bool(self.id) == bool(self.account):
             raise invalid("Name either one credential's `id`, or an `account` to revoke all of its own.")
         if self.account and tx.one("SELECT 1 FROM accounts WHERE name = ?", self.account):
-            return tx.execute("DELETE FROM tokens WHERE account = ?", self.account)
+            return {"revoked": tx.execute("DELETE FROM tokens WHERE account = ?", self.account)}
         if self.id and (count := revoke(tx, self.id)):
-            return count
+            return {"revoked": count}
         what = f"credential {self.id[:80]!r}" if self.id else f"account {self.account[:80]!r}"
         raise HorncellError("not_found", f"There is no {what}. `horncell revoke` lists what there is.")
 

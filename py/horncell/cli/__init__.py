@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from horncell.cli import approve, call, doctor, serve, token
+from horncell.cli import approve, call, doctor, serve, token, upstreams
 from horncell.errors import HorncellError
 
 app = typer.Typer(
@@ -19,6 +19,7 @@ for command in (
     *(call.call, approve.approve, doctor.doctor),
 ):
     app.command()(command)
+app.add_typer(upstreams.app, name="upstream")
 
 
 def main() -> None:

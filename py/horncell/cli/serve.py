@@ -14,7 +14,7 @@ from typer import Option
 from horncell.accounting.tokens import Identity, local_token
 from horncell.cli.options import Account, Data, Expose, Exposure, HomeOption, Mcp, Rules, Store, sources_of
 from horncell.cli.reach import url_for
-from horncell.cli.token import stored_token
+from horncell.cli.token import new_token
 from horncell.errors import HorncellError
 from horncell.home import Home
 from horncell.owner import Owner, owner_of
@@ -49,7 +49,7 @@ def serve(
     place = Home(home)
     if example:
         data = [*(data or ()), crm.write(place.path / "example")]
-        token = stored_token(place, store, {})
+        token = new_token(place, store, {})
 
     def announce(url: str, tls_url: str, mesh: Any) -> None:
         for name, problem in mesh.problems.items():

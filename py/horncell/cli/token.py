@@ -1,18 +1,21 @@
 """`token`, `client` and `revoke`."""
 
 import json
-from typing import Annotated, Any
+from collections.abc import Callable
+from typing import Annotated, Any, TypeVar
 
 import msgspec
 from typer import Argument, Option
 
-from horncell.accounting.tokens import TokenTerms
+from horncell.accounting.tokens import Revocation, TokenTerms
 from horncell.cli.options import HomeOption, Store
-from horncell.cli.reach import reaching
+from horncell.cli.reach import Json, reaching
 from horncell.errors import invalid
 from horncell.home import Home
 from horncell.owner import owner_of
 
+A = TypeVar("A")
+Job = Callable[[A, Any], Json]  # Takes a tool's arguments and a transaction.
 Holder = Annotated[str, Option(help="Created if it is new.")]
 Name = Annotated[str, Option(help="A label, to tell it apart in `horncell revoke`.")]
 Credits = Annotated[int | None, Option(min=0, max=2**62, help="Set the account's budget.")]
@@ -34,13 +37,9 @@ def token(
     store: Store = None,
 ) -> None:
     """Print a new bearer token."""
-    place = Home(home)
     terms = {"account": account, "name": name, "credits": credits, "unlimited": unlimited, "admin": admin}
     terms |= {"elicit": elicit, "server": server, "revoke": revoke}
-    if not store and owner_of(place):
-        print(_ask(place, None, "operator.token", terms)["token"])
-    else:
-        print(stored_token(place, store, terms))
+    print(new_token(Home(home), store, terms))
 
 
 def client(
@@ -54,7 +53,7 @@ def client(
 ) -> None:
     """Print a new OAuth client's id and secret, as JSON."""
     terms = {"account": account, "name": name, "credits": credits, "admin": admin, "server": server}
-    made = _ask(Home(home), store, "operator.client", terms)
+    made = _operate(Home(home), store, "operator.client", terms, TokenTerms, TokenTerms.issue_client)
     print(json.dumps({field: made[field] for field in ("client_id", "client_secret")}))
 
 
@@ -66,34 +65,42 @@ def revoke(
 ) -> None:
     """List the credentials in force, or revoke one and all that were got with it."""
     if credential or account:
-        ended = _ask(Home(home), store, "operator.revoke", {"id": credential, "account": account})
+        named = {"id": credential, "account": account}
+        ended = _operate(Home(home), store, "operator.revoke", named, Revocation, Revocation.apply)
         print(f"Credentials revoked: {ended['revoked']}.")
         return
-    for each in _ask(Home(home), store, "operator.credentials", {})["credentials"]:
+    from horncell.suites.identity import Listing
+
+    for each in _operate(Home(home), store, "operator.credentials", {}, Listing, Listing.read)["credentials"]:
         print(each.pop("id"), *(f"{field}={json.dumps(value)}" for field, value in each.items()))
 
 
-def _ask(home: Home, store: str | None, tool: str, args: dict[str, Any]) -> dict[str, Any]:
-    with reaching(home, store=store) as send:
-        return send(tool, args).checked()
-
-
-def stored_token(home: Home, store: str | None, terms: dict[str, Any]) -> str:
-    """Write a token straight to the store, which needs neither a server nor Prolog."""
+def _operate(home: Home, store: str | None, tool: str, args: Json, kind: type[A], job: Job[A]) -> Json:
+    """Call `tool` on the home's server, which acts at once. With none, do its `job` on the store."""
+    if not store and owner_of(home):
+        with reaching(home) as send:
+            return send(tool, args).checked()
     import asyncio
 
     from horncell.store.database import Database
 
     try:
-        checked = msgspec.convert(terms, TokenTerms)
+        checked = msgspec.convert(args, kind)
     except msgspec.ValidationError as error:
         raise invalid(f"{error}.") from error
 
-    async def write() -> str:
+    async def write() -> Json:
         db = Database.at(home, store)
         try:
-            return await db.write(checked.issue)
+            return await db.write(lambda tx: job(checked, tx))
         finally:
             await db.close()
 
     return asyncio.run(write())
+
+
+def new_token(home: Home, store: str | None, terms: Json) -> str:
+    made = _operate(
+        home, store, "operator.token", terms, TokenTerms, lambda asked, tx: {"token": asked.issue(tx)}
+    )
+    return str(made["token"])

@@ -16,10 +16,9 @@ from horncell.front.guard import proof_of, token_of, unauthorized
 from horncell.front.http import NO_STORE, read_form, respond, shaped
 from horncell.front.listeners import Listeners
 from horncell.gateway.servers import caller_of
-from horncell.ids import new_id
+from horncell.ids import moment, new_id
 from horncell.store.database import Transaction
 from horncell.system import System
-from horncell.tasks.records import moment
 
 MOST_CERTIFICATES = 1000  # In force, for one token or OAuth client.
 

@@ -20,9 +20,9 @@ from horncell.front.mcp.dispatch import Exchange
 from horncell.front.mcp.wire import Id, object_in, text_in
 from horncell.front.rpc.methods import LONGEST_BATCH, Methods, raised
 from horncell.front.rpc.post import client_of, post
+from horncell.ids import moment
 from horncell.mux.service import Mux
 from horncell.system import System
-from horncell.tasks.records import moment
 
 NAME = "datagrout-conduit"
 LARGEST_FRAME = 1 << 20  # At a larger one it drops the socket, and its calls then wait for ever.

@@ -109,7 +109,7 @@ class Socket:
                 self._system[Events].listening(caller.account, caller.server, self._topics.hear),
                 changes.watching(caller, client, lambda *told: client.push(notification(*told))),
             ):
-                for task in (await asyncio.wait(watched, return_when=asyncio.FIRST_COMPLETED))[0]:
+                for task in (await asyncio.wait([writer, *watched], return_when=asyncio.FIRST_COMPLETED))[0]:
                     task.result()
         finally:
             for task in watched:
