@@ -58,7 +58,7 @@ def client(
 
 
 def revoke(
-    credential: Annotated[str, Argument(metavar="[ID]", help="A token, OAuth client or certificate.")] = "",
+    credential: Annotated[str, Argument(metavar="ID", help="A token, OAuth client or certificate.")] = "",
     home: HomeOption = None,
     account: Annotated[str, Option(help="Revoke every credential of this account.")] = "",
     store: Store = None,
