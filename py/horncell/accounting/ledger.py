@@ -1,5 +1,6 @@
 """The record of calls, and the credits reserved and settled for them."""
 
+import asyncio
 import time
 from collections import Counter
 from dataclasses import dataclass
@@ -41,44 +42,58 @@ class Entry:
     premium: int = 0
 
 
+@dataclass(slots=True)
+class _Claim:
+    entry: Entry
+    credits: int
+    quotas: list[Json]
+    met: bool = False
+    refusal: HorncellError | None = None
+
+
 class Ledger(Service):
     def __init__(self, system: System) -> None:
         super().__init__(system)
         self._node = system[Node].id
         self._balances = system[Accounts].balances
+        self._last: asyncio.Future[dict[str, int | None]] | None = None
 
     async def start(self) -> None:
         await self.system.db.write(self._tidy)
         self.system.every(BEAT_SECONDS, lambda: self.system.db.write(self._tidy))
 
-    async def reserve(self, entry: Entry, credits: int, quotas: list[Json]) -> bool:
-        """Take the credits and one of each quota, and commit the intent. False if the budget is short."""
-        account = entry.ctx.caller.account
+    async def reserve(self, entry: Entry, credits: int, quotas: list[Json], *, intent: bool) -> bool:
+        """Take the credits and one of each quota; False if the budget is short. An `intent` is durable."""
+        claim = _Claim(entry, credits, quotas)
+        self._balances.update(await self.system.db.gathered(self._reserve, claim, durable=intent))
+        if claim.refusal:
+            raise claim.refusal
+        return claim.met
 
-        def take(tx: Transaction) -> tuple[bool, int | None]:
-            taken = tx.one(
-                "UPDATE accounts SET balance = balance - ?"
-                " WHERE name = ? AND (balance IS NULL OR balance >= ?) RETURNING balance",
-                credits,
-                account,
-                credits,
-            )
-            if not taken:
-                return False, tx.rows("SELECT balance FROM accounts WHERE name = ?", account)[0][0]
-            for quota in quotas:
-                _use_quota(tx, account, quota)
-            entry.reserved = None if taken[0] is None else credits
-            tx.insert(COLUMNS, [self._row(entry)])
-            return True, taken[0]
-
-        enough, self._balances[account] = await self.system.db.write(take)
-        return enough
+    def _reserve(self, tx: Transaction, claims: list[_Claim]) -> dict[str, int | None]:
+        accounts = sorted({claim.entry.ctx.caller.account for claim in claims})
+        balances = {account: _adjust(tx, account, 0, 0) for account in accounts}  # This locks their rows.
+        taken = Counter[str]()
+        for claim in claims:
+            account = claim.entry.ctx.caller.account
+            if (balance := balances[account]) is None or balance - taken[account] >= claim.credits:
+                claim.refusal = _use_quotas(tx, account, claim.quotas)
+                claim.met = not claim.refusal
+                if claim.met and balance is not None:
+                    claim.entry.reserved = claim.credits
+                    taken[account] += claim.credits
+        tx.insert(COLUMNS, [self._row(claim.entry) for claim in claims if claim.met])
+        return balances | {account: _adjust(tx, account, -credits, 0) for account, credits in taken.items()}
 
     async def settle(self, entry: Entry) -> None:
-        """Record the outcome, and return what was reserved but not charged."""
-        entry.seconds = time.time() - entry.started
-        account = entry.ctx.caller.account
-        self._balances[account] = (await self.system.db.gathered(self._settle, entry))[account]
+        """Record the outcome, and return what was reserved but not charged.
+
+        Entries commit in order, so a nested call with no effect leaves the waiting to the call around it.
+        """
+        ctx, entry.seconds = entry.ctx, time.time() - entry.started
+        self._last = written = self.system.db.gathered(self._settle, entry)
+        if not (ctx.caller.depth and ctx.effect == "none"):
+            self._balances.update(await written)
 
     def _settle(self, tx: Transaction, entries: list[Entry]) -> dict[str, int | None]:
         tx.insert(COLUMNS, [self._row(entry) for entry in entries], SETTLED)
@@ -119,6 +134,8 @@ class Ledger(Service):
 
     async def history(self, account: str, seconds: float) -> list[list[object]]:
         """For each tool that the account called lately: its name, its successes, and their charge."""
+        if self._last:
+            await asyncio.wait([self._last])
         rows = await self.system.db.rows(
             "SELECT tool, count(*) FILTER (WHERE status = 'ok'), CAST(sum(charged) AS BIGINT)"
             " FROM executions WHERE account = ? AND started > ? GROUP BY tool",
@@ -134,19 +151,24 @@ def _adjust(tx: Transaction, account: str, returned: int, spent: int) -> int | N
     return balance
 
 
-def _use_quota(tx: Transaction, account: str, quota: Json) -> None:
-    now, rule = time.time(), quota["rule"]
-    counter = f"{quota['pack']}:{rule}:{quota['seconds']}"
-    [(used, frees)] = tx.rows(
-        "SELECT count(*), min(expires) FROM quota_uses WHERE account = ? AND rule = ? AND expires > ?",
-        account,
-        counter,
-        now,
-    )
-    if used >= quota["most"]:
-        wait = {"retry_after": round(frees - now) + 1} if frees else {}
-        raise refused("policy_denied", quota, **wait)
-    tx.insert("quota_uses (account, rule, expires)", [(account, counter, now + quota["seconds"])])
+def _use_quotas(tx: Transaction, account: str, quotas: list[Json]) -> HorncellError | None:
+    """Take one of each quota, or else none, and give the refusal of the first that is used up."""
+    now, uses = time.time(), []
+    for quota in quotas:
+        counter = f"{quota['pack']}:{quota['rule']}:{quota['seconds']}"
+        [(used, frees)] = tx.rows(
+            "SELECT count(*), min(expires) FROM quota_uses WHERE account = ? AND rule = ? AND expires > ?",
+            account,
+            counter,
+            now,
+        )
+        if used >= quota["most"]:
+            return refused(
+                "policy_denied", quota, **({"retry_after": round(frees - now) + 1} if frees else {})
+            )
+        uses.append((account, counter, now + quota["seconds"]))
+    tx.insert("quota_uses (account, rule, expires)", uses)
+    return None
 
 
 def refused(code: str, reason: Json, **details: object) -> HorncellError:

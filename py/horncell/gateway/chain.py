@@ -115,10 +115,12 @@ class Call:
 
     async def _reserve(self, entry: Entry) -> None:
         ledger = self.ctx.system[Ledger]
-        while not await ledger.reserve(entry, self.verdict["quote"]["estimated"], self.verdict["quotas"]):
+        price, quotas = self.verdict["quote"]["estimated"], self.verdict["quotas"]
+        while not await ledger.reserve(entry, price, quotas, intent=self.verdict["intent"]):
             await self._judge()  # Others spent the budget meanwhile; the kernel now sees what is left.
             if self.verdict["verdict"] != "allow":
                 raise self.refusal()
+            price = self.verdict["quote"]["estimated"]
 
     def refusal(self) -> HorncellError:
         reason = self.verdict.get("reason") or self.verdict["reasons"][0]

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from horncell.errors import HorncellError
 from horncell.home import Home
@@ -27,7 +27,7 @@ class Transaction:
         self._connection = sqlite3.connect(
             path, timeout=30, isolation_level=None, check_same_thread=False, cached_statements=512
         )
-        self.execute("PRAGMA synchronous = FULL")
+        self._synchronous = ""
 
     def execute(self, sql: str, *params: Any) -> int:
         """Run a statement and say how many rows it changed."""
@@ -47,7 +47,10 @@ class Transaction:
             self.execute(f"INSERT INTO {into} VALUES {values} {then}", *(v for row in some for v in row))
 
     @contextmanager
-    def atomically(self, begin: str) -> Iterator[None]:
+    def atomically(self, begin: str, *, durable: bool = True) -> Iterator[None]:
+        if (synchronous := "FULL" if durable else "NORMAL") != self._synchronous:
+            self.execute(f"PRAGMA synchronous = {synchronous}")
+            self._synchronous = synchronous
         self.execute(begin)
         try:
             yield
@@ -60,7 +63,13 @@ class Transaction:
         self._connection.close()
 
 
-Job = tuple[Callable[[Transaction], Any], asyncio.Future[Any]]
+class Job(NamedTuple):
+    run: Callable[[Transaction], Any]
+    done: asyncio.Future[Any]
+    durable: bool
+
+
+Group = list[tuple[Any, asyncio.Future[Any]]]
 Outcome = tuple[Any, Exception | None]
 
 
@@ -79,7 +88,7 @@ class Database:
             raise HorncellError("store_error", f"Cannot open the store {path}: {error}") from error
         self._jobs: queue.SimpleQueue[Job | None] = queue.SimpleQueue()
         self._idle: queue.SimpleQueue[Transaction] = queue.SimpleQueue()
-        self._gathering: dict[object, list[tuple[Any, asyncio.Future[Any]]]] = {}
+        self._gathering: dict[object, Group] = {}
         self._readers = ThreadPoolExecutor(4, "store-read")
         self._writer = threading.Thread(target=self._commit_forever, args=(writer,), daemon=True)
         self._writer.start()
@@ -93,33 +102,39 @@ class Database:
             )
         return cls(Path(url.removeprefix("sqlite:///")) if url else home.path / "horncell.db")
 
-    def write(self, job: Callable[[Transaction], T]) -> asyncio.Future[T]:
-        """Run `job` atomically, even if its caller is cancelled. If it raises, nothing of it is kept."""
+    def write(self, job: Callable[[Transaction], T], *, durable: bool = True) -> asyncio.Future[T]:
+        """Run `job` atomically, even if its caller is cancelled. If it raises, nothing of it is kept.
+
+        A write that is not `durable` is seen at once, but a power cut before the next one may undo it.
+        """
         done = asyncio.get_running_loop().create_future()
-        self._jobs.put((job, done))
+        self._jobs.put(Job(job, done, durable))
         return done
 
-    def gathered(self, job: Callable[[Transaction, list[Any]], T], item: Any) -> asyncio.Future[T]:
+    def gathered(
+        self, job: Callable[[Transaction, list[Any]], T], item: Any, *, durable: bool = True
+    ) -> asyncio.Future[T]:
         """Like `write`, but `job` runs once for all the items that arrive while its last run commits."""
         done = asyncio.get_running_loop().create_future()
-        busy = job in self._gathering
-        self._gathering.setdefault(job, []).append((item, done))
-        if not busy:
-            self._write_gathered(job)
+        if (group := self._gathering.get((job, durable))) is None:
+            self._write_gathered(job, durable, [(item, done)])
+        else:
+            group.append((item, done))
         return done
 
-    def _write_gathered(self, job: Callable[[Transaction, list[Any]], Any]) -> None:
-        if not (group := self._gathering.pop(job)):
-            return
-        self._gathering[job] = []
-
+    def _write_gathered(
+        self, job: Callable[[Transaction, list[Any]], Any], durable: bool, group: Group
+    ) -> None:
         def finish(written: asyncio.Future[Any]) -> None:
-            self._write_gathered(job)
+            if following := self._gathering.pop((job, durable)):
+                self._write_gathered(job, durable, following)
             error = written.exception()
             for _, done in group:
                 _resolve(done, None if error else written.result(), error)
 
-        self.write(lambda tx: job(tx, [item for item, _ in group])).add_done_callback(finish)
+        self._gathering[job, durable] = []
+        items = [item for item, _ in group]
+        self.write(lambda tx: job(tx, items), durable=durable).add_done_callback(finish)
 
     def read(self, job: Callable[[Transaction], T]) -> asyncio.Future[T]:
         """Run `job` on one consistent snapshot, off the event loop."""
@@ -164,16 +179,16 @@ class Database:
             if jobs := [job for job in waiting if job]:
                 outcomes = _commit(writer, jobs)
                 with suppress(RuntimeError):  # The loop has closed, so nobody waits.
-                    jobs[0][1].get_loop().call_soon_threadsafe(_resume, jobs, outcomes)
+                    jobs[0].done.get_loop().call_soon_threadsafe(_resume, jobs, outcomes)
         writer.close()
 
 
 def _commit(writer: Transaction, jobs: list[Job]) -> list[Outcome]:
     try:
-        with writer.atomically("BEGIN IMMEDIATE"):
+        with writer.atomically("BEGIN IMMEDIATE", durable=any(job.durable for job in jobs)):
             if len(jobs) == 1:
-                return [(jobs[0][0](writer), None)]
-            return [_isolated(writer, job) for job, _ in jobs]
+                return [(jobs[0].run(writer), None)]
+            return [_isolated(writer, job.run) for job in jobs]
     except sqlite3.Error as error:
         return [(None, _unwritable(error))] * len(jobs)
     except Exception as error:
@@ -197,8 +212,8 @@ def _unwritable(error: Exception) -> HorncellError:
 
 
 def _resume(jobs: list[Job], outcomes: list[Outcome]) -> None:
-    for (_, done), outcome in zip(jobs, outcomes, strict=True):
-        _resolve(done, *outcome)
+    for job, outcome in zip(jobs, outcomes, strict=True):
+        _resolve(job.done, *outcome)
 
 
 def _resolve(done: asyncio.Future[Any], value: Any, error: BaseException | None) -> None:
