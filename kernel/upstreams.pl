@@ -6,7 +6,7 @@
             one_tenant/1,               % +Accounts
             addressee/4,                % +Accounts, +Calls, +Needs, -Index
             resource_owners/3,          % +Upstreams, +Claims, -Owners
-            result_patterns/6           % +Mesh, +Name, +Software, +Tool, +Kind, -Patterns
+            result_patterns/5           % +Mesh, +Name, +Software, +Tool, -Patterns
           ]).
 :- use_module(library(lists), [list_to_set/2, member/2, nth0/3, prefix/2, subset/2]).
 :- use_module(packs, [says/2]).
@@ -121,8 +121,8 @@ inner(Root, Limit, Folder) :-
     ).
 
 %!  may_resend(+Fate:atom, +Effect:atom) is semidet.
-%   A request that got no answer may be sent again. Fate is `unsent` when it certainly did
-%   not run, `lost` when it may have, and `oversize` when its answer was too large.
+%   A request that got no answer may be sent again. Fate is `unsent` when its session ended
+%   before it could run, `lost` when it may have run, and `refused` when it would fare the same again.
 may_resend(unsent, _).
 may_resend(lost, Effect) :-
     memberchk(Effect, [none, read]).
@@ -161,10 +161,10 @@ resource_owners(Upstreams, Claims, Owners) :-
     ;   Owners = Upstreams
     ).
 
-%!  result_patterns(+Mesh, +Name, +Software, +Tool, +Kind, -Patterns:list(list)) is det.
-%   Patterns, each `[Where, Text]`, mark a result of Tool as Kind: `error` or `truncation`.
-result_patterns(Mesh, Name, Software, Tool, Kind, Patterns) :-
-    findall([Where, Text],
+%!  result_patterns(+Mesh, +Name, +Software, +Tool, -Patterns:list(list)) is det.
+%   Patterns, each `[Kind, Where, Text]`, mark a result of Tool as an `error` or a `truncation`.
+result_patterns(Mesh, Name, Software, Tool, Patterns) :-
+    findall([Kind, Where, Text],
             ( known_as(Name, Software, Upstream),
               pattern_hook(Kind, Upstream, Tool, Pattern, Hook),
               says(Mesh, Hook),

@@ -21,7 +21,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 KEY = "io.modelcontextprotocol/"
-ACTS = "say fail who ask notify grow wait get_crash crash raw flood spawn".split()
+ACTS = ["say", "fail", "who", "ask", "notify", "grow", "wait", "get_crash", "crash", "raw", "flood", "spawn"]
 ECHO = {"type": "object", "properties": {"text": {"type": "string"}}, "required": ["text"]}
 
 

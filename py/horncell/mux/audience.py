@@ -50,8 +50,10 @@ class Listeners:
 class Audience:
     """The clients of one slot."""
 
-    def __init__(self, listeners: Listeners, narrow: Callable[[list[Json]], list[Json]]) -> None:
-        self.roots: list[Json] | None = []  # None where each request has its own caller's.
+    def __init__(
+        self, listeners: Listeners, narrow: Callable[[list[Json]], list[Json]], roots: list[Json]
+    ) -> None:
+        self.roots: list[Json] | None = roots  # None where each request has its own caller's.
         self.asked_roots = asyncio.Event()
         self.subscribers: dict[str, dict[Client, str]] = {}  # By URI: who, and their name for it.
         self._listeners = listeners

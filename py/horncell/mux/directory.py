@@ -10,9 +10,10 @@ from horncell.call import Caller, Door, Json
 from horncell.errors import HorncellError, did_you_mean, exceeded, invalid
 from horncell.mux import passages
 from horncell.mux.audience import client_of
-from horncell.mux.session import Session, part
+from horncell.mux.session import Session
 from horncell.mux.slot import Slot
 from horncell.mux.upstream import Upstream
+from horncell.mux.wire import objects, part
 from horncell.protocol import INVALID_PARAMS, LOG_LEVELS, METHOD_NOT_FOUND, RESOURCE_NOT_FOUND
 
 ALIAS = "horncell://"  # Then the upstream's name, a slash and its own URI, when another has that URI too.
@@ -137,7 +138,7 @@ class Directory:
                     error.details["rpc"] = {"data": {"uri": shown}} | said | {"code": RESOURCE_NOT_FOUND}
                 failure = error if upstream is owners[0] else failure
             else:
-                for content in passages.objects(result.get("contents")) if shown != uri else ():
+                for content in objects(result.get("contents")) if shown != uri else ():
                     content["uri"] = f"{ALIAS}{upstream.name}/{content.get('uri')}"
                 return result
         raise failure

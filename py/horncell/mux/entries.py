@@ -15,6 +15,7 @@ from horncell.mux.variables import OURS, SECRET_NAME, Variables, misconfigured, 
 
 Scalar = str | bool | int | float
 Scope = Literal["shared", "account", "client"]
+HEADER_NAME = re.compile(r"[!#-'*+.^-`|~\w-]+", re.ASCII)
 TRANSPORTS = {
     "stdio": "stdio",
     "local": "stdio",
@@ -99,7 +100,8 @@ class Entry(msgspec.Struct, frozen=True, kw_only=True):
     scope: Scope | None = None
     legacy: bool = False
     roots: tuple[str, ...] | None = None
-    secrets: frozenset[str] = frozenset()
+    secrets: frozenset[str] = frozenset()  # Credentials, which are taken even out of a tool's failure.
+    private: frozenset[str] = frozenset()  # Those and all other values given to it, which our messages omit.
     accounts: dict[str, "Entry"] = {}  # The same server, for accounts with credentials of their own.
 
     def __repr__(self) -> str:
@@ -135,25 +137,20 @@ def resolve(name: str, written: Written, own: Credentials, variables: Variables,
     variables.values |= stated
     transport = transport_of(written)
     fields = (_child if transport == "stdio" else _remote)(written, own, variables, folder)
-    telling = [value for key, value in variables.values.items() if SECRET_NAME.search(key)]
-    referenced = [variables.values.get(key, "") for key in variables.read]
-    hidden = [
-        *stated.values(),
-        *telling,
-        *(v for v in referenced if not v.startswith("/")),
-        *fields.pop("hide"),
-    ]
+    named = [value for key, value in variables.values.items() if SECRET_NAME.search(key)]
+    given = [*stated.values(), *(variables.values.get(key, "") for key in variables.read)]
+    secrets = secrets_in([*named, *fields.pop("hide"), *url_secrets(" ".join(given))])
+    roots = tuple(str(folder / variables.path(root)) for root in written.roots or ())
     return Entry(
         name=name,
         transport=transport,
         transparent=written.prefix == "",
         scope=written.scope,
         legacy=written.protocol == "legacy",
-        roots=None
-        if written.roots is None
-        else tuple(str(folder / variables.path(r)) for r in written.roots),
+        roots=None if written.roots is None else roots,
         stated=frozenset(stated),
-        secrets=frozenset(secrets_in(hidden)),
+        secrets=secrets,
+        private=secrets | secrets_in(given),
         **fields,
     )
 
@@ -201,12 +198,13 @@ def _remote(written: Written, own: Credentials, variables: Variables, folder: Pa
     merged = {key.strip().title(): value for key, value in (*written.headers.items(), *own.headers.items())}
     headers = {key: variables.expand(_text(value)).strip() for key, value in merged.items()}
     for key, value in headers.items():
-        if not re.fullmatch(r"[!#-'*+.^-`|~\w-]+", key, re.ASCII) or not value.isprintable():
+        if not HEADER_NAME.fullmatch(key) or not value.isprintable():
             raise misconfigured(f"has a character that HTTP forbids in the header {key[:40]!r}")
     stated = own.oauth or written.oauth
     fields = stated if isinstance(stated, dict) else {}
     oauth = parse({k: variables.expand(v) if isinstance(v, str) else v for k, v in fields.items()}, OAuth)
-    hide = [*headers.values(), *url_secrets(url), oauth.client_secret]
+    hide = [v for k, v in headers.items() if not k.startswith(("Accept", "Content-", "User-Agent"))]
+    hide += [*url_secrets(url), oauth.client_secret]
     return {"url": url, "headers": headers, "oauth": oauth, "hide": hide}
 
 

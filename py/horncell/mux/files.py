@@ -14,8 +14,8 @@ from horncell.errors import HorncellError
 from horncell.home import Home
 from horncell.mux import kept
 from horncell.mux.entries import Credentials, Entry, Override, Written, is_horncell, parse, resolve
-from horncell.mux.session import part
 from horncell.mux.variables import Variables, misconfigured
+from horncell.mux.wire import objects, part
 
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 LONGEST_NAME = 64
@@ -89,10 +89,8 @@ class Files:
             raise misconfigured(f'{path} has no "mcpServers" or "servers" object that holds entries by name.')
         in_project = path.parent.name in (".vscode", ".cursor") and path.parent.parent != Path.home()
         workspace = path.parent.parent if in_project else self._folder
-        prompts = [p for h in holders if isinstance(h.get("inputs"), list) for p in h["inputs"]]
-        inputs = {
-            str(p.get("id")): str(p["default"]) for p in prompts if isinstance(p, dict) and "default" in p
-        }
+        prompts = [prompt for holder in holders for prompt in objects(holder.get("inputs"))]
+        inputs = {str(prompt.get("id")): str(prompt["default"]) for prompt in prompts if "default" in prompt}
         return {name: _Found(fields, workspace, inputs) for table in tables for name, fields in table.items()}
 
     def _merged(self, taken: Collection[str]) -> dict[str, _Found]:

@@ -1,9 +1,9 @@
 """`x-mcp-header`: the arguments that a modern upstream wants repeated in HTTP headers."""
 
-import re
 from typing import Any
 
 from horncell.call import Json
+from horncell.mux.entries import HEADER_NAME
 from horncell.protocol import encode_header
 
 KEYWORD = "x-mcp-header"
@@ -43,7 +43,7 @@ def mirrored(mirrors: Mirrors, args: Json) -> dict[str, str]:
 
 
 def _header(name: Any, schema: Json, path: tuple[str, ...] | None, others: Mirrors) -> str:
-    if not isinstance(name, str) or not re.fullmatch(r"[!#-'*+.^-`|~\w-]+", name, re.ASCII):
+    if not isinstance(name, str) or not HEADER_NAME.fullmatch(name):
         raise ValueError("is not a header's name")
     if not path:
         raise ValueError("is not on a plain property")

@@ -6,11 +6,11 @@ Their texts travel as the text blocks of a tool result, where redaction finds th
 from __future__ import annotations
 
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from horncell.call import Context, Json
 from horncell.errors import invalid
-from horncell.mux.session import part
+from horncell.mux.wire import objects, part
 from horncell.payloads.payload import Payload
 from horncell.protocol import NAMED_BY
 from horncell.tool import Tool
@@ -69,7 +69,3 @@ def _holders(result: Json) -> list[Json]:
     contents = [part(message, "content") for message in objects(result.get("messages"))]
     found = [*objects(result.get("contents")), *contents, *(part(c, "resource") for c in contents)]
     return [holder for holder in found if isinstance(holder.get("text"), str)]
-
-
-def objects(listed: Any) -> list[Json]:
-    return [item for item in listed if isinstance(item, dict)] if isinstance(listed, list) else []

@@ -52,6 +52,11 @@ def roots_in(answer: Any) -> list[Json]:
     return [root for root in roots if isinstance(root, dict) and isinstance(root.get("uri"), str)]
 
 
+def stated_roots(entry: Entry) -> list[Json]:
+    """What an upstream is told when its client has no roots."""
+    return [{"uri": Path(folder).as_uri()} for folder in entry.roots or ()]
+
+
 def narrowed(mesh: str, entry: Entry, software: str, roots: list[Json]) -> list[Json]:
     """What an upstream is told of a client's `roots`. It reads the disk."""
     named = [

@@ -11,7 +11,7 @@ from typing import Any, Protocol
 from horncell import __version__, protocol
 from horncell.call import Caller, Json
 from horncell.errors import HorncellError
-from horncell.mux.wire import Peer, RpcError, UnreachableError, Wire, WireError
+from horncell.mux.wire import Peer, RpcError, UnreachableError, Wire, WireError, objects, part
 from horncell.protocol import LEGACY, MODERN
 
 log = logging.getLogger("horncell")
@@ -112,7 +112,7 @@ class Session:
         while len(cursors) < MAX_PAGES and len(items) <= MAX_LISTED:
             page = await self.request(method, params)
             listed, cursor = page.get(key), page.get("nextCursor")
-            items += [item for item in listed if isinstance(item, dict)] if isinstance(listed, list) else []
+            items += objects(listed)
             # An empty string is a valid cursor, but is also how some servers say that there is no more.
             if cursor is None or (cursor == "" and (not listed or cursor in cursors)):
                 return items
@@ -280,12 +280,6 @@ class Session:
         error = None if task.cancelled() else task.exception()
         if error and not isinstance(error, WireError | RpcError):
             log.error("Work for an upstream failed", exc_info=error)
-
-
-def part(message: Json, key: str) -> Json:
-    """A member that should be an object, whatever the upstream put there."""
-    value = message.get(key)
-    return value if isinstance(value, dict) else {}
 
 
 def _meta(caller: Caller | None, number: int, modern: bool) -> Json:

@@ -12,6 +12,7 @@ from horncell.call import Json
 from horncell.mux import kept
 from horncell.mux.audience import Audience, Client
 from horncell.mux.connect import Way, connect, ways
+from horncell.mux.roots import stated_roots
 from horncell.mux.session import Pending, Session
 from horncell.mux.variables import scrub
 from horncell.mux.wire import RpcError, UnreachableError, WireError
@@ -37,7 +38,7 @@ class Slot:
         self.upstream = upstream
         self.account = ""  # Whose it is, unless it is shared.
         self.credentials = credentials[0]
-        self.audience = Audience(upstream.listeners, upstream.narrowed)
+        self.audience = Audience(upstream.listeners, upstream.narrowed, stated_roots(upstream.entry))
         self.session: Session | None = None
         self.failure: WireError | None = None
         self.tools: list[Json] | None = None
@@ -76,15 +77,16 @@ class Slot:
             raise (self.failure or WireError("was stopped")).met(sent=False)
         return self.session
 
-    def scrub(self, text: str) -> str:
-        tokens = self._grant.secrets if self._grant else []
-        return scrub(text, [*self.upstream.entry_for(self.credentials).secrets, *tokens])
+    def scrub(self, text: str, *, wholly: bool = False) -> str:
+        """`text` without credentials, or `wholly` without any value that the entry gives the upstream."""
+        entry, tokens = self.upstream.entry_for(self.credentials), self._grant.secrets if self._grant else []
+        return scrub(text, [*(entry.private if wholly else entry.secrets), *tokens])
 
     def explain(self, failure: Exception, *, output: bool) -> str:
         """The end of a sentence that starts with the upstream's name."""
-        text = self.scrub(str(failure))[:1000].rstrip(".") + "."
+        text = self.scrub(str(failure), wholly=not isinstance(failure, RpcError))[:1000].rstrip(".") + "."
         if output and isinstance(failure, WireError) and failure.output:
-            text += f" Its last output:\n{self.scrub(failure.output)[-1500:]}"
+            text += f" Its last output:\n{self.scrub(failure.output, wholly=True)[-1500:]}"
         return text
 
     async def subscribe(self, session: Session, uri: str, client: Client, alias: str) -> None:
@@ -127,7 +129,9 @@ class Slot:
             self.upstream.listeners.announce(method, self.account)
 
     async def answer(self, requests: dict[str, Json], session: Session, call: Pending | None) -> Json:
-        return await self.audience.answer(requests, session, call)
+        answers = await self.audience.answer(requests, session, call)
+        self.upstream.asks_roots |= self.audience.asked_roots.is_set() and not session.accounts
+        return answers
 
     async def _keep(self, after: asyncio.Task[None] | None) -> None:
         try:

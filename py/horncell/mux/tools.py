@@ -12,9 +12,9 @@ from horncell.call import Context, Json
 from horncell.errors import did_you_mean, invalid
 from horncell.mux import passages
 from horncell.mux.mirror import KEYWORD, Mirrors, mirrored, mirrors_in
-from horncell.mux.session import Session, part
+from horncell.mux.session import Session
 from horncell.mux.slot import Slot
-from horncell.mux.wire import RpcError, WireError
+from horncell.mux.wire import RpcError, WireError, objects, part
 from horncell.payloads.payload import Payload
 from horncell.protocol import HEADER_MISMATCH, MODERN
 from horncell.tool import Tool
@@ -31,6 +31,8 @@ FIELD_TYPES = {
     "outputSchema": dict,
     "icons": list,
     "_meta": dict,
+    "properties": dict,
+    "required": list,
 }
 
 
@@ -70,8 +72,8 @@ class Tools:
 
     def _tool(self, name: str, listed: Json) -> Tool:
         upstream = self._upstream
-        definition = {key: v for key, v in listed.items() if isinstance(v, FIELD_TYPES.get(key, object))}
-        schema = definition["inputSchema"] = part(listed, "inputSchema") | {"type": "object"}
+        definition = _well_typed(listed)
+        schema = definition["inputSchema"] = _well_typed(part(listed, "inputSchema")) | {"type": "object"}
         if part(definition, "execution").get("taskSupport") == "required":
             self._tasked.add(name)
             del definition["execution"]
@@ -102,7 +104,7 @@ class Tools:
             headers = mirrored(self._mirrors.get(name, {}), args)
             return await session.request("tools/call", params, ctx.caller, headers)
 
-        async def call(slot: Slot, session: Session) -> Json:
+        async def call(slot: Slot, session: Session) -> Payload:
             try:
                 result = await send(session)
             except RpcError as error:
@@ -110,30 +112,24 @@ class Tools:
                     raise
                 result = await send(session)
             slot.failures = 0
-            return self._judged(name, result, slot, transparent)
+            marks = self._marks(name, result)
+            if "error" in marks and not transparent:
+                result["isError"] = True
+            for block in _text_blocks(result) if result.get("isError") else ():
+                block["text"] = slot.scrub(block["text"])  # Failures are where servers quote credentials.
+            return Payload(result=result, partial="truncation" in marks)
 
-        result = await upstream.use(ctx.caller, call, effect=ctx.effect, may_ask=True)
-        return Payload(result=result, partial=self._matches("truncation", name, result))
+        return await upstream.use(ctx.caller, call, effect=ctx.effect, may_ask=True)
 
-    def _judged(self, name: str, result: Json, slot: Slot, transparent: bool) -> Json:
-        """The result, marked as the failure that it is. Failures are where servers quote credentials."""
-        if not transparent and not result.get("isError") and self._matches("error", name, result):
-            result["isError"] = True
-        if result.get("isError"):
-            for block in _text_blocks(result):
-                block["text"] = slot.scrub(block["text"])
-        return result
-
-    def _matches(self, kind: str, name: str, result: Json) -> bool:
+    def _marks(self, name: str, result: Json) -> set[str]:
+        """Which of `error` and `truncation` the packs' patterns find in a result."""
         upstream = self._upstream
-        patterns = prolog.ask(
-            "upstreams", "result_patterns", upstream.mesh.id, upstream.name, upstream.software, name, kind
-        )
-        return any(
-            _PATTERN[where](block["text"], phrase)
-            for where, phrase in patterns
-            for block in _text_blocks(result)
-        )
+        asked = upstream.mesh.id, upstream.name, upstream.software, name
+        return {
+            kind
+            for kind, where, phrase in prolog.ask("upstreams", "result_patterns", *asked)
+            if any(_PATTERN[where](block["text"], phrase) for block in _text_blocks(result))
+        }
 
 
 _PATTERN: dict[str, Callable[[str, str], object]] = {
@@ -143,10 +139,12 @@ _PATTERN: dict[str, Callable[[str, str], object]] = {
 }
 
 
+def _well_typed(fields: Json) -> Json:
+    return {key: value for key, value in fields.items() if isinstance(value, FIELD_TYPES.get(key, object))}
+
+
 def _text_blocks(result: Json) -> list[Json]:
-    content = result.get("content")
-    blocks = content if isinstance(content, list) else []
-    return [block for block in blocks if isinstance(block, dict) and isinstance(block.get("text"), str)]
+    return [block for block in objects(result.get("content")) if isinstance(block.get("text"), str)]
 
 
 async def _as_task(session: Session, params: Json, ctx: Context) -> Json:
@@ -167,8 +165,8 @@ async def _as_task(session: Session, params: Json, ctx: Context) -> Json:
 
 def _requiring(schema: Json) -> Callable[[Json], Json]:
     """Refuse a call that lacks a required argument before it is charged. The upstream judges the rest."""
-    properties, listed = part(schema, "properties"), schema.get("required")
-    names = [name for name in listed if isinstance(name, str)] if isinstance(listed, list) else []
+    properties = part(schema, "properties")
+    names = [name for name in schema.get("required", ()) if isinstance(name, str)]
     required = [name for name in names if "default" not in part(properties, name)]
 
     def parse(args: Json) -> Json:

@@ -67,7 +67,7 @@ class Upstream:
         self.revision = ""
         self.capabilities: Json = {}
         self.instructions = ""
-        self.asks_roots = False
+        self.asks_roots = False  # As soon as a session opens.
         self.problem = ""
         self._commons = commons
         self._stopping: set[asyncio.Task[None]] = set()
@@ -95,7 +95,7 @@ class Upstream:
         caller: Caller,
         work: Callable[[Slot, Session], Awaitable[T]],
         *,
-        effect: str | None = "read",
+        effect: str = "read",
         may_ask: bool = False,
     ) -> T:
         """Do `work` in the caller's session, and once more in a new one if that is safe."""
@@ -109,10 +109,8 @@ class Upstream:
                 try:
                     return await work(slot, session)
                 except WireError as failure:
-                    if not _may_resend(failure, effect):
+                    if not _may_resend(failure, session, effect):
                         raise
-                    if failure.sent:
-                        log.info("The upstream %s %s", self.name, slot.explain(failure, output=False))
                 return await work(slot, session := await slot.ready())
         except TimeoutError as error:
             seconds = self.limits.call_seconds
@@ -162,7 +160,6 @@ class Upstream:
 
     def stop(self, key: Key) -> asyncio.Task[None]:
         slot = self.slots.pop(key)
-        self.asks_roots |= slot.audience.asked_roots.is_set()
         slot.task.cancel()
         self._stopping.add(slot.task)
         slot.task.add_done_callback(self._stopping.discard)
@@ -213,7 +210,6 @@ class Upstream:
         told: list[Json] | None = []
         if channel and "roots" in apart:
             told = await self._commons.roots.of(caller.account, channel, may_ask=may_ask)
-        granted = await asyncio.to_thread(self.narrowed, told) if told else []
         key = Key(
             caller.account if caller.account in self.entry.accounts else "",
             caller.account if "account" in apart else "",
@@ -221,13 +217,15 @@ class Upstream:
             msgspec.json.encode(sorted(root["uri"] for root in told)) if told else b"",
             "era" in apart,
         )
+        granted = await asyncio.to_thread(self.narrowed, told) if told and key not in self.slots else None
         if self._closed:
             message = f"{self.name} has just been changed or removed. Try again."
             raise HorncellError("upstream_error", message, outcome="not_run")
         if key not in self.slots:
             slot = self.slots[key] = self._new_slot(key, legacy=era == "legacy")
             slot.account = key.account
-            slot.audience.roots = None if "requests" in apart else granted
+            if told or "requests" in apart:
+                slot.audience.roots = granted
         return self.slots[key]
 
     def _new_slot(self, key: Key, *, legacy: bool) -> Slot:
@@ -269,9 +267,11 @@ def _era(revision: str) -> str:
     return "modern" if revision == MODERN else "legacy"
 
 
-def _may_resend(failure: WireError, effect: str | None) -> bool:
-    fate = "oversize" if isinstance(failure, OversizeError) else "lost" if failure.sent else "unsent"
-    return prolog.tell("upstreams", "may_resend", fate, effect or "write")
+def _may_resend(failure: WireError, session: Session, effect: str) -> bool:
+    refused = isinstance(failure, OversizeError) or not (failure.sent or session.failure)
+    return prolog.tell(
+        "upstreams", "may_resend", "refused" if refused else "lost" if failure.sent else "unsent", effect
+    )
 
 
 def _scrubbed(value: T, slot: Slot) -> T:

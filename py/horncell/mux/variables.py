@@ -10,7 +10,9 @@ from horncell.errors import HorncellError
 
 OURS = "HORNCELL_"
 SHORTEST_SECRET = 6  # Hiding every "true" and "1" would make messages unreadable.
-SECRET_NAME = re.compile(r"key|token|secret|passw|credential|auth", re.IGNORECASE)
+SECRET_NAME = re.compile(
+    r"key|token|secret|passw|credential|cookie|auth(?!or(?!iz))|(?:^|_)pat$", re.IGNORECASE
+)
 _REFERENCE = re.compile(r"\$\{(?:(env|input|command|config):([^}]+?)|([A-Za-z_]\w*|/))(?::-([^}]*))?\}")
 
 
@@ -66,12 +68,13 @@ class Variables:
         return self.values[name]
 
 
-def secrets_in(values: Iterable[str]) -> set[str]:
+def secrets_in(values: Iterable[str]) -> frozenset[str]:
     """Each value, and the parts of it that are secrets alone: a bearer token, a URL's password or query."""
     found: set[str] = set()
     for value in values:
         found |= {value, *value.splitlines(), value.rpartition(" ")[2], *url_secrets(value)}
-    return {secret for secret in found if len(secret) >= SHORTEST_SECRET}
+    paths = {value for value in found if value.startswith("/") and os.path.lexists(value)}
+    return frozenset(secret for secret in found - paths if len(secret) >= SHORTEST_SECRET)
 
 
 def url_secrets(text: str) -> set[str]:

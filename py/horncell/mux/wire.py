@@ -95,6 +95,17 @@ def decode(data: bytes) -> Json | None:
     return message if isinstance(message, dict) and "jsonrpc" in message else None
 
 
+def part(message: Json, key: str) -> Json:
+    """A member that should be an object, whatever the upstream put there."""
+    value = message.get(key)
+    return value if isinstance(value, dict) else {}
+
+
+def objects(listed: Any) -> list[Json]:
+    """The objects in what should be a list of them."""
+    return [item for item in listed if isinstance(item, dict)] if isinstance(listed, list) else []
+
+
 def _mended(data: bytes) -> Any:
     """Read what JavaScript and Python write for JSON: half a surrogate pair, NaN, stray bytes."""
     try:
