@@ -16,6 +16,7 @@ A mesh is the set of tools that one set of sources gives. A tool is a dict:
   - effect: what it declares, or `undeclared`
   - pure, operator: `@(true)` or `@(false)`
   - software: what its MCP server calls itself
+  - owner: `[Account, Server]` for a saved skill, which exists for no one else; otherwise `[]`
   - parameters: the names of its arguments
   - hints: its boolean MCP annotations
 */

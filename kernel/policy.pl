@@ -166,10 +166,18 @@ redacted(Call, Where, Limit, Classes) :-
 standing_verdict(Caller, Name, _{tool: Name, effect: Effect, verdict: Verdict, rule: Rule}) :-
     get_dict(mesh, Caller, Mesh),
     catalog_tool(Mesh, Name, Tool),
+    exists_for(Caller, Tool),
     put_dict(_{tool: Tool, inputs: [], withheld: []}, Caller, Call),
     catch(bounded(standing(Mesh, Call, Effect, Verdict, Rule0)), error(_, _),
           [Effect, Verdict, Rule0] = [write, deny, policy_error]),
     format(atom(Rule), "~w", [Rule0]).
+
+exists_for(Caller, Tool) :-
+    (   get_dict(owner, Tool, [Account, Server])
+    ->  account(Caller, Account),
+        once(( server(Caller, '') ; server(Caller, Server) ))
+    ;   true
+    ).
 
 standing(Mesh, Call0, Effect, Verdict, Rule) :-
     put_dict(inputs, Call0, [[arguments]-_{}], Bare),

@@ -3,7 +3,7 @@
 base_price(Call, 0) :-                  % So that an empty account can still collect what it paid for.
     origin(Call, builtin),
     integration(Call, Suite),
-    memberchk(Suite, [tasks, operator]).
+    memberchk(Suite, [tasks, runs, operator]).
 base_price(_, 1).
 
 premium(Call, 2) :-

@@ -77,6 +77,9 @@ class Door(Protocol):
     async def open(self, sources: Sources, environ: Mapping[str, str]) -> str:
         """Make the tools of `sources` callable, and give the id of their mesh."""
 
+    async def revive(self, caller: Json, sources: Sources) -> Caller:
+        """A stored caller, ready to call again: under today's limits too, with its sources open."""
+
     async def resume(self, task: Task) -> None:
         """Start the held call of `task`, which has just been approved."""
 
@@ -97,9 +100,13 @@ class Context:
     nested: list[Json] = field(default_factory=list)  # The envelopes of the calls that it made.
 
     async def call(self, name: str, args: Json, limits: Json | None = None) -> Reply:
-        """Call another tool through the whole chain as the same caller, optionally under more `limits`."""
+        """Call another tool through the whole chain as the same caller, optionally under more `limits`.
+
+        The operator's rights stay behind: a stored rule or flow may have been written by any token.
+        """
         caller = replace(
             self.caller,
+            operator=False,
             parent=self.execution_id,
             depth=self.caller.depth + 1,
             limits=(*self.caller.limits, limits) if limits else self.caller.limits,

@@ -51,6 +51,8 @@ class Tool:
     transparent: bool = False  # Under `--expose all`, listed by its own name and answered unchanged.
     hidden: bool = False  # Callable and governed, but in no list or search.
     software: str = ""  # What an upstream server calls itself; packs know common servers by it.
+    synonyms: Mapping[str, str] = field(default_factory=dict)  # Other spellings of its arguments.
+    owner: tuple[str, str] | None = None  # A skill's account and named server. For others it does not exist.
     parameters: frozenset[str] = field(init=False)
 
     def __post_init__(self) -> None:
@@ -101,6 +103,7 @@ def tool(
             pure=pure,
             operator=operator,
             forwards=forwards,
+            synonyms=synonyms or {},
         )
         return run
 

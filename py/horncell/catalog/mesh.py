@@ -17,6 +17,22 @@ from horncell.tool import Tool
 
 FIVE = tuple(f"discovery.{verb}" for verb in ("summary", "discover", "plan", "guide", "perform"))
 LONGEST_NAME = 48
+MOST_STANDINGS = 256  # Kept for the callers of one mesh.
+
+
+class Standing:
+    """A mesh as policy shows it to one caller."""
+
+    def __init__(self, tools: Mapping[str, Tool], verdicts: list[Json]) -> None:
+        self.verdicts = verdicts
+        self.known = frozenset(each["tool"] for each in verdicts)
+        self.visible = frozenset(each["tool"] for each in verdicts if each["verdict"] != "deny")
+        # What lists and searches show, and what they would show but for the rule named.
+        self.offered = {
+            name: tool for name, tool in tools.items() if name in self.visible and not tool.hidden
+        }
+        denied = ((tools[each["tool"]], each["rule"]) for each in verdicts if each["verdict"] == "deny")
+        self.hidden = {tool.name: rule for tool, rule in denied if not (tool.operator or tool.hidden)}
 
 
 class Mesh:
@@ -31,7 +47,7 @@ class Mesh:
         self.requests = 0  # Under way.
         self.used = time.monotonic()
         self._listed: dict[str, Tool] = {}
-        self._judged: dict[bytes, tuple[list[Json], frozenset[str]]] = {}
+        self._judged: dict[bytes, Standing] = {}
 
     def publish(self, integration: str, tools: Iterable[Tool]) -> None:
         """Replace all the tools of one integration, here and in the kernel's catalog."""
@@ -47,17 +63,26 @@ class Mesh:
         for watcher in tuple(self.watchers):
             watcher()
 
-    def find(self, name: str) -> Tool | None:
-        """The tool that any accepted spelling names."""
-        found = self.tools.get(name) or self.listed().get(name) or self.tools.get(_canonical(name))
-        return found or (self.tools.get(name.lower()) if name.startswith("tables.") else None)
+    def find(self, name: str, caller: Caller | None = None) -> Tool | None:
+        """The tool that any accepted spelling names. With a `caller`, only if it exists for them."""
+        found = self.tools.get(name) or self.listed().get(name)
+        if not found:
+            name = _canonical(name)
+            own = caller and owned_name(name, (caller.account, caller.server))
+            found = self.tools.get(own or "") or self.tools.get(name)
+            found = found or (self.tools.get(name.lower()) if name.startswith("tables.") else None)
+        return (
+            None
+            if found and found.owner and caller and found.name not in self.standing(caller).known
+            else found
+        )
 
     def unknown(self, name: str, caller: Caller) -> HorncellError:
         """The error for a name that `find` does not know."""
         canonical = _canonical(name)
         if problem := self.problems.get(canonical.partition(".")[0]):
             return HorncellError("upstream_error", f"{canonical[:200]} is not available: {problem}")
-        names = [tool.name for tool in self.offered(caller)]
+        names = self.standing(caller).offered
         return HorncellError(
             "unknown_tool",
             f"There is no tool {name[:200]!r}.{did_you_mean(canonical, names)} "
@@ -67,29 +92,25 @@ class Mesh:
 
     def verdicts(self, caller: Caller) -> list[Json]:
         """What policy says of each tool, whatever its arguments: `tool`, `effect`, `verdict` and `rule`."""
-        return self._standing(caller)[0]
+        return self.standing(caller).verdicts
 
     def visible(self, caller: Caller) -> frozenset[str]:
         """The names of the tools that policy does not hide from `caller`."""
-        return self._standing(caller)[1]
+        return self.standing(caller).visible
 
-    def _standing(self, caller: Caller) -> tuple[list[Json], frozenset[str]]:
+    def standing(self, caller: Caller) -> Standing:
         facts = caller_facts(caller) | {"client": "", "depth": 0}
         key = msgspec.json.encode(facts)
         if key not in self._judged:
-            verdicts = prolog.ask("policy", "standing_verdicts", facts)
-            self._judged[key] = verdicts, frozenset(v["tool"] for v in verdicts if v["verdict"] != "deny")
+            if len(self._judged) >= MOST_STANDINGS:
+                del self._judged[next(iter(self._judged))]
+            self._judged[key] = Standing(self.tools, prolog.ask("policy", "standing_verdicts", facts))
         return self._judged[key]
 
     def problems_of(self, caller: Caller) -> dict[str, str]:
         """What is wrong, but for the integrations that are not enabled for `caller`."""
         lists = [limit["integrations"] for limit in caller.limits if "integrations" in limit]
         return {name: text for name, text in self.problems.items() if all(name in each for each in lists)}
-
-    def offered(self, caller: Caller) -> list[Tool]:
-        """The visible tools that lists and searches may show."""
-        visible = self.visible(caller)
-        return [tool for tool in self.tools.values() if tool.name in visible and not tool.hidden]
 
     def listed(self) -> dict[str, Tool]:
         """Every tool under its name for `tools/list`, which depends on no other tool's unless they clash."""
@@ -137,6 +158,11 @@ def caller_facts(caller: Caller) -> Json:
     }
 
 
+def owned_name(name: str, owner: tuple[str, str]) -> str:
+    """The name in the catalog of a tool that belongs to one account and named server."""
+    return f"{name}-{hashlib.sha256(msgspec.json.encode(owner)).hexdigest()[:8]}"
+
+
 def _facts(tool: Tool) -> dict[str, Any]:
     hints = tool.definition.get("annotations")
     return {
@@ -146,6 +172,7 @@ def _facts(tool: Tool) -> dict[str, Any]:
         "pure": tool.pure,
         "operator": tool.operator,
         "software": tool.software,
+        "owner": list(tool.owner or ()),
         "parameters": sorted(tool.parameters),
         "hints": {k: v for k, v in hints.items() if isinstance(v, bool)} if isinstance(hints, dict) else {},
     }

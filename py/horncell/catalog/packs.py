@@ -1,73 +1,234 @@
-"""The rule packs of each mesh, kept in step with their files."""
+"""The rule packs of each mesh, kept in step with their files.
 
+Policy packs are loaded into the gateway's Prolog. Cell packs are only read here, and judged in the cell host.
+"""
+
+import asyncio
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
+from horncell.batteries.installs import Installs
+from horncell.batteries.pack import Pack, key_of, with_needs
 from horncell.bridge import prolog
 from horncell.catalog.mesh import Mesh
+from horncell.cells.ops import Forget
+from horncell.cells.owners import OPERATOR
+from horncell.cells.service import Cells
+from horncell.errors import HorncellError
 from horncell.system import Service, System, log
 
 SHIPPED = prolog.SOURCES / "rules"
 KEEP = "INSERT INTO packs VALUES (?, ?) ON CONFLICT (path) DO UPDATE SET source = excluded.source"
+DEEPEST_FOLDER = 4  # Enough for CHECKOUT/modules/CATEGORY/ID.
+LARGEST_PACK = 16 << 20
+PROBLEMS_SHOWN = 5
+
+Stamp = tuple[int, int, int]
+Listing = list[tuple[Path, bool, Stamp]]  # With whether the file is in a subfolder.
+
+
+@dataclass(slots=True)
+class Entry:
+    """What is known of one of the operator's files."""
+
+    stamp: Stamp | None = None
+    good: Pack | None = None  # The version in force.
+    waiting: Pack | None = None  # A newer cell pack, which is not admitted so far.
+    problem: str = ""
+    ignored: bool = False  # It is not a pack.
 
 
 class Packs(Service):
     def __init__(self, system: System) -> None:
         super().__init__(system)
-        self._seen: dict[Path, tuple[int, int]] = {}
-        self._problems: dict[Path, str] = {}
-        self._in_force: dict[str, list[tuple[Path, tuple[int, int]]]] = {}
+        self._entries: dict[Path, Entry] = {}
+        self._listings: dict[str, Listing] = {}
+        self._refreshing, self._following = asyncio.Lock(), asyncio.Lock()
 
     def files(self, mesh: Mesh) -> dict[str, Path]:
-        """By id, the operator's first. One of theirs replaces a shipped pack of the same name."""
-        files: dict[str, Path] = {}
-        for folder in (*map(Path, mesh.sources.rules), self.system.home.rules, SHIPPED):
-            for path in [folder] if folder.is_file() else sorted(folder.glob("[!.]*.pl")):
-                files.setdefault(path.stem, path)
-        return files
+        """The policy packs in force by id, the operator's first. Theirs replaces a shipped one of its name."""
+        own = self._own(mesh)
+        policy = [entry.good.path for entry in own.values() if entry.good and entry.good.kind == "policy"]
+        replaced = {key for key, entry in own.items() if entry.good and _replaces_policy(entry.good)}
+        shipped = [path for path in _shipped_policy() if key_of(path.stem) not in replaced]
+        return {path.stem: path for path in (*policy, *shipped)}
+
+    def batteries(self, mesh: Mesh) -> dict[str, Pack]:
+        """The last good version of each cell pack, by key."""
+        own = {key: entry.good for key, entry in self._own(mesh).items() if entry.good}
+        return _shipped_batteries() | {key: pack for key, pack in own.items() if pack.kind == "cell"}
+
+    def problems(self, mesh: Mesh) -> dict[str, str]:
+        """By key."""
+        return {key: entry.problem for key, entry in self._own(mesh).items() if entry.problem}
 
     async def refresh(self, mesh: Mesh) -> None:
-        files = [(path, _stamp(path)) for path in self.files(mesh).values()]
-        if files == self._in_force.get(mesh.id):
-            return
-        for path, stamp in files:
-            if self._seen.get(path) != stamp:
-                await self._load(path)
-                self._seen[path] = stamp
-        self._in_force[mesh.id] = files
-        prolog.tell("packs", "use_packs", mesh.id, [str(path) for path, _ in files])
-        for stale in [name for name in mesh.problems if name.startswith("rules/")]:
-            del mesh.problems[stale]
-        mesh.problems |= {
-            f"rules/{path.name}": self._problems[path] for path, _ in files if path in self._problems
-        }
-        mesh.changed()
+        folders = (*map(Path, mesh.sources.rules), self.system.home.rules)
+        async with self._refreshing:
+            listing = await asyncio.to_thread(lambda: [file for top in folders for file in _files_in(top)])
+            if listing == self._listings.get(mesh.id):
+                return
+            for path, nested, stamp in listing:
+                entry = self._entries.setdefault(path, Entry())
+                if entry.stamp != stamp:
+                    await self._read(path, entry, nested)
+                    entry.stamp = stamp
+            self._listings[mesh.id] = listing
+            self._publish(mesh)  # Policy does not wait for the cell host.
+            if any(entry.waiting for entry in self._own(mesh).values()):
+                await self._admit(mesh)
+                self._publish(mesh)
+        following = self.system.spawn(self._follow(mesh))
+        if not self.system.serving:
+            await following
 
     def forget(self, mesh: Mesh) -> None:
-        self._in_force.pop(mesh.id, None)
+        self._listings.pop(mesh.id, None)
         prolog.tell("packs", "use_packs", mesh.id, [])
 
-    async def _load(self, path: Path) -> None:
+    def _own(self, mesh: Mesh) -> dict[str, Entry]:
+        own: dict[str, Entry] = {}
+        for path, _, _ in self._listings.get(mesh.id, ()):
+            if not self._entries[path].ignored:
+                own.setdefault(key_of(path.stem), self._entries[path])
+        return own
+
+    def _publish(self, mesh: Mesh) -> None:
+        prolog.tell("packs", "use_packs", mesh.id, [str(path) for path in self.files(mesh).values()])
+        for stale in [name for name in mesh.problems if name.startswith("rules/")]:
+            del mesh.problems[stale]
+        first: dict[str, Path] = {}
+        for path, _, _ in self._listings[mesh.id]:
+            entry = self._entries[path]
+            winner = path if entry.ignored else first.setdefault(key_of(path.stem), path)
+            if (
+                problem := entry.problem
+                if winner == path
+                else f"{path} is not in force: {winner} has its id."
+            ):
+                name = f"rules/{path.name}"
+                mesh.problems[name] = f"{mesh.problems.get(name, '')} {problem}".strip()
+        mesh.changed()
+
+    async def _read(self, path: Path, entry: Entry, nested: bool) -> None:
+        if entry.stamp is None:
+            await self._restore(path, entry)
+        entry.waiting, entry.problem, entry.ignored = None, "", False
         try:
-            source = path.read_text("utf-8-sig")
-            problems = prolog.ask("packs", "load_pack", str(path), source)
-        except (OSError, UnicodeError) as error:
-            problems = [f"{path}: {error}"]
-        if not problems:
-            self._problems.pop(path, None)
-            if path.parent != SHIPPED:
-                await self.system.db.execute(KEEP, str(path), source)
-            return
-        good = await self.system.db.one("SELECT source FROM packs WHERE path = ?", str(path))
-        if good and path not in self._seen:
-            prolog.ask("packs", "load_pack", str(path), good[0])
-        standing = "The last good version stays in force." if good else "The pack is not in force."
-        self._problems[path] = f"{'; '.join(problems[:5])}. {standing}"
-        log.warning("%s", self._problems[path])
+            pack = await asyncio.to_thread(_pack_in, path)
+        except (OSError, ValueError) as error:
+            return _broken(entry, [f"{path}: {error}"])
+        survey = pack.survey
+        if pack.kind == "tests" or (
+            nested and not survey["declared"] and not (entry.good and survey["unreadable"])
+        ):
+            entry.ignored = True
+            if pack.kind == "policy":
+                entry.problem = (
+                    f"{path} is not in force: a policy pack belongs at the top of its rules folder."
+                )
+        elif problems := survey["problems"] or (
+            _load(pack) if pack.kind == "policy" else survey["unreadable"]
+        ):
+            _broken(entry, problems)
+        elif pack.kind == "cell" and not (entry.good and entry.good.source == pack.source):
+            entry.waiting = pack
+        else:
+            await self._adopt(entry, pack)
+        return None
+
+    async def _restore(self, path: Path, entry: Entry) -> None:
+        """Take up the version that was good when the gateway last ran."""
+        if row := await self.system.db.one("SELECT source FROM packs WHERE path = ?", str(path)):
+            entry.good = await asyncio.to_thread(Pack.of, path, row[0])
+
+    async def _adopt(self, entry: Entry, pack: Pack) -> None:
+        if not (entry.good and entry.good.source == pack.source):
+            await self.system.db.execute(KEEP, str(pack.path), pack.source)
+        entry.good, entry.waiting = pack, None
+        entry.problem = "".join(
+            f"{warning}. " for warning in pack.survey["warnings"][:PROBLEMS_SHOWN]
+        ).strip()
+
+    async def _admit(self, mesh: Mesh) -> None:
+        """Judge each waiting pack in an empty cell, beside those that it needs, which are judged first."""
+        waiting = {key: entry.waiting for key, entry in self._own(mesh).items() if entry.waiting}
+        for pack in with_needs(waiting.values(), waiting):
+            together = with_needs([pack], self.batteries(mesh))
+            ops = [*(each.clauses() for each in together), Forget(everything=True)]
+            try:
+                await self.system[Cells].write(OPERATOR, "_packs", ops)
+            except HorncellError as error:
+                place = f"{pack.path}:{error.details.get('line') or 1}"
+                _broken(self._entries[pack.path], [f"{place}: {error.message.rstrip('.')}"])
+            else:
+                await self._adopt(self._entries[pack.path], pack)
+
+    async def _follow(self, mesh: Mesh) -> None:
+        installs = self.system[Installs]
+        async with self._following:
+            if keys := await installs.keys():
+                available = self.batteries(mesh)
+                for pack in with_needs(
+                    (available[key] for key in sorted(keys & available.keys())), available
+                ):
+                    await installs.follow(pack, available, mesh.id)
 
 
-def _stamp(path: Path) -> tuple[int, int]:
+def _broken(entry: Entry, problems: list[str]) -> None:
+    good = entry.good
+    if good and entry.stamp is None and good.kind == "policy" and _load(good):
+        good = entry.good = None
+    standing = "The last good version stays in force." if good else "The pack is not in force."
+    entry.problem = f"{'; '.join(problems[:PROBLEMS_SHOWN])}. {standing}"
+    log.warning("%s", entry.problem)
+
+
+def _load(pack: Pack) -> list[str]:
+    return list(prolog.ask("packs", "load_pack", str(pack.path), pack.source))
+
+
+def _replaces_policy(pack: Pack) -> bool:
+    """An empty file switches a shipped policy off. A cell pack that happens to have its name does not."""
+    return pack.kind == "policy" or not pack.survey["predicates"]
+
+
+def _pack_in(path: Path) -> Pack:
+    if path.stat().st_size > LARGEST_PACK:
+        raise ValueError(f"a pack has at most {LARGEST_PACK >> 20} MB; load data with logic.assert")
+    return Pack.of(path, path.read_text("utf-8-sig"))
+
+
+@cache
+def _shipped_policy() -> list[Path]:
+    paths = sorted(SHIPPED.glob("*.pl"))
+    for path in paths:
+        if problems := prolog.ask("packs", "load_pack", str(path)):
+            raise HorncellError("setup_failed", f"A pack that horncell ships is damaged: {problems[0]}")
+    return paths
+
+
+@cache
+def _shipped_batteries() -> dict[str, Pack]:
+    return {pack.key: pack for pack in map(_pack_in, sorted(SHIPPED.glob("batteries/*.pl")))}
+
+
+def _files_in(top: Path) -> Iterator[tuple[Path, bool, Stamp]]:
+    if top.is_file():
+        yield top, False, _stamp(top)
+    for folder, inner, names in os.walk(top, followlinks=True):
+        depth = len(Path(folder).relative_to(top).parts)
+        inner[:] = sorted(name for name in inner if not name.startswith(".") and depth < DEEPEST_FOLDER)
+        for name in sorted(name for name in names if name.endswith(".pl") and not name.startswith(".")):
+            yield (path := Path(folder, name)), depth > 0, _stamp(path)
+
+
+def _stamp(path: Path) -> Stamp:
     try:
         status = path.stat()
     except OSError:  # An editor is replacing it, or it is a dangling link.
-        return 0, 0
-    return status.st_mtime_ns, status.st_size
+        return 0, 0, 0
+    return status.st_mtime_ns, status.st_ctime_ns, status.st_size

@@ -21,6 +21,7 @@ from horncell.payloads.redaction import Redactor, has_placeholder
 from horncell.payloads.refs import Refs
 from horncell.payloads.results import read_result
 from horncell.payloads.shape import present
+from horncell.planning.shapes import Shapes
 from horncell.system import log
 from horncell.tasks.records import failure
 from horncell.tool import Forward, Result, Tool
@@ -149,6 +150,7 @@ class Call:
             result = await ctx.system[Redactor].redact(ctx, tool, result)
             if result.result and result.result.get("isError"):
                 return await self._upstream_failure(result)
+            ctx.system[Shapes].note(ctx, tool, result)
             reply = await present(ctx, tool, result, self.options.head)
         else:
             incomplete = any(data.partial for data in ctx.inputs)

@@ -49,12 +49,20 @@ class Gateway:
     async def open(self, sources: Sources, environ: Mapping[str, str]) -> str:
         return (await self.system[Opener].open(sources, environ)).id
 
+    async def revive(self, caller: Json, sources: Sources) -> Caller:
+        stored, config = Caller(**caller), self.system.config
+        if stored.server and stored.server not in config.named(ServerSettings):
+            raise HorncellError("not_found", f"The server {stored.server!r} no longer exists.")
+        await self.open(sources, os.environ)
+        await self.system[Accounts].refresh(stored.account)
+        return replace(stored, limits=(*stored.limits, *limits_of(config, stored.server)))
+
     async def resume(self, task: Task) -> None:
         self.system[Tasks].follow(task, asyncio.create_task(self._run_approved(task)))
 
     def _find(self, ctx: Context, name: str) -> Tool:
         mesh = self._meshes[ctx.caller.mesh]
-        if not (tool := mesh.find(name)):
+        if not (tool := mesh.find(name, ctx.caller)):
             raise mesh.unknown(name, ctx.caller)
         ctx.tool = tool.name
         return tool
@@ -73,15 +81,10 @@ class Gateway:
 
     async def _run_approved(self, task: Task) -> Reply:
         """Judge the call again, as things stand now, with the holds that the person saw lifted."""
-        request, config = task.request, self.system.config
-        caller = Caller(**request.caller)
-        ctx = Context(self.system, caller, request.tool, new_id("exec"), request.args)
+        request = task.request
+        ctx = Context(self.system, Caller(**request.caller), request.tool, new_id("exec"), request.args)
         try:
-            if caller.server and caller.server not in config.named(ServerSettings):
-                raise HorncellError("not_found", f"The server {caller.server!r} no longer exists.")
-            ctx.caller = replace(caller, limits=(*caller.limits, *limits_of(config, caller.server)))
-            await self.open(request.sources, os.environ)
-            await self.system[Accounts].refresh(caller.account)
+            ctx.caller = await self.revive(request.caller, request.sources)
             options = msgspec.convert(request.options, Options)
             approved = [reason["rule"] for reason in request.reasons]
             call = Call(ctx, self._find(ctx, request.tool), request.args, options, approved=approved)

@@ -12,6 +12,7 @@ from horncell.accounting.ledger import Ledger
 from horncell.bridge import prolog
 from horncell.call import Context, Json
 from horncell.catalog.mesh import caller_facts
+from horncell.cells.owners import policy_facts
 from horncell.errors import HorncellError
 from horncell.tasks.approvals import Approvals
 
@@ -30,6 +31,7 @@ async def _now(ctx: Context, args: Json) -> float:
 INPUTS: dict[str, Callable[..., Awaitable[Any]]] = {
     "argument": _argument,
     "now": _now,
+    "fact": policy_facts,
     "grants": lambda ctx, args: ctx.system[Approvals].grants_of(ctx.caller),
     "history": lambda ctx, args, seconds: ctx.system[Ledger].history(ctx.caller.account, seconds),
 }

@@ -3,7 +3,7 @@
 from typing import Annotated, Any
 
 from horncell.call import Context, Json
-from horncell.catalog.mesh import Mesh, Meshes
+from horncell.catalog.mesh import FIVE, Mesh, Meshes
 from horncell.catalog.search import Search
 from horncell.errors import did_you_mean, invalid
 from horncell.tool import Args, Forward, Tool, doc, tool
@@ -21,10 +21,10 @@ class Summary(Args):
 async def summary(ctx: Context, args: Summary) -> Json:
     """Overview of the tools, data tables and integrations available here, and of any that are broken."""
     mesh = ctx.system[Meshes].of(ctx.caller)
-    offered, groups = mesh.offered(ctx.caller), dict[str, list[Tool]]()
-    for each in sorted(offered, key=lambda each: (each.origin == "builtin", each.name)):
+    standing, groups = mesh.standing(ctx.caller), dict[str, list[Tool]]()
+    for each in sorted(standing.offered.values(), key=lambda each: (each.origin == "builtin", each.name)):
         groups.setdefault(each.integration, []).append(each)
-    counts = {"tool_count": len(offered), "hidden_by_policy": len(_hidden(ctx, mesh))}
+    counts = {"tool_count": len(standing.offered), "hidden_by_policy": len(standing.hidden)}
     if args.focus == "policy":
         return counts | _policy(ctx, mesh)
     if args.focus and args.focus not in mesh.problems:
@@ -50,13 +50,6 @@ def _policy(ctx: Context, mesh: Mesh) -> Json:
     return {"limits": ctx.caller.limits, "needs_approval": held[:TOOLS_IN_FOCUS], "redacted": ctx.redact}
 
 
-def _hidden(ctx: Context, mesh: Mesh) -> list[str]:
-    visible = mesh.visible(ctx.caller)
-    return [
-        name for name, each in mesh.tools.items() if not (name in visible or each.operator or each.hidden)
-    ]
-
-
 class Discover(Args):
     goal: Annotated[str, doc("What you want to do, in plain words.")] = ""
     limit: Annotated[int, doc("5 by default.", ge=1, le=100)] = 5
@@ -69,39 +62,41 @@ async def discover(ctx: Context, args: Discover) -> Json:
     """Find the tools for a goal, with their arguments. Then run one with discovery_perform."""
     if not args.goal.strip():
         raise invalid("Say what you want to do, as `goal`. discovery.summary lists all that there is.")
-    mesh, search = ctx.system[Meshes].of(ctx.caller), ctx.system[Search]
-    offered = {each.name: each for each in mesh.offered(ctx.caller) if each.integration != "discovery"}
-    known = {each.integration for each in mesh.tools.values()} | mesh.problems.keys()
-    for name in args.integrations:
-        if name not in known:
-            hint = did_you_mean(name, {each.integration for each in offered.values()})
-            raise invalid(f"There is no integration {name!r}.{hint}")
-    among = {*offered, *_hidden(ctx, mesh)}
+    mesh = ctx.system[Meshes].of(ctx.caller)
+    standing = mesh.standing(ctx.caller)
+    among = (standing.offered.keys() | standing.hidden.keys()).difference(FIVE)
     if args.integrations:
-        among = {name for name in among if name.partition(".")[0] in args.integrations}
-    found = await search.find(mesh, args.goal, among & offered.keys(), args.limit)
+        among = _within(mesh, among, args.integrations)
+    hidden = among.intersection(standing.hidden)
+    found = await ctx.system[Search].find(mesh, args.goal, among, args.limit + len(hidden))
     if found.degraded:
         ctx.degrade(found.degraded)
-    results = [_hit(offered[name], score) for name, score in found.hits if score >= args.min_score]
-    gaps = []
-    if hidden := among - offered.keys():  # A gap is a hidden tool that would have been among the best.
-        best = await search.find(mesh, args.goal, among, GAPS)
-        rules = {each["tool"]: each["rule"] for each in mesh.verdicts(ctx.caller)}
-        gaps = [
-            {"tool_name": name, "score": round(score, 3), "reason": f"hidden by the rule {rules[name]}"}
-            for name, score in best.hits
-            if name in hidden
-        ]
+    hits = [(name, score) for name, score in found.hits if score >= args.min_score]
+    results = [(standing.offered[name], score) for name, score in hits if name not in hidden][: args.limit]
+    gaps = [  # A hidden tool that would have been among the best.
+        {"tool_name": name, "score": score, "reason": f"hidden by the rule {standing.hidden[name]}"}
+        for name, score in hits[:GAPS]
+        if name in hidden
+    ]
     gaps += [
         {"integration": name, "reason": "unavailable; see discovery.summary"} for name in _down(ctx, mesh)
     ]
-    return {"results": results, "coverage_gaps": gaps} | ({"hidden_by_policy": len(hidden)} if hidden else {})
+    reply = {"results": [_hit(*each) for each in results], "coverage_gaps": gaps}
+    return reply | {"hidden_by_policy": len(hidden)} if hidden else reply
+
+
+def _within(mesh: Mesh, names: set[str], integrations: list[str]) -> set[str]:
+    known = {name.partition(".")[0] for name in names}
+    for name in integrations:
+        if name not in known and name not in mesh.problems:
+            raise invalid(f"There is no integration {name!r}.{did_you_mean(name, known)}")
+    return {name for name in names if name.partition(".")[0] in integrations}
 
 
 def _down(ctx: Context, mesh: Mesh) -> list[str]:
     """The upstreams that a search could not look into."""
-    serving = {each.integration for each in mesh.tools.values()}
-    return [name for name in mesh.problems_of(ctx.caller) if name not in serving and "." not in name]
+    troubled = [name for name in mesh.problems_of(ctx.caller) if "." not in name]
+    return [name for name in troubled if not any(each.startswith(f"{name}.") for each in mesh.tools)]
 
 
 def _hit(found: Tool, score: float) -> Json:
@@ -110,7 +105,7 @@ def _hit(found: Tool, score: float) -> Json:
         "tool_name": found.name,
         "description": found.description,
         "input_contract": contract,
-        "score": round(score, 3),
+        "score": score,
     }
 
 
