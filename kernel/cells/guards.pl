@@ -1,0 +1,248 @@
+:- module(cell_guards,
+          [ start_guards/1,             % +Tools
+            text_made/1                 % -Characters
+          ]).
+:- use_module(library(apply), [maplist/2]).
+:- use_module(library(error), [existence_error/2, must_be/2, permission_error/3, type_error/2]).
+:- use_module(library(lists), [member/2, sum_list/2]).
+:- use_module(library(prolog_format), [format_spec/2]).
+:- use_module('../effects', [call_tool/3]).
+:- use_module(admission, [control/2, grammar_goal/2, judged/2]).
+:- use_module(allowed, [allowed/3]).
+:- use_module(json, [json_text/2, json_value/2]).
+:- use_module(limits, [final/1, must_be_small/1, refuse/2, stop/1, within/2]).
+:- use_module(predicates, [cell_clause/4, declared/5, defined/3, goal_parts/3]).
+:- use_module(tables, [refresh_tables/1, under_tabling/0]).
+
+/** <module> The built-ins that a cell gets only in a guarded form
+
+Some would see or call beyond the cell. Others work in one step that no signal
+interrupts, or make atoms, which the stack limit does not count.
+*/
+
+:- public guarded/2, making_text/1.
+
+%!  start_guards(+Tools) is det.
+%   Begin a proof, in which call_tool/3 is `allowed`, `refused` or `stop(Why)`.
+start_guards(Tools) :-
+    nb_setval(cell_tools, Tools),
+    nb_setval(cell_text, 0).
+
+%!  text_made(-Characters:integer) is det.
+text_made(Characters) :-
+    (   nb_current(cell_text, Characters)
+    ->  true
+    ;   Characters = 0
+    ).
+
+%!  guarded(+Goal, +Cell:atom) is nondet.
+guarded(throw(Ball), _) :-
+    (   final(Ball)
+    ->  refuse(throw(Ball), not_allowed)
+    ;   throw(Ball)
+    ).
+guarded(clause(Head, Body), Cell) :-
+    must_be(callable, Head),
+    (   kind(Head, Cell, built_in)
+    ->  functor(Head, Name, Arity),
+        permission_error(access, private_procedure, Name/Arity)
+    ;   cell_clause(Cell, Head, Body, _)
+    ).
+guarded(current_predicate(Name/Arity), Cell) :-
+    defined(Cell, Name, Arity).
+guarded(predicate_property(Head, Property), Cell) :-
+    must_be(callable, Head),
+    kind(Head, Cell, Kind),
+    property(Property, Kind, Head, Cell).
+guarded(phrase(Body, List), Cell) :-
+    guarded(phrase(Body, List, []), Cell).
+guarded(phrase(Body, List, Rest), Cell) :-
+    must_be(nonvar, Body),
+    (   grammar_goal(phrase(Body, List, Rest), Goal)
+    ->  judged(Cell, Goal)
+    ;   type_error(callable, Body)
+    ).
+guarded(call_tool(Name, Arguments, Result), Cell) :-
+    nb_getval(cell_tools, Tools),
+    (   under_tabling
+    ->  refuse(call_tool(Name, Arguments, Result), tabled_tool)
+    ;   Tools == refused
+    ->  refuse(call_tool(Name, Arguments, Result), no_tools)
+    ;   Tools = stop(Why)
+    ->  stop(Why)
+    ;   tool_result(Name, Arguments, Cell, Result)
+    ).
+guarded(format(Sink, Template, Arguments), _) :-
+    Goal = format(Sink, Template, Arguments),
+    must_be_sink(Sink, Goal),
+    must_be_small(Goal),
+    must_be_plain_format(Template, Goal),
+    making_text(Goal).
+guarded(normalize_space(Sink, Text), _) :-
+    must_be_sink(Sink, normalize_space(Sink, Text)),
+    making_text(normalize_space(Sink, Text)).
+guarded(atomic_list_concat(Parts, Atom), _) :-
+    must_be_small(Parts),
+    making_text(atomic_list_concat(Parts, Atom)).
+guarded(atomic_list_concat(Parts, Separator, Atom), _) :-
+    must_be_small(Parts),
+    (   is_list(Parts)
+    ->  length(Parts, Count),
+        atom_length(Separator, Length),
+        Separators is Count * Length,
+        within(term_size, Separators)
+    ;   true
+    ),
+    making_text(atomic_list_concat(Parts, Separator, Atom)).
+guarded(term_to_atom(Term, Text), _) :-
+    converting(Term, Text, term_to_atom(Term, Text)).
+guarded(term_string(Term, Text), _) :-
+    converting(Term, Text, term_string(Term, Text)).
+guarded(atom_to_term(Text, Term, Names), _) :-
+    converting(Term, Text, atom_to_term(Text, Term, Names)).
+guarded(atom_number(Text, Number), _) :-
+    must_be_short(Text),
+    making_text(atom_number(Text, Number)).
+guarded(number_codes(Number, Text), _) :-
+    must_be_short(Text),
+    number_codes(Number, Text).
+guarded(number_chars(Number, Text), _) :-
+    must_be_short(Text),
+    number_chars(Number, Text).
+guarded(number_string(Number, Text), _) :-
+    must_be_short(Text),
+    number_string(Number, Text).
+guarded(get_dict_ex(Key, Dict, Value), _) :-
+    (   get_dict(Key, Dict, Found)
+    *-> Value = Found
+    ;   existence_error(key, Key)
+    ).
+guarded(sumlist(Numbers, Sum), _) :-
+    sum_list(Numbers, Sum).
+
+kind(Head, Cell, Kind) :-
+    goal_parts(Head, Name, Arguments),
+    length(Arguments, Arity),
+    (   Name == (:)
+    ->  refuse(Head, qualified)
+    ;   defined(Cell, Name, Arity)
+    ->  Kind = own
+    ;   ( control(Name, Arity) ; allowed(Name, Arity, _) )
+    ->  Kind = built_in
+    ).
+
+property(defined, _, _, _).
+property(visible, _, _, _).
+property(built_in, built_in, _, _).
+property(static, built_in, _, _).
+property(dynamic, own, _, _).
+property(tabled, own, Head, Cell) :-
+    functor(Head, Name, Arity),
+    once(declared(Cell, _, Name, Arity, table(_))).
+property(number_of_clauses(Count), own, Head, Cell) :-
+    functor(Head, Name, Arity),
+    functor(Any, Name, Arity),
+    findall(x, cell_clause(Cell, Any, _, _), Clauses),
+    length(Clauses, Count).
+
+tool_result(Name, Arguments0, Cell, Result) :-
+    must_be(text, Name),
+    text_to_string(Name, Tool),
+    dict_of(Arguments0, Arguments),
+    must_be_small(Arguments),
+    (   dict_pairs(Arguments, _, Pairs),
+        member(Key-Value, Pairs),
+        var(Value)
+    ->  throw(error(instantiation_error, context(call_tool/3, Key)))
+    ;   json_text(_{call: Tool, args: Arguments}, Request)
+    ),
+    call_tool(gateway, _{text: Request}, Text),
+    string_length(Text, Length),
+    charge(Length),
+    refresh_tables(Cell),
+    term_string([Outcome, Json], Text),
+    json_value(Json, Answer),
+    (   Outcome == "result"
+    ->  Result = Answer
+    ;   throw(tool_error(Answer))
+    ).
+
+dict_of(Arguments, Dict) :-
+    (   is_dict(Arguments)
+    ->  Dict = Arguments
+    ;   is_list(Arguments)
+    ->  dict_create(Dict, json, Arguments)
+    ;   type_error(dict, Arguments)
+    ).
+
+must_be_sink(Sink, Goal) :-
+    (   nonvar(Sink),
+        memberchk(Sink, [atom(_), string(_), codes(_), chars(_)])
+    ->  true
+    ;   refuse(Goal, prints)
+    ).
+
+%   ~@ and ~p call goals, ~W takes options that do, and a count is filled in one step.
+must_be_plain_format(Template, Goal) :-
+    text_to_string(Template, Text),
+    (   format_spec(Text, Parts),
+        \+ ( member(escape(Count, _, Action), Parts),
+             ( Count == star ; \+ sub_atom('acdDefgiknNqrRstw|+~', _, _, _, Action) )
+           )
+    ->  findall(Width, ( member(escape(Count, _, Action), Parts), width(Count, Action, Width) ), Widths),
+        sum_list(Widths, Total),
+        within(format_width, Total)
+    ;   refuse(Goal, format)
+    ).
+
+width(number(Width), _, Width).
+width(character(Width), Action, Width) :-
+    Action \== t.
+
+converting(Term, Text, Goal) :-
+    (   var(Text)
+    ->  must_be_small(Term)
+    ;   must_be_short(Text),
+        text_length(Text, Length),
+        charge(Length)
+    ),
+    making_text(Goal).
+
+%   Reading a number takes time in the square of its length.
+must_be_short(Text) :-
+    text_length(Text, Length),
+    within(number_digits, Length).
+
+text_length(Text, Length) :-
+    (   is_list(Text)
+    ->  length(Text, Length)
+    ;   atomic(Text)
+    ->  atom_length(Text, Length)
+    ;   Length = 0
+    ).
+
+%!  making_text(:Goal) is nondet.
+%   Call Goal, and charge the proof for the long atoms that it binds. Short ones are collected in time.
+making_text(Goal) :-
+    term_variables(Goal, Outputs),
+    call(Goal),
+    maplist(made, Outputs).
+
+made(Output) :-
+    (   atom(Output)
+    ->  atom_length(Output, Length),
+        (   Length > 64
+        ->  within(term_size, Length),
+            charge(Length)
+        ;   true
+        )
+    ;   is_list(Output)
+    ->  maplist(made, Output)
+    ;   true
+    ).
+
+charge(Length) :-
+    nb_getval(cell_text, Made0),
+    Made is Made0 + Length,
+    nb_setval(cell_text, Made),
+    within(text_characters, Made).

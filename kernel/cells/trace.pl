@@ -1,0 +1,70 @@
+:- module(cell_trace,
+          [ start_trace/0,
+            uses/1,                     % +Id
+            new_scope/1,                % -Scope
+            keep/1,                     % +Scope
+            merge/1,                    % +Scope
+            scoped/3,                   % ?Template, :Goal, -List
+            used_rules/2                % +Scope, -Ids
+          ]).
+:- use_module(library(pairs), [pairs_keys/2]).
+
+/** <module> Which rules a proof really used
+
+Every rule begins with uses/1, which backtracking undoes, so a rule that was
+tried and failed leaves no mark. findall/3 and its kin backtrack over goals
+that did succeed: they keep/1 the marks of each solution in a scope, and
+merge/1 it afterwards. A set of marks is a dict whose keys are clause numbers.
+*/
+
+:- meta_predicate scoped(?, 0, -).
+
+%!  start_trace is det.
+start_trace :-
+    b_setval(cell_used, used{}).
+
+%!  uses(+Id:integer) is det.
+uses(Id) :-
+    b_getval(cell_used, Used0),
+    (   get_dict(Id, Used0, _)
+    ->  true
+    ;   put_dict(Id, Used0, true, Used),
+        b_setval(cell_used, Used)
+    ).
+
+%!  new_scope(-Scope) is det.
+new_scope(Scope) :-
+    duplicate_term(scope(used{}), Scope).
+
+%!  keep(+Scope) is det.
+%   Add the marks made so far to Scope, for good.
+keep(Scope) :-
+    b_getval(cell_used, Used),
+    arg(1, Scope, Kept0),
+    (   Used :< Kept0
+    ->  true
+    ;   put_dict(Used, Kept0, Kept),
+        nb_setarg(1, Scope, Kept)
+    ).
+
+%!  merge(+Scope) is det.
+%   Mark what Scope has kept.
+merge(scope(Kept)) :-
+    b_getval(cell_used, Used0),
+    (   Kept :< Used0
+    ->  true
+    ;   put_dict(Kept, Used0, Used),
+        b_setval(cell_used, Used)
+    ).
+
+%!  scoped(?Template, :Goal, -List) is det.
+%   findall/3 that keeps the marks of each solution.
+scoped(Template, Goal, List) :-
+    new_scope(Scope),
+    findall(Template, ( Goal, keep(Scope) ), List),
+    merge(Scope).
+
+%!  used_rules(+Scope, -Ids:list(integer)) is det.
+used_rules(scope(Kept), Ids) :-
+    dict_pairs(Kept, _, Pairs),
+    pairs_keys(Pairs, Ids).
