@@ -1,0 +1,132 @@
+:- module(requests,
+          [ requests/2,                 % +Tokens, -Requests
+            request_texts/2             % +Tokens, -Texts
+          ]).
+:- use_module(library(apply), [exclude/3, foldl/5, include/3, maplist/3]).
+:- use_module(library(lists), [append/2, append/3, member/2]).
+:- use_module('../types/english').
+:- use_module(literals, [literals/3, mentions/2]).
+
+/** <module> A goal, split into what it asks for
+
+A token is a dict: its `kind` (word, mark, quoted, number, date, ...), `text`,
+`word` in lower case, `stems`, `value`, and its `start` in the goal.
+
+A request is a dict. Its `kind` is `request` for a clause that asks for
+something, and `aside` for a statement or for one item of a list, such as
+"reviews" in "get its price, reviews and offers". It has its own `tokens` and
+`stems`, and from its `clause` the `literals` and the `mentions` of earlier results.
+*/
+
+most_asides(6).                         % Of one clause. A longer list is a list of values.
+
+%!  requests(+Tokens:list(dict), -Requests:list(dict)) is det.
+requests(Tokens, Requests) :-
+    split(clause_break, Tokens, Clauses0),
+    include(has_content, Clauses0, Clauses),
+    foldl(clause_requests, Clauses, Nested, 1, _),
+    append(Nested, Requests).
+
+%!  request_texts(+Tokens:list(dict), -Texts:list(atom)) is det.
+%   What to search the catalog for, for each request. Values are left out, as they describe no tool.
+request_texts(Tokens, Texts) :-
+    requests(Tokens, Requests),
+    maplist(request_text, Requests, Texts).
+
+request_text(Request, Text) :-
+    findall(Word, ( member(Token, Request.tokens), searched(Token, Word) ), Words),
+    atomic_list_concat(Words, ' ', Text).
+
+searched(Token, Word) :-
+    (   memberchk(Token.kind, [word, code])
+    ->  Word = Token.text
+    ;   memberchk(Token.kind, [email, phone, url]),
+        Word = Token.kind
+    ).
+
+clause_requests(Clause, [Main|Asides], Number, Next) :-
+    Next is Number + 1,
+    literals(Number, Clause, Literals),
+    mentions(Clause, Mentions),
+    Shared = _{clause: Number, literals: Literals, mentions: Mentions, around: Clause},
+    ( ( Number == 1 ; asks(Clause) ) -> Kind = request ; Kind = aside ),
+    request(Shared, Kind, Clause, Main),
+    split(item_break, Clause, Items0),
+    include(names_a_thing, Items0, Items),
+    (   Items = [_, _|_],
+        length(Items, Count),
+        most_asides(Most),
+        Count =< Most
+    ->  maplist(request(Shared, aside), Items, Asides)
+    ;   Asides = []
+    ).
+
+request(Shared, Kind, Tokens, Request) :-
+    findall(Stem, ( member(Token, Tokens), Token.kind == word, member(Stem, Token.stems) ), Stems),
+    Request = Shared.put(_{kind: Kind, tokens: Tokens, stems: Stems}).
+
+%   call(Break, Token, After) says that a new part begins after Token.
+split(Break, Tokens, [Part|Parts]) :-
+    (   append(Part, [Token|After], Tokens),
+        call(Break, Token, After)
+    ->  split(Break, After, Parts)
+    ;   Part-Parts = Tokens-[]
+    ).
+
+clause_break(Token, After) :-
+    memberchk(Token.word, ['.', ?, !, ;, '\n']),
+    (   After = [Next|_],
+        Token.word == '.'
+    ->  Next.start > Token.end
+    ;   true
+    ).
+clause_break(Token, After) :-
+    memberchk(Token.word, [',', and, then, but]),
+    asks(After).
+
+asks([Token|After]) :-
+    Word = Token.word,
+    (   ( opener(Word) ; Word == ',' ; Word == '\'' )
+    ->  (   memberchk(Word, [want, need, like]),
+            After = [Article|_],
+            memberchk(Article.word, [a, an, the, some])
+        ->  true
+        ;   asks(After)
+        )
+    ;   question(Word)
+    ->  true
+    ;   verb(Word),
+        (   also_noun(Word)
+        ->  After = [Next|_],
+            function_word(Next.word),
+            Next.word \== of
+        ;   true
+        )
+    ).
+
+item_break(Token, _) :-
+    memberchk(Token.word, [',', and]).
+
+has_content(Tokens) :-
+    member(Token, Tokens),
+    Token.kind \== mark,
+    \+ function_word(Token.word),
+    !.
+
+%   An item that only gives a value, as in "and a tax rate of 8%", asks for nothing.
+names_a_thing(Tokens) :-
+    exclude(bare_word, Tokens, [First|Rest]),
+    First.kind == word,
+    First.capital == @(false),
+    \+ ( append(Words, [Value|_], Rest),
+         \+ memberchk(Value.kind, [word, mark]),
+         \+ ( member(Word, Tokens), Word.start < Value.start, memberchk(Word.word, [for, in, about]) ),
+         length(Words, Length),
+         Length < 3
+       ).
+names_a_thing([First|Rest]) :-
+    asks([First|Rest]).
+
+bare_word(Token) :-
+    ( Token.kind == mark ; function_word(Token.word) ),
+    !.

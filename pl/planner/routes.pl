@@ -1,0 +1,259 @@
+:- module(routes,
+          [ routes/5,                   % +Setting, +Have, +Want, -Routes, -Complete
+            obstacles/4                 % +Setting, +Have, +Want, -Obstacles
+          ]).
+:- use_module(library(apply), [convlist/3, exclude/3, foldl/4, maplist/3, partition/4]).
+:- use_module(library(lists), [append/3, last/2, member/2, reverse/2, select/3]).
+:- use_module(library(ordsets), [ord_subset/2, ord_union/3]).
+:- use_module(library(solution_sequences), [limit/2]).
+:- use_module(view, [admits/2, credits_weight/2, makers/3, type_number/3, users/3]).
+
+:- set_prolog_flag(optimise, true).
+
+/** <module> The cheapest ways from the types that one has to those that one wants
+
+A route is a list of operators in an order in which they can run, none of them
+idle. A result may feed any number of steps and is paid for once, which makes
+the problem NP-hard. So the search has two passes.
+
+The first runs forwards and finds, for each type, a floor under its cost: that
+of its dearest chain of steps. The second runs backwards from the wanted types,
+depth first, and drops a branch once what it has spent, or the steps above it
+plus the floor, reach the worst of the routes kept. Neither pass ever looks at
+an operator that the gate shuts out or that the budget cannot cover.
+
+A Setting is a dict: the `view`, the `gate`, the `budget` in credits or
+`unlimited`, the number `k` of routes wanted, and the `effort` in inferences.
+*/
+
+most_steps(16).
+
+%!  routes(+Setting:dict, +Have:list(atom), +Want:list(atom), -Routes:list(list), -Complete:boolean) is det.
+%   Routes are the cheapest, best first. Complete is `false` if a limit may have hidden a better one.
+routes(Setting, Have, Want0, Routes, Complete) :-
+    _{view: View, gate: Gate, k: K, effort: Effort} :< Setting,
+    exclude(among(Have), Want0, Want1),
+    (   maplist(type_number(View), Want1, Want2)
+    ->  sort(Want2, Want),
+        floors(Setting, Have, Given, Floors),
+        ceiling_of(Setting, Ceiling),
+        get_dict(id, View, Id),
+        Found = found(Ceiling, [], inf),
+        call_with_inference_limit(
+            forall(achieve(Want, [], 0, search(Id, Gate, Floors, Found), 0-Given-[], Weight-_-Reversed),
+                   keep(Weight, Reversed, Given, Want, K, Found)),
+            Effort, Result),
+        Found = found(Bound, Kept, TooLong),
+        ( Result \== inference_limit_exceeded, TooLong > Bound -> Complete = true ; Complete = false ),
+        findall(Route, member(route(_, _, Route), Kept), Routes)
+    ;   Routes-Complete = []-true
+    ).
+
+among(List, Item) :-
+    memberchk(Item, List).
+
+ceiling_of(Setting, Ceiling) :-
+    get_dict(budget, Setting, Budget),
+    (   Budget == unlimited
+    ->  Ceiling is 1 << 59
+    ;   credits_weight(Budget, Ceiling)
+    ).
+
+%   Argument N of Floors is the floor of type N, and stays unbound if the type cannot be had.
+floors(Setting, Have, Given, Floors) :-
+    _{view: View, gate: Gate} :< Setting,
+    _{id: Id, types: Count} :< View,
+    convlist(type_number(View), Have, Given0),
+    sort(Given0, Given),
+    compound_name_arity(Floors, floors, Count),
+    ceiling_of(Setting, Ceiling),
+    lower(Given, 0, Floors, Queue, []),
+    settle([0-0|Queue], Id, Gate, Ceiling, Floors).
+
+%   Type 0 is nothing, which the operators with no inputs use.
+settle([], _, _, _, _).
+settle([Floor-Type|Queue0], Id, Gate, Ceiling, Floors) :-
+    settle_level([Floor-Type|Queue0], Floor, Id, Gate, Ceiling, Floors, Queue1),
+    keysort(Queue1, Queue),
+    settle(Queue, Id, Gate, Ceiling, Floors).
+
+settle_level([Floor-Type|Queue0], Floor, Id, Gate, Ceiling, Floors, Queue) :-
+    !,
+    (   ( Type == 0 ; arg(Type, Floors, Floor) ),
+        users(Type, Id, Operators)
+    ->  relax(Operators, Floor, Gate, Ceiling, Floors, Queue, Queue1)
+    ;   Queue = Queue1
+    ),
+    settle_level(Queue0, Floor, Id, Gate, Ceiling, Floors, Queue1).
+settle_level(Queue, _, _, _, _, _, Queue).
+
+relax([], _, _, _, _, Queue, Queue).
+relax([op(Weight, _, Owner, Ins, Outs)|Operators], Floor, Gate, Ceiling, Floors, Queue0, Queue) :-
+    Next is Floor + Weight,
+    (   Next =< Ceiling,
+        settled(Ins, Floor, Floors),
+        admits(Gate, Owner)
+    ->  lower(Outs, Next, Floors, Queue0, Queue1)
+    ;   Queue0 = Queue1
+    ),
+    relax(Operators, Floor, Gate, Ceiling, Floors, Queue1, Queue).
+
+settled([], _, _).
+settled([Type|Types], Floor, Floors) :-
+    arg(Type, Floors, Own),
+    nonvar(Own),
+    Own =< Floor,
+    settled(Types, Floor, Floors).
+
+lower([], _, _, Queue, Queue).
+lower([Type|Types], Floor, Floors, Queue0, Queue) :-
+    arg(Type, Floors, Old),
+    (   nonvar(Old),
+        Old =< Floor
+    ->  Queue0 = Queue1
+    ;   setarg(Type, Floors, Floor),
+        Queue0 = [Floor-Type|Queue1]
+    ),
+    lower(Types, Floor, Floors, Queue1, Queue).
+
+%   A state is Spent-Got-Done. Sought are the types that the steps above wait for, which cost Above.
+achieve([], _, _, _, State, State).
+achieve([Type|Types], Sought, Above0, Search, State0, State) :-
+    State0 = Spent0-Got0-Done0,
+    (   memberchk(Type, Got0)
+    ->  State1 = State0
+    ;   \+ memberchk(Type, Sought),
+        Search = search(_, _, _, Found),
+        maker(Type, Search, Floor, Operator),
+        Operator = op(Weight, _, _, Ins, Outs),
+        Spent1 is Spent0 + Weight,
+        Least is max(Spent1, Above0 + Floor),
+        arg(1, Found, Bound),
+        Least =< Bound,
+        short_enough(Sought, Done0, Least, Found),
+        Above is Above0 + Weight,
+        achieve(Ins, [Type|Sought], Above, Search, Spent1-Got0-Done0, Spent-Got1-Done),
+        append(Outs, Got1, Got),
+        State1 = Spent-Got-[Operator|Done]
+    ),
+    achieve(Types, Sought, Above0, Search, State1, State).
+
+maker(Type, search(Id, Gate, Floors, _), Floor, Operator) :-
+    once(makers(Type, Id, Operators)),
+    with_floors(Operators, Gate, Floors, Pairs),
+    keysort(Pairs, Sorted),
+    member(Floor-Operator, Sorted).
+
+with_floors([], _, _, []).
+with_floors([Operator|Operators], Gate, Floors, Pairs0) :-
+    Operator = op(Weight, _, Owner, Ins, _),
+    (   admits(Gate, Owner),
+        highest(Ins, Floors, 0, Highest)
+    ->  Floor is Highest + Weight,
+        Pairs0 = [Floor-Operator|Pairs]
+    ;   Pairs0 = Pairs
+    ),
+    with_floors(Operators, Gate, Floors, Pairs).
+
+highest([], _, Highest, Highest).
+highest([Type|Types], Floors, Highest0, Highest) :-
+    arg(Type, Floors, Floor),
+    nonvar(Floor),
+    Highest1 is max(Highest0, Floor),
+    highest(Types, Floors, Highest1, Highest).
+
+%   A branch that is dropped for its length leaves the least that it could have cost.
+short_enough(Sought, Done, Least, Found) :-
+    length(Sought, Waiting),
+    length(Done, Finished),
+    most_steps(Most),
+    (   Waiting + Finished < Most
+    ->  true
+    ;   arg(3, Found, TooLong),
+        Least < TooLong,
+        nb_setarg(3, Found, Least),
+        fail
+    ).
+
+keep(Weight, Reversed, Given, Want, K, Found) :-
+    Found = found(Bound, Kept0, _),
+    msort(Reversed, Set),
+    (   Weight =< Bound,
+        \+ memberchk(route(_, Set, _), Kept0),
+        \+ ( select(_, Set, Fewer), reaches(Fewer, Given, Want) )
+    ->  reverse(Reversed, Operators),
+        maplist(arg(2), Operators, Route),
+        msort([route(Weight, Set, Route)|Kept0], Sorted),
+        findall(Best, limit(K, member(Best, Sorted)), Kept),
+        nb_setarg(2, Found, Kept),
+        (   length(Kept, K)
+        ->  last(Kept, route(Worst, _, _)),
+            Tighter is Worst - 1,
+            nb_setarg(1, Found, Tighter)
+        ;   true
+        )
+    ;   true
+    ).
+
+reaches(Operators, Got0, Want) :-
+    (   ord_subset(Want, Got0)
+    ->  true
+    ;   partition(ready(Got0), Operators, Ready, Waiting),
+        Ready \== [],
+        foldl(with_outputs, Ready, Got0, Got),
+        reaches(Waiting, Got, Want)
+    ).
+
+ready(Got, op(_, _, _, Ins, _)) :-
+    ord_subset(Ins, Got).
+
+with_outputs(op(_, _, _, _, Outs), Got0, Got) :-
+    ord_union(Got0, Outs, Got).
+
+%!  obstacles(+Setting:dict, +Have:list(atom), +Want:list(atom), -Obstacles:list) is det.
+%   Why there is no route: route(Route), one that the budget or the gate rules out, or else
+%   type(Type, Tool) for types that cannot be had, where Tool needs Type, or is '' if it is wanted.
+obstacles(Setting0, Have, Want, Obstacles) :-
+    put_dict(_{budget: unlimited, k: 1}, Setting0, Rich),
+    put_dict(gate, Rich, ajar, Open),
+    (   member(Setting, [Rich, Open]),
+        routes(Setting, Have, Want, [Route], _)
+    ->  Obstacles = [route(Route)]
+    ;   floors(Open, Have, _, Floors),
+        get_dict(view, Open, View),
+        findall(type(Type, ''), ( member(Type, Want), \+ memberchk(Type, Have), lacking(View, Floors, Type) ), Top),
+        roots(Top, View, Floors, Top, Obstacles)
+    ).
+
+lacking(View, Floors, Type) :-
+    \+ ( type_number(View, Type, Number), arg(Number, Floors, Floor), nonvar(Floor) ).
+
+%   The nearest lacking types that nothing makes, or the farthest if each has a maker.
+roots(Level, View, Floors, Seen0, Roots) :-
+    exclude(made(View), Level, Unmade),
+    findall(type(In, Tool),
+            ( member(type(Type, _), Level),
+              maker_of(View, Type, op(_, Tool, _, Ins, _)),
+              member(Number, Ins),
+              type_number(View, In, Number),
+              lacking(View, Floors, In),
+              \+ memberchk(type(In, _), Seen0)
+            ),
+            Next0),
+    sort(1, @<, Next0, Next),
+    (   Unmade \== []
+    ->  Roots = Unmade
+    ;   Next == []
+    ->  Roots = Level
+    ;   append(Next, Seen0, Seen),
+        roots(Next, View, Floors, Seen, Roots)
+    ).
+
+made(View, type(Type, _)) :-
+    once(maker_of(View, Type, _)).
+
+maker_of(View, Type, Operator) :-
+    type_number(View, Type, Number),
+    get_dict(id, View, Id),
+    makers(Number, Id, Operators),
+    member(Operator, Operators).

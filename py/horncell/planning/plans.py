@@ -1,0 +1,176 @@
+"""Puts a question to `pl/planner/`, with the similarities that it needs, and writes out its plans."""
+
+import asyncio
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from horncell.accounting.accounts import Accounts
+from horncell.call import Context, Json
+from horncell.catalog.mesh import Mesh, Meshes, caller_facts
+from horncell.catalog.search import Search
+from horncell.errors import HorncellError, did_you_mean, exceeded
+from horncell.planning.tokens import tokens
+from horncell.planning.types import Types, think
+
+LONGEST_GOAL = 4_000
+MOST_REQUESTS = 60
+HITS_FOR_GOAL, HITS_FOR_REQUEST = 40, 12
+LONGEST_HINT = 120
+_REASONS = {
+    "unmade": "No tool makes this type from what you have.",
+    "denied": "Policy hides this tool.",
+    "left_out": "This tool is outside `integrations`.",
+    "budget": "The plan would cost this much, which is over the budget.",
+    "arguments": "Policy refuses these tools with the goal's values.",
+}
+
+
+@dataclass(slots=True)
+class Question:
+    goal: str = ""
+    have: Mapping[str, Any] = field(default_factory=dict)  # Values by type; None for one to be given later.
+    want: Sequence[str] = ()
+    k: int = 1
+    integrations: Sequence[str] = ()
+    budget: int | None = None
+
+
+@dataclass(slots=True)
+class Plan:
+    credits: int
+    steps: list[Json] = field(default_factory=list)
+    needed: list[Json] = field(default_factory=list)
+    inferred: list[str] = field(default_factory=list)  # Arguments, as `s2.id`.
+    guessed: list[str] = field(default_factory=list)
+    needs_approval: list[str] = field(default_factory=list)  # Steps.
+    writes: bool = False
+
+    def as_json(self) -> Json:
+        marks = {"inferred": self.inferred, "guessed": self.guessed, "needs_approval": self.needs_approval}
+        shown = {"steps": self.steps, "needed": self.needed, "credits": self.credits}
+        return shown | {name: marked for name, marked in marks.items() if marked}
+
+
+async def planned(ctx: Context, question: Question) -> tuple[list[Plan], list[Json]]:
+    """The plans, best first, and what is missing for a better one or for any."""
+    if len(question.goal) > LONGEST_GOAL:
+        raise exceeded("plan_goal_length", f"A goal has at most {LONGEST_GOAL:,} characters. Leave out its data.")
+    mesh = ctx.system[Meshes].of(ctx.caller)
+    if faults := await ctx.system[Types].ready(mesh):
+        for name in [name for name in faults if name in mesh.visible(ctx.caller)][:1]:
+            _declare(ctx, f"The types that {name} declares are ignored: {faults[name]}.")
+    caller = standing_facts(ctx)
+    read = await asyncio.to_thread(tokens, question.goal) if question.goal else []
+    limits = (question.budget, ctx.system[Accounts].balances.get(ctx.caller.account))
+    answer = await think(
+        "planner/planner",
+        "plan",
+        {
+            "caller": caller,
+            "gate": list(question.integrations),
+            "budget": min((limit for limit in limits if limit is not None), default="unlimited"),
+            "k": question.k,
+            "have": list(question.have),
+            "want": list(question.want),
+            "tokens": read,
+            "scores": {} if question.want else await _scores(ctx, mesh, question, read),
+        },
+    )
+    if "problem" in answer:
+        raise HorncellError("invalid_config", f"A rule pack failed while planning: {answer['problem']}.")
+    if not answer["complete"]:
+        _declare(ctx, "The search was cut short, so there may be a better plan.")
+    missing = [await _explained(gap, caller) for gap in answer["missing"]]
+    return [_written(plan, question.have) for plan in answer["plans"]], missing
+
+
+def standing_facts(ctx: Context) -> Json:
+    return caller_facts(ctx.caller) | {"client": "", "depth": 0}
+
+
+def _declare(ctx: Context, what: str) -> None:
+    if what not in ctx.dg.get("degraded", ()):
+        ctx.degrade(what)
+
+
+async def _scores(ctx: Context, mesh: Mesh, question: Question, read: list[Json]) -> Json:
+    """Hidden tools are scored too, apart from the rest, so that the planner can say that one is missed."""
+    texts = await think("planner/requests", "request_texts", read)
+    if len(texts) > MOST_REQUESTS:
+        raise exceeded("plan_requests", f"A goal has at most {MOST_REQUESTS} parts. Send it as several `goals`.")
+    visible, wanted = mesh.visible(ctx.caller), {*question.integrations}
+    within = [name for name, t in mesh.tools.items() if not wanted or t.integration in wanted]
+    hidden = [name for name in within if name not in visible and not (mesh.tools[name].operator or mesh.tools[name].owner)]
+    offered = visible.intersection(within)
+
+    async def hits(text: str, limit: int) -> list[tuple[str, float]]:
+        found = [await ctx.system[Search].find(mesh, text, among, limit) for among in (offered, hidden)]
+        if found[0].degraded:
+            _declare(ctx, found[0].degraded)
+        return found[0].hits + found[1].hits
+
+    whole = await hits(question.goal, HITS_FOR_GOAL)
+    return {"whole": whole, "each": [await hits(text, HITS_FOR_REQUEST) for text in texts]}
+
+
+async def _explained(gap: Json, caller: Json) -> Json:
+    reason = _REASONS[gap.pop("why")]
+    if "type" in gap and "needed_by" not in gap:
+        known = await think("planner/planner", "type_names", caller)
+        reason += "" if gap["type"] in known else await asyncio.to_thread(did_you_mean, gap["type"], known)
+    return gap | {"reason": reason}
+
+
+def _written(found: Json, have: Mapping[str, Any]) -> Plan:
+    plan = Plan(found["credits"])
+    holes: dict[str, str] = {}
+    for step in found["steps"]:
+        name, args = f"s{step['number']}", dict(step["fixed"])
+        for argument in step["arguments"]:
+            key, source = argument["name"], argument["source"]
+            if source == "guessed":
+                args[key] = literal(argument["value"])
+            elif source == "given" and have[argument["type"]] is not None:
+                args[key] = literal(have[argument["type"]])
+            elif source in ("given", "hole"):
+                shared = argument["type"] if source == "given" else f"{name}.{key}"
+                if shared not in holes:
+                    holes[shared] = _hole(plan, name, argument)
+                args[key] = f"$input.{holes[shared]}"
+            else:
+                args[key] = _binding(argument)
+            if source in ("guessed", "inferred"):
+                getattr(plan, source).append(f"{name}.{key}")
+        plan.steps.append({"id": name, "tool": step["tool"], "args": args})
+        plan.needs_approval += [name] * (step["verdict"] == "hold")
+        plan.writes |= step["effect"] in ("write", "delete")
+    return plan
+
+
+def _hole(plan: Plan, step: str, argument: Json) -> str:
+    name = re.sub(r"\W", "_", argument["name"])
+    while any(name == other["name"] for other in plan.needed):
+        name = f"{step}_{name}"
+    hole = {"name": name, "type": argument["type"] or argument["kind"]}
+    hint = argument["description"][:LONGEST_HINT]
+    plan.needed.append(hole | {"description": hint} if hint else hole)
+    return name
+
+
+def _binding(argument: Json) -> str | list[str]:
+    binding = ".".join([f"$s{argument['step']}.result", *map(str, argument["path"])])
+    given, taken = argument["from_kind"], argument["kind"]
+    if argument["source"] == "declared" or given in ("any", taken):
+        return binding
+    return [binding] if taken == "array" else f"{binding}:json" if taken == "string" else binding
+
+
+def literal(value: Any) -> Any:
+    """A value as a flow must be given it, so that none of its text is taken for a binding."""
+    if isinstance(value, dict):
+        return {key: literal(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [literal(item) for item in value]
+    return f"${value}" if isinstance(value, str) and value.startswith("$") else value

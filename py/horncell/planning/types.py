@@ -1,0 +1,100 @@
+"""Each mesh's typed graph in Prolog, brought up to date when it is next needed."""
+
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from typing import Any
+
+import msgspec
+
+from horncell.bridge import prolog
+from horncell.call import Json
+from horncell.catalog.mesh import Mesh, Meshes
+from horncell.errors import HorncellError
+from horncell.planning.contracts import Semio, declared, flattened
+from horncell.planning.shapes import Shapes, contract_hash
+from horncell.system import Service, System
+
+_thread = ThreadPoolExecutor(1, "planning")
+
+
+async def think(source: str, predicate: str, *inputs: Any) -> Any:
+    """Ask `pl/SOURCE.pl` on the one thread that changes the graph, so that no search sees it change."""
+
+    def work() -> Any:
+        prolog.load(f"pl/{source}.pl")
+        return prolog.ask(source.rpartition("/")[2], predicate, *inputs)
+
+    return await asyncio.get_running_loop().run_in_executor(_thread, work)
+
+
+@dataclass(slots=True)
+class _Graph:
+    mesh: Mesh
+    changes: int = 0  # To its tools or its packs.
+    built: tuple[int, int] | None = None  # The changes and the shapes that Prolog has.
+    hashes: dict[str, tuple[str, str]] = field(default_factory=dict)  # By tool: its contract's, and its shape.
+    faults: dict[str, str] = field(default_factory=dict)  # Malformed declarations, by tool.
+
+    def changed(self) -> None:
+        self.changes += 1
+
+
+class Types(Service):
+    def __init__(self, system: System) -> None:
+        super().__init__(system)
+        self._graphs: dict[str, _Graph] = {}
+        self._updating = asyncio.Lock()
+
+    async def ready(self, mesh: Mesh) -> dict[str, str]:
+        """Have the module `types` know `mesh`. Gives what is wrong with tools' declarations, by tool."""
+        graph = self._graphs.get(mesh.id)
+        if not (graph and graph.mesh is mesh and graph.built == (graph.changes, self.system[Shapes].news)):
+            graph = await asyncio.shield(self.system.spawn(self._update(mesh)))
+        if graph.built is None:
+            raise HorncellError("invalid_config", f"A rule pack's types or adapters fail: {graph.faults['']}.")
+        return graph.faults
+
+    async def _update(self, mesh: Mesh) -> _Graph:
+        async with self._updating:
+            for name, graph in list(self._graphs.items()):
+                if self.system[Meshes].open.get(name) is not graph.mesh:
+                    del self._graphs[name]
+                    _thread.submit(prolog.tell, "types", "forget", name)
+            if mesh.id not in self._graphs:
+                self._graphs[mesh.id] = _Graph(mesh)
+                mesh.watchers.append(self._graphs[mesh.id].changed)
+            graph = self._graphs[mesh.id]
+            if graph.built != (state := (graph.changes, self.system[Shapes].news)):
+                await self._send(graph, state)
+            return graph
+
+    async def _send(self, graph: _Graph, state: tuple[int, int]) -> None:
+        shapes = await self.system[Shapes].of(graph.mesh)
+        hashes, changed, graph.faults = await asyncio.to_thread(_changes, graph, shapes)
+        removed = [*graph.hashes.keys() - hashes.keys()]
+        if changed or removed or not graph.built or graph.built[0] != state[0]:
+            if problem := await think("types/types", "update", graph.mesh.id, changed, removed):
+                graph.built, graph.faults = None, {"": problem}
+                return
+        graph.built, graph.hashes = state, hashes
+
+
+def _changes(
+    graph: _Graph, shapes: dict[str, tuple[str, str]]
+) -> tuple[dict[str, tuple[str, str]], list[Json], dict[str, str]]:
+    """The hashes of all the tools, the contracts of those that changed, and the faults in declarations."""
+    hashes, changed, faults = {}, [], {}
+    for name, tool in graph.mesh.tools.items():
+        if tool.hidden:
+            continue
+        digest = contract_hash(tool)
+        seen_under, shape = shapes.get(name, ("", ""))
+        hashes[name] = digest, (shape := shape if seen_under == digest else "")
+        try:
+            semio = declared(tool)
+        except msgspec.ValidationError as error:
+            semio, faults[name] = Semio(), str(error)
+        if hashes[name] != graph.hashes.get(name):
+            changed.append(flattened(tool, semio, msgspec.json.decode(shape) if shape else None))
+    return hashes, changed, faults
