@@ -114,7 +114,7 @@ async def test_the_logic_namespace(client):
     assert (await client.logic.worlds({}))["namespaces"][0]["name"] == "default"
     exported = await client.logic.export_cell()
     assert (await client.logic.forget(handles))["retracted"] == 1
-    assert (await client.logic.import_cell({"prolog": exported["text"], "replace": True}))["count"] == 2
+    assert (await client.logic.import_cell({"prolog": exported["prolog"], "replace": True}))["count"] == 2
 
 
 async def test_a_named_server_and_oauth(shop, transport):
