@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from horncell.cli import approve, call, doctor, serve, token, upstreams
+from horncell.cli import approve, call, console, doctor, serve, token, upstreams, verify
 from horncell.errors import HorncellError
 
 app = typer.Typer(
@@ -16,7 +16,7 @@ app = typer.Typer(
 for command in (
     *(serve.serve, serve.stdio, serve.stop),
     *(token.token, token.client, token.revoke),
-    *(call.call, approve.approve, doctor.doctor),
+    *(call.call, approve.approve, verify.verify, console.console, doctor.doctor),
 ):
     app.command()(command)
 app.add_typer(upstreams.app, name="upstream")

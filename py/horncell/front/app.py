@@ -9,7 +9,7 @@ from starlette.types import Message, Receive, Scope, Send
 
 from horncell.catalog.mesh import Meshes
 from horncell.errors import HorncellError
-from horncell.front import certificates, conduit, oauth, onramp, rest
+from horncell.front import certificates, conduit, ctcs, oauth, onramp, reactor, rest
 from horncell.front.guard import Admission, Guard
 from horncell.front.http import respond, status_of
 from horncell.front.mcp.endpoint import McpEndpoint
@@ -34,6 +34,7 @@ OPEN: dict[str, Callable[[System, Scope, Receive, Send, str], Awaitable[None]]] 
     "api/v1/substrate/identity/rotate": certificates.rotate,
     "api/v1/substrate/identity/revoke": certificates.revoke,
 }
+PREFIXED = {ctcs.PREFIX: ctcs.serve, reactor.PREFIX: reactor.serve}  # Each serves every path under its own.
 
 
 class App:
@@ -81,6 +82,9 @@ class App:
                 return await opened(self._system, scope, receive, send, server)
             if name.startswith(".well-known/"):  # A client that probes for metadata goes on after a 404.
                 raise HorncellError("not_found", "There is no such metadata.")
+            for prefix, serve in PREFIXED.items():
+                if name.startswith(prefix):
+                    route = partial(serve, self._system)
         identity = await guard.identify(scope)
         if not route:
             known = ", ".join(f"/{name}" for name in routes)
