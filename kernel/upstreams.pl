@@ -1,5 +1,5 @@
 :- module(upstreams,
-          [ placement/4,                % +Mesh, +Upstream, +Client, -Placement
+          [ placement/4,                % +Mesh, +Upstream, +Client, -Apart
             upstream_scope/5,           % +Mesh, +Name, +Software, +Stated, -Scope
             granted_roots/4,            % +Mesh, +Server, +Roots, -Granted
             may_resend/2,               % +Fate, +Effect
@@ -35,14 +35,14 @@ packs:hook(upstream_truncated/3).
 known_as(Name, _, upstream(Name)).
 known_as(_, Software, software(Software)).
 
-%!  placement(+Mesh:atom, +Upstream:list, +Client, -Placement:list) is det.
-%   Which session serves Client, `[Era, Capabilities]` or `none`, at Upstream,
-%   `[Name, Software, Transport, Era, StatedScope]`. Placement is `[Apart, Era]`.
+%!  placement(+Mesh:atom, +Upstream:list, +Client:list, -Apart:list) is det.
+%   Which session serves Client, `[Era|Capabilities]` or `[]`, at Upstream,
+%   `[Name, Software, Transport, Era, StatedScope]`.
 %   Callers share a session unless they differ in one of Apart: `account`,
 %   `client`, `roots` or `era`. Apart has `requests` when the upstream keeps no
-%   roots, so that each request gives its own. Era is `legacy` if a new session
-%   should be of that era although the upstream speaks the modern one.
-placement(Mesh, [Name, Software, Transport, Speaks, Stated], Client, [Apart, Era]) :-
+%   roots, so that each request gives its own. With `era`, the session is a
+%   legacy one although the upstream speaks the modern era.
+placement(Mesh, [Name, Software, Transport, Speaks, Stated], Client, Apart) :-
     upstream_scope(Mesh, Name, Software, Stated, Scope),
     (   Speaks == modern, Scope \== shared, expects_requests(Client)
     ->  Era = legacy
@@ -52,11 +52,11 @@ placement(Mesh, [Name, Software, Transport, Speaks, Stated], Client, [Apart, Era
     ->  Holds = nothing
     ;   Holds = state
     ),
-    findall(What, apart(What, Scope, Holds, Transport-Era, Client), Apart).
+    findall(What, apart(What, Scope, Holds, Era, Client), Apart).
 
 %   A legacy client is asked things through requests, which a server written for both eras
 %   can send in a legacy session only.
-expects_requests([legacy, Capabilities]) :-
+expects_requests([legacy|Capabilities]) :-
     member(Capability, [elicitation, sampling, roots]),
     memberchk(Capability, Capabilities),
     !.
@@ -64,12 +64,11 @@ expects_requests([legacy, Capabilities]) :-
 apart(account, Scope, _, _, _) :-
     Scope \== shared.
 apart(client, client, _, _, _).
-apart(roots, Scope, state, _, [_, Capabilities]) :-
+apart(roots, Scope, state, _, [_|Capabilities]) :-
     Scope \== shared,
     memberchk(roots, Capabilities).
 apart(requests, _, nothing, _, _).
-apart(era, _, _, Transport-legacy, _) :-
-    Transport \== stdio.                % A second child would split the account's state in two.
+apart(era, _, _, legacy, _).
 
 %!  upstream_scope(+Mesh:atom, +Name:atom, +Software:atom, +Stated:atom, -Scope:atom) is det.
 %   The entry's word comes first, then the packs'. Without either, accounts share nothing.

@@ -3,19 +3,19 @@
 
 :- begin_tests(upstreams).
 
-placed([crm, x, stdio, legacy, unset], none, [[account], any]).
-placed([crm, x, stdio, legacy, unset], [modern, [roots]], [[account, roots], any]).
-placed([crm, x, stdio, legacy, shared], [legacy, [roots]], [[], any]).
-placed([crm, 'Playwright', stdio, legacy, unset], [legacy, []], [[account, client], any]).
-placed([crm, 'Playwright', stdio, legacy, account], [legacy, []], [[account], any]).
-placed([crm, x, http, modern, unset], [modern, [roots]], [[account, requests], any]).
-placed([crm, x, http, modern, unset], [legacy, []], [[account, requests], any]).
-placed([crm, x, http, modern, unset], [legacy, [roots]], [[account, roots, era], legacy]).
-placed([crm, x, stdio, modern, unset], [legacy, [sampling]], [[account], legacy]).
+placed([crm, x, stdio, legacy, unset], [], [account]).
+placed([crm, x, stdio, legacy, unset], [modern, roots], [account, roots]).
+placed([crm, x, stdio, legacy, shared], [legacy, roots], []).
+placed([crm, 'Playwright', stdio, legacy, unset], [legacy], [account, client]).
+placed([crm, 'Playwright', stdio, legacy, account], [legacy], [account]).
+placed([crm, x, http, modern, unset], [modern, roots], [account, requests]).
+placed([crm, x, http, modern, unset], [legacy], [account, requests]).
+placed([crm, x, http, modern, unset], [legacy, roots], [account, roots, era]).
+placed([crm, x, stdio, modern, unset], [legacy, sampling], [account, era]).
 
-test(placement, [forall(placed(Upstream, Client, Expected)), Placement == Expected]) :-
+test(placement, [forall(placed(Upstream, Client, Expected)), Apart == Expected]) :-
     with_packs([], Mesh),
-    placement(Mesh, Upstream, Client, Placement).
+    placement(Mesh, Upstream, Client, Apart).
 
 test(a_pack_sets_the_scope, Scope == shared) :-
     with_packs(["upstream_scope(upstream(crm), shared)."], Mesh),

@@ -62,6 +62,8 @@ def server(tmp_path_factory, sites, log):
         "old_child": child(name="old_child", log=str(log), instructions="Be old.", tools=ODD, noise=True),
         "new_child": child(name="new_child", log=str(log), instructions="Be new.", era="modern"),
         "own": child(name="own", scheme="own", tools=ODD) | {"prefix": ""},
+        "both_child": child(era="both"),
+        "pinned": child(era="both") | {"protocol": "legacy"},
         "db": child(name="sqlite"),
     }
     packs = {"paged": 'upstream_truncated(upstream(db), _, ends("(more)")).'}
@@ -159,6 +161,8 @@ def test_packs_mark_failures_and_truncation(server):
     assert server.call("sse.echo", text="Database error: a log line")["text"]
     assert server.call("db.echo", text="a, b (more)\n")["partial"] is True
     assert "partial" not in server.call("db.echo", text="(more) or less")
+    (server.home / "rules" / "paged.pl").write_text('upstream_truncated(_, echo, starts("(more)")).')
+    eventually(lambda: "partial" in server.call("db.echo", text="(more) or less"))
 
 
 @pytest.mark.parametrize("way", ["old_child", "old_site"])
@@ -189,9 +193,11 @@ def test_a_question_that_nobody_can_answer_fails_plainly(server):
     assert "needs elicitation" in server.fail("new_site.ask", request=ELICIT)["message"]
 
 
-def test_a_server_of_both_eras_is_met_in_the_clients_own(server):
-    assert said(Raw(server, OLD, {"sampling": {}}).call("both.who"))["era"] == "legacy"
-    assert said(Raw(server, MODERN, {"sampling": {}}).call("both.who"))["era"] == "modern"
+@pytest.mark.parametrize("way", ["both", "both_child"])
+def test_a_server_of_both_eras_is_met_in_the_clients_own(server, way):
+    for revision, era in [(MODERN, "modern"), (OLD, "legacy"), (MODERN, "modern")]:
+        assert said(Raw(server, revision, {"sampling": {}}).call(f"{way}.who"))["era"] == era
+    assert server.call("pinned.who")["era"] == "legacy"
 
 
 @pytest.mark.parametrize("revision", [OLD, MODERN])

@@ -15,6 +15,7 @@ from horncell.home import Home
 from horncell.mux.variables import misconfigured
 
 MAX_FILE_BYTES = 64 << 20  # Claude Code keeps its history in the same file as its servers.
+MAX_LENIENT = 1 << 20  # Characters. A longer file must be plain JSON.
 
 
 def added_file(home: Home) -> Path:
@@ -42,6 +43,8 @@ def _loads(text: str) -> Any:
     try:
         return json.loads(text)
     except ValueError:
+        if len(text) > MAX_LENIENT:
+            raise
         import json5  # A hundred times slower, so only for the files that need it.
 
         return json5.loads(text)

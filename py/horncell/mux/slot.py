@@ -27,6 +27,7 @@ log = logging.getLogger("horncell")
 FIRST_DELAY, LONGEST_DELAY = 0.25, 30.0  # Seconds between attempts; each failure doubles it.
 STABLE_SECONDS = 10  # A session that lasted this long resets the delay.
 PATIENCE_SECONDS = 2  # A call waits for an attempt that is due within this.
+RELIST_SECONDS = 300  # Not every upstream says when its tools change.
 LISTS = {f"notifications/{kind}/list_changed": kind for kind in ("tools", "prompts", "resources")}
 
 
@@ -238,14 +239,18 @@ class Slot:
             await asyncio.wait_for(self._hurry.wait(), self._due - time.monotonic())
 
     async def _follow_tools(self, session: Session) -> None:
-        """List again after a change. However many come, listing takes a small share of the time."""
-        while await self._stale.wait():
+        """List again after changes, in a small share of the time however many come."""
+        while True:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._stale.wait(), RELIST_SECONDS)
+            notified = self._stale.is_set()
             self._stale.clear()
             began = time.monotonic()
             with suppress(WireError, RpcError, TimeoutError):
                 async with asyncio.timeout(self.upstream.limits.connect_seconds):
-                    if not await self.list_tools(session):
+                    if not await self.list_tools(session) and notified:
                         self.upstream.listeners.announce("notifications/tools/list_changed", self.account)
+            self.upstream.report(self, output=False)
             await asyncio.sleep(min(0.1 + 4 * (time.monotonic() - began), 5))
 
     async def _listen_anew(self, session: Session) -> None:

@@ -7,7 +7,6 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from horncell.bridge import prolog
 from horncell.call import Context, Json
 from horncell.errors import did_you_mean, invalid
 from horncell.mux import passages
@@ -124,10 +123,11 @@ class Tools:
     def _marks(self, name: str, result: Json) -> set[str]:
         """Which of `error` and `truncation` the packs' patterns find in a result."""
         upstream = self._upstream
-        asked = upstream.mesh.id, upstream.name, upstream.software, name
         return {
             kind
-            for kind, where, phrase in prolog.ask("upstreams", "result_patterns", *asked)
+            for kind, where, phrase in upstream.decided(
+                "result_patterns", upstream.name, upstream.software, name
+            )
             if any(_PATTERN[where](block["text"], phrase) for block in _text_blocks(result))
         }
 

@@ -5,7 +5,7 @@ import logging
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
@@ -18,12 +18,12 @@ from horncell.mux.audience import Listeners
 from horncell.mux.connect import Way
 from horncell.mux.entries import Entry
 from horncell.mux.files import Wanted
-from horncell.mux.session import Session
+from horncell.mux.session import CAPABILITIES, Session
 from horncell.mux.settings import Limits
 from horncell.mux.slot import Slot
 from horncell.mux.tools import Tools
 from horncell.mux.wire import OversizeError, RpcError, WireError
-from horncell.protocol import MODERN
+from horncell.protocol import INVALID_REQUEST, MODERN
 from horncell.system import System
 
 log = logging.getLogger("horncell")
@@ -72,6 +72,8 @@ class Upstream:
         self._commons = commons
         self._stopping: set[asyncio.Task[None]] = set()
         self._closed = False
+        self._decisions: dict[object, Any] = {}
+        mesh.watchers.append(self._forget_decisions)
 
     @property
     def limits(self) -> Limits:
@@ -79,6 +81,13 @@ class Upstream:
 
     def entry_for(self, credentials: str) -> Entry:
         return self.entry.accounts.get(credentials, self.entry)
+
+    def decided(self, predicate: str, *inputs: str | tuple[str, ...]) -> Any:
+        """The kernel's answer, remembered until the packs or the tools change. A tuple goes as a list."""
+        if (question := (predicate, inputs)) not in self._decisions:
+            plain = [list(each) if isinstance(each, tuple) else each for each in inputs]
+            self._decisions[question] = prolog.ask("upstreams", predicate, self.mesh.id, *plain)
+        return self._decisions[question]
 
     def scout(self, after: asyncio.Task[None] | None = None) -> None:
         """Open a session that is nobody's, to learn and follow the tools."""
@@ -177,6 +186,7 @@ class Upstream:
     def retire(self) -> None:
         """Leave the catalog and take no more calls."""
         self._closed = True
+        self.mesh.watchers.remove(self._forget_decisions)
         self.mesh.problems.pop(self.name, None)
         self.mesh.publish(self.name, [])
         self._announce(set(self.capabilities))
@@ -194,19 +204,19 @@ class Upstream:
 
     async def _slot(self, caller: Caller, may_ask: bool) -> Slot:
         channel = caller.channel
-        apart, era = prolog.ask(
-            "upstreams",
-            "placement",
-            self.mesh.id,
-            [
-                self.name,
-                self.software,
-                self.entry.transport,
-                _era(self.revision),
-                self.entry.scope or "unset",
-            ],
-            [_era(channel.revision), list(channel.capabilities)] if channel else "none",
+        server = (
+            self.name,
+            self.software,
+            self.entry.transport,
+            _era(self.revision),
+            self.entry.scope or "unset",
         )
+        client = (
+            (_era(channel.revision), *filter(channel.capabilities.__contains__, CAPABILITIES))
+            if channel
+            else ()
+        )
+        apart = self.decided("placement", server, client)
         told: list[Json] | None = []
         if channel and "roots" in apart:
             told = await self._commons.roots.of(caller.account, channel, may_ask=may_ask)
@@ -222,26 +232,28 @@ class Upstream:
             message = f"{self.name} has just been changed or removed. Try again."
             raise HorncellError("upstream_error", message, outcome="not_run")
         if key not in self.slots:
-            slot = self.slots[key] = self._new_slot(key, legacy=era == "legacy")
+            slot = self.slots[key] = self._new_slot(key)
             slot.account = key.account
             if told or "requests" in apart:
                 slot.audience.roots = granted
         return self.slots[key]
 
-    def _new_slot(self, key: Key, *, legacy: bool) -> Slot:
+    def _new_slot(self, key: Key) -> Slot:
         after = None
         if scout := self.slots.get(SCOUT):
             set_in_its_ways = bool(key.roots) and scout.audience.asked_roots.is_set()
-            if scout.session and scout.credentials == key.credentials and not (legacy or set_in_its_ways):
+            if scout.session and scout.credentials == key.credentials and not (key.legacy or set_in_its_ways):
                 return self.slots.pop(SCOUT)
             if not self.entry.url:  # Two of a child may not get along: it may hold a port or a lock.
                 after = self.stop(SCOUT)
         self._commons.make_room(not self.entry.url)
-        return Slot(self, [key.credentials], legacy=legacy, after=after)
+        return Slot(self, [key.credentials], legacy=key.legacy, after=after)
 
     def _failed(self, slot: Slot, error: WireError | RpcError, *, output: bool) -> HorncellError:
         message = f"{self.name} {slot.explain(error, output=output)}"
         if isinstance(error, RpcError):
+            if error.code == INVALID_REQUEST and slot.session and slot.session.modern:
+                message += ' If it sends requests to clients, its entry needs "protocol": "legacy".'
             return HorncellError("upstream_error", message, rpc=_scrubbed(error.error, slot))
         failure = HorncellError("upstream_error", message)
         if isinstance(error, OversizeError):
@@ -250,6 +262,9 @@ class Upstream:
         if error.sent:
             failure.message = f"The call may or may not have run: {message}"
         return failure
+
+    def _forget_decisions(self) -> None:
+        self._decisions.clear()
 
     def _set_problem(self, problem: str) -> None:
         self.problem = problem

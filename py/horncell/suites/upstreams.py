@@ -5,7 +5,6 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated
 from urllib.parse import parse_qsl, urlsplit
 
-from horncell.bridge import prolog
 from horncell.call import Context, Json
 from horncell.errors import HorncellError, did_you_mean, invalid
 from horncell.mux import kept
@@ -206,9 +205,7 @@ def _state(ctx: Context, name: str) -> Json:
             "target": urlsplit(entry.url).netloc.rpartition("@")[2] or entry.command,
             "software": upstream.software,
             "revision": upstream.revision,
-            "scope": prolog.ask(
-                "upstreams", "upstream_scope", group.mesh.id, name, upstream.software, stated
-            ),
+            "scope": upstream.decided("upstream_scope", name, upstream.software, stated),
             "tools": sum(t.integration == name and not t.hidden for t in group.mesh.tools.values()),
             "sessions": sum(bool(slot.session) for slot in upstream.slots.values()),
             "own_credentials": sorted(entry.accounts),
