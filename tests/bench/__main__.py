@@ -9,7 +9,17 @@ import sys
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
-SELF_CONTAINED = ("calls", "context", "startup", "frames", "payloads", "readers", "cells", "flows")
+SELF_CONTAINED = (
+    "calls",
+    "transports",
+    "context",
+    "startup",
+    "frames",
+    "payloads",
+    "readers",
+    "cells",
+    "flows",
+)
 
 
 def run(name, *args):

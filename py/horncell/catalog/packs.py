@@ -114,36 +114,35 @@ class Packs(Service):
         mesh.changed()
 
     async def _read(self, path: Path, entry: Entry, nested: bool) -> None:
-        if entry.stamp is None:
-            await self._restore(path, entry)
         entry.waiting, entry.problem, entry.ignored = None, "", False
         try:
-            pack = await asyncio.to_thread(_pack_in, path)
+            pack, problems = await asyncio.to_thread(_pack_in, path), []
         except (OSError, ValueError) as error:
-            return _broken(entry, [f"{path}: {error}"])
-        survey = pack.survey
-        if pack.kind == "tests" or (
-            nested and not survey["declared"] and not (entry.good and survey["unreadable"])
-        ):
+            pack, problems = None, [f"{path}: {error}"]
+        if entry.stamp is None:
+            await self._restore(path, entry, pack)
+        if pack and _is_no_pack(pack, nested, entry):
             entry.ignored = True
             if pack.kind == "policy":
                 entry.problem = (
                     f"{path} is not in force: a policy pack belongs at the top of its rules folder."
                 )
-        elif problems := survey["problems"] or (
-            _load(pack) if pack.kind == "policy" else survey["unreadable"]
-        ):
+        elif not pack or (problems := _problems_of(pack)):
             _broken(entry, problems)
         elif pack.kind == "cell" and not (entry.good and entry.good.source == pack.source):
             entry.waiting = pack
         else:
             await self._adopt(entry, pack)
-        return None
 
-    async def _restore(self, path: Path, entry: Entry) -> None:
+    async def _restore(self, path: Path, entry: Entry, current: Pack | None) -> None:
         """Take up the version that was good when the gateway last ran."""
-        if row := await self.system.db.one("SELECT source FROM packs WHERE path = ?", str(path)):
-            entry.good = await asyncio.to_thread(Pack.of, path, row[0])
+        if not (row := await self.system.db.one("SELECT source FROM packs WHERE path = ?", str(path))):
+            return
+        if current and current.source == row[0] and current.kind == "cell":
+            entry.good = current
+        elif not (current and current.source == row[0]):
+            earlier = await asyncio.to_thread(Pack.of, path, row[0])
+            entry.good = None if _problems_of(earlier) else earlier
 
     async def _adopt(self, entry: Entry, pack: Pack) -> None:
         if not (entry.good and entry.good.source == pack.source):
@@ -178,17 +177,25 @@ class Packs(Service):
                     await installs.follow(pack, available, mesh.id)
 
 
+def _is_no_pack(pack: Pack, nested: bool, entry: Entry) -> bool:
+    """Tests are none, nor is a file in a subfolder that does not say it is a battery."""
+    survey = pack.survey
+    if nested:
+        return not survey["declared"] and not (entry.good and survey["unreadable"])
+    return pack.kind == "tests" and not survey["problems"]
+
+
+def _problems_of(pack: Pack) -> list[str]:
+    """A policy pack that has none is loaded by this."""
+    if pack.survey["problems"] or pack.kind != "policy":
+        return [*pack.survey["problems"], *pack.survey["unreadable"]]
+    return list(prolog.ask("packs", "load_pack", str(pack.path), pack.source))
+
+
 def _broken(entry: Entry, problems: list[str]) -> None:
-    good = entry.good
-    if good and entry.stamp is None and good.kind == "policy" and _load(good):
-        good = entry.good = None
-    standing = "The last good version stays in force." if good else "The pack is not in force."
+    standing = "The last good version stays in force." if entry.good else "The pack is not in force."
     entry.problem = f"{'; '.join(problems[:PROBLEMS_SHOWN])}. {standing}"
     log.warning("%s", entry.problem)
-
-
-def _load(pack: Pack) -> list[str]:
-    return list(prolog.ask("packs", "load_pack", str(pack.path), pack.source))
 
 
 def _replaces_policy(pack: Pack) -> bool:

@@ -16,6 +16,7 @@ from horncell.tool import Tool
 
 LONGEST_GOAL = 20_000
 INDEX_SECONDS = 90  # How long start-up waits for vectors.
+FIRST_SECONDS = 20  # For how long after a mesh opens a search waits for its vectors.
 CHANGE_SECONDS = 1  # For how long after the tools change a search waits for their vectors.
 
 
@@ -84,7 +85,7 @@ class _Index:
         self._edition = _Edition({}, {})
         self._building = asyncio.Lock()
         self._job: asyncio.Task[str | None] | None = None
-        self._began = 0.0
+        self._due = 0.0
 
     def changed(self) -> None:
         self.embed()
@@ -92,7 +93,8 @@ class _Index:
     def embed(self) -> asyncio.Task[str | None]:
         """The job that gives the current tools their vectors. Its result is the reason if it could not."""
         if not self._job or self._job.done():
-            self._job, self._began = self._system.spawn(self._embed()), time.monotonic()
+            self._due = time.monotonic() + (CHANGE_SECONDS if self._job else FIRST_SECONDS)
+            self._job = self._system.spawn(self._embed())
         return self._job
 
     async def hybrid(self) -> Ranker:
@@ -100,7 +102,7 @@ class _Index:
         if not self._embedded():
             job = self.embed()
             self._system[Embedder].folder()
-            await asyncio.wait([job], timeout=max(0, self._began + CHANGE_SECONDS - time.monotonic()))
+            await asyncio.wait([job], timeout=max(0, self._due - time.monotonic()))
             if not self._embedded():
                 raise NoModelError((job.done() and job.result()) or "the tools are still being embedded")
         return await self._ranker(self._edition)

@@ -39,7 +39,8 @@ PREFIXED = {ctcs.PREFIX: ctcs.serve, reactor.PREFIX: reactor.serve}  # Each serv
 
 class App:
     def __init__(self, gateway: Gateway, mesh: str) -> None:
-        self.ready = asyncio.Event()
+        self.ready = asyncio.Event()  # Calls can be served.
+        self.indexed = False  # And search is as good as it will get.
         self._gateway = gateway
         self._system = system = gateway.system
         self._mesh = mesh
@@ -76,8 +77,8 @@ class App:
         route = routes.get(name)
         if not route and scope["type"] == "http":
             if name == "healthz":
-                ready = self.ready.is_set()
-                return await respond(send, 200 if ready else 503, {"status": "ok" if ready else "starting"})
+                status, said = (200, "ok") if self.indexed else (503, "starting")
+                return await respond(send, status, {"status": said})
             if opened := oauth.resource_metadata if oauth.RESOURCE_METADATA in name else OPEN.get(name):
                 return await opened(self._system, scope, receive, send, server)
             if name.startswith(".well-known/"):  # A client that probes for metadata goes on after a 404.

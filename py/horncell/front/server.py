@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from horncell.catalog.mesh import Mesh, Meshes
+from horncell.catalog.search import Search
 from horncell.catalog.sources import Sources
 from horncell.errors import HorncellError
 from horncell.front.app import App
@@ -64,8 +65,10 @@ async def serve(options: Serving, announce: Callable[[str, str, Mesh], None]) ->
 
         async def live() -> None:
             mesh = await system[Opener].open(options.sources, dict(os.environ))
-            gc.freeze()  # What start-up made lives on, and need not be scanned again and again.
             app.ready.set()
+            await system[Search].index(mesh)
+            gc.freeze()  # What start-up made lives on, and need not be scanned again and again.
+            app.indexed = True
             announce(system.url, tls_url, mesh)
             while await _in_use(system, mesh) or not options.detached:
                 await asyncio.sleep(IDLE_SECONDS / 20)

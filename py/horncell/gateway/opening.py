@@ -12,6 +12,7 @@ from horncell.catalog.search import Search
 from horncell.catalog.sources import Sources
 from horncell.config import Config
 from horncell.errors import HorncellError
+from horncell.flows.skills import Skills
 from horncell.mux.service import Mux
 from horncell.readers.settings import TableSettings
 from horncell.readers.tables import signature, table_tools
@@ -67,9 +68,10 @@ class Opener(Service):
             builtin = sorted(BUILTIN.values(), key=lambda tool: tool.integration)
             for suite, tools in itertools.groupby(builtin, lambda tool: tool.integration):
                 mesh.publish(suite, tools)
+            await self.system[Skills].open(mesh)
             await asyncio.gather(self._read_tables(mesh), self.system[Mux].open(mesh))
             if self.system.serving:
-                await self.system[Search].index(mesh)
+                self.system.spawn(self.system[Search].index(mesh))
         except Exception:
             await self.shut(mesh)
             raise

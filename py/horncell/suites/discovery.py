@@ -1,12 +1,12 @@
 """The tools that a client is shown: they find and run all the others."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from horncell.call import Context, Json
 from horncell.catalog.mesh import FIVE, Mesh, Meshes
 from horncell.catalog.search import Search
 from horncell.errors import did_you_mean, invalid
-from horncell.tool import Args, Forward, Tool, doc, tool
+from horncell.tool import Args, Tool, doc, tool
 
 NAMES_IN_OVERVIEW = 25
 TOOLS_IN_FOCUS = 200
@@ -107,18 +107,3 @@ def _hit(found: Tool, score: float) -> Json:
         "input_contract": contract,
         "score": score,
     }
-
-
-class Perform(Args):
-    tool_name: Annotated[str, doc("Such as frame.group.")]
-    args: dict[str, Any] | None = None
-    head: Annotated[bool, doc("true: only the result's shape. false: all of it.")] | None = None
-    timeout: Annotated[float, doc("Seconds before the call moves to the background.")] | None = None
-
-
-@tool("discovery.perform", effect="none", forwards=True, synonyms={"tool": "tool_name", "arguments": "args"})
-async def perform(ctx: Context, args: Perform) -> Forward:
-    """Run any tool by name. A large result comes back as its shape and a cache_ref: never total its preview,
-    but pass the cache_ref to frame.group, frame.filter, frame.sort and the like.
-    """
-    return Forward(args.tool_name, args.args or {})
