@@ -13,12 +13,12 @@
 :- use_module(library(readutil), [read_file_to_string/3]).
 :- use_module(vocabulary, []).
 
-/** <module> The operator's rule packs
+/** <module> The operator's policy packs
 
-Each pack is a file of plain clauses, loaded into a module of its own that
-sees the module `vocabulary`. The kernel asks the packs of a mesh through
-hooks, the predicates listed by hook/1. The operator's packs come before the
-shipped ones, so where one answer is wanted theirs wins.
+Only a file that survey/4 finds to be policy is loaded here. Each goes into a
+module of its own that sees the module `vocabulary`. The kernel asks the packs
+of a mesh through hooks, the predicates listed by hook/1. The operator's packs
+come before the shipped ones, so where one answer is wanted theirs wins.
 */
 
 :- multifile hook/1.                    % Name/Arity: what a pack may define for the kernel.
@@ -58,18 +58,7 @@ load_source(File, Text, Module) :-
         load_files(Module:Source, [stream(In)]),
         close(In)),
     forall(undefined_call(Module, Line, Called),
-           complain(File, Line, "~q is not defined"-[Called])),
-    forall(miswritten_hook(Module, Line, Written, Hook),
-           complain(File, Line, "~q would never be asked; the hook is ~q"-[Written, Hook])).
-
-miswritten_hook(Module, Line, Name/Arity, Name/HookArity) :-
-    hook(Name/HookArity),
-    current_predicate(Module:Name/Arity),
-    \+ hook(Name/Arity),
-    functor(Head, Name, Arity),
-    predicate_property(Module:Head, implementation_module(Module)),
-    \+ called(Module, Head, _),
-    predicate_property(Module:Head, line_count(Line)).
+           complain(File, Line, "~q is not defined"-[Called])).
 
 %   A file loads into one module only, so each version goes by a name of its own.
 source_id(File, Module, Source) :-

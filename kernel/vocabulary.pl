@@ -22,12 +22,13 @@
             spent/3,                    % +Call, +Period, -Credits
             ran/4,                      % +Call, +Pattern, +Period, -Count
             now/2,                      % +Call, -Stamp
+            fact/3,                     % +Call, +Namespace, ?Fact
             input/3,                    % +Call, +Key, -Value
             like/2,                     % +Pattern, +Text
             period_seconds/2            % +Period, -Seconds
           ]).
 :- use_module(library(aggregate), [aggregate_all/3]).
-:- use_module(library(apply), [foldl/4]).
+:- use_module(library(apply), [foldl/4, foldl/5]).
 :- use_module(library(error), [domain_error/2, must_be/2]).
 :- use_module(library(lists), [member/2]).
 :- reexport(commands, [command_effect/2]).
@@ -187,6 +188,27 @@ history(Call, Period, Rows) :-
 %!  now(+Call, -Stamp:float) is det.
 %   The time, in seconds since 1970.
 now(Call, Stamp) :- input(Call, [now], Stamp).
+
+%!  fact(+Call, +Namespace:atom, ?Fact:callable) is nondet.
+%   Fact is true in Namespace, one of the operator's. The cell is asked for just this goal, at this moment.
+fact(Call, Namespace, Fact) :-
+    must_be(callable, Fact),
+    (   atom(Namespace),
+        sub_atom(Namespace, 0, _, _, 'policy/')
+    ->  true
+    ;   domain_error('policy/NAME', Namespace)
+    ),
+    term_variables(Fact, Variables),
+    foldl(hidden_name, Variables, Names, 1, _),
+    format(atom(Goal), "Fact = (~W), call(Fact)", [Fact, [quoted(true), variable_names(Names)]]),
+    input(Call, [fact, Namespace, Goal], Answers),
+    member(Answer, Answers),
+    term_string(Found, Answer),
+    Fact = Found.
+
+hidden_name(Variable, Name=Variable, Number, Next) :-
+    atom_concat('_V', Number, Name),
+    Next is Number + 1.
 
 %!  input(+Call, +Key:list, -Value) is det.
 %   Value is the input named by Key, a kind and its parameters.

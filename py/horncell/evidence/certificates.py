@@ -3,11 +3,13 @@
 import time
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import islice
 
 import msgspec
 
-from horncell.call import Context, Json
+from horncell.call import Caller, Context, Json
 from horncell.errors import HorncellError
+from horncell.evidence.reading import Ancestry, as_text
 from horncell.evidence.signing import Signer
 from horncell.ids import moment, new_id
 from horncell.store.database import Row, Transaction
@@ -15,6 +17,7 @@ from horncell.system import Service
 
 KEPT_SECONDS = 7 * 86400
 SWEEP_SECONDS = 60
+MOST_IN_TEXT = 100  # Certificates of one chain.
 
 
 class Certificates(Service):
@@ -50,13 +53,13 @@ class Certificates(Service):
         ctx.dg["ctc"] = {"id": name, "valid": True, "url": f"/api/ctcs/{name}/txt", "assurance": assurance}
         return name
 
-    async def get(self, account: str | None, name: str) -> Json:
-        """A certificate of `account`; with None, of any."""
+    async def get(self, caller: Caller, name: str) -> Json:
+        """A certificate of the caller's account; for the operator, of any."""
         row = await self.system.db.one(
             "SELECT document FROM certificates"
             " WHERE id = ? AND account = coalesce(?, account) AND (expires IS NULL OR expires > ?)",
             name,
-            account,
+            None if caller.operator else caller.account,
             time.time(),
         )
         if not row:
@@ -65,6 +68,20 @@ class Certificates(Service):
             )
             raise HorncellError("unknown_certificate", message)
         return msgspec.json.decode(row[0], type=Json)
+
+    async def text(self, caller: Caller, name: str) -> str:
+        """A certificate in words, followed by those that it is chained to."""
+        certificate = await self.get(caller, name)
+        parts, ancestry = [as_text(certificate)], Ancestry(certificate)
+        for parent in islice(ancestry, MOST_IN_TEXT - 1):
+            try:
+                ancestry.found(certificate := await self.get(caller, parent))
+                parts.append(as_text(certificate))
+            except HorncellError:
+                parts.append(f"Certificate {parent} is no longer stored.\n")
+        if ancestry.waiting:
+            parts.append(f"The chain goes on, with {len(ancestry.waiting):,} or more that are not shown.\n")
+        return "\n".join(parts)
 
 
 def _insert(tx: Transaction, rows: list[Row]) -> None:

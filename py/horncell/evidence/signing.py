@@ -10,11 +10,12 @@ from horncell.errors import HorncellError
 from horncell.home import Home
 
 Json = dict[str, Any]
+KEY = "signing"
 
 
 class Signer:
     def __init__(self, home: Home) -> None:
-        self._key = Ed25519PrivateKey.from_private_bytes(home.secret("signing"))
+        self._key = Ed25519PrivateKey.from_private_bytes(home.secret(KEY))
         self.public_key = self._key.public_key().public_bytes_raw().hex()
 
     def signed(self, fields: Json) -> bytes:
@@ -22,13 +23,18 @@ class Signer:
         return _canonical({**fields, "signature": self._key.sign(_canonical(fields)).hex()})
 
 
+def public_key_of(home: Home) -> str | None:
+    """None if the home has never signed anything."""
+    return Signer(home).public_key if (home.path / "keys" / KEY).exists() else None
+
+
 def check_signature(certificate: Json, public_key: str) -> None:
     """Raise unless the holder of `public_key` signed exactly this."""
     if certificate.get("public_key") != public_key:
         raise HorncellError(
             "invalid_certificate",
-            f"The certificate names the key {certificate.get('public_key')}, not {public_key}. "
-            "If another gateway made it, pass that gateway's public key with --key.",
+            f"The certificate names the key {str(certificate.get('public_key'))[:80]!r}, not {public_key}. "
+            "If another gateway made it, get the public key from its operator and pass that with --key.",
         )
     fields = {name: value for name, value in certificate.items() if name != "signature"}
     try:

@@ -1,0 +1,47 @@
+"""The operator's namespaces: cells that every account's calls are judged by, and that no token can reach."""
+
+from horncell.call import Caller, Context, Json
+from horncell.cells.ops import Query
+from horncell.errors import HorncellError
+from horncell.system import log
+
+OPERATOR = "(operator)"  # They are stored under this name, which no account can have.
+PREFIX = "policy/"
+MOST_FACTS = 1_000  # Answers to one fact/3.
+
+
+def owner_of(caller: Caller, namespace: str) -> str:
+    """The account under which `namespace` is stored.
+
+    A nested call is refused even the operator's, since a rule that a token wrote may be what makes it.
+    """
+    if not namespace.startswith(PREFIX):
+        return caller.account
+    if not caller.operator or caller.depth:
+        message = f"A namespace that starts with `{PREFIX}` is the operator's, and out of reach of rules."
+        raise HorncellError("forbidden", message)
+    return OPERATOR
+
+
+async def policy_facts(ctx: Context, args: Json, namespace: str, goal: str) -> list[str]:
+    """Every value of `Fact` in `goal`, as text. Whatever might leave one out refuses the call."""
+    from horncell.cells.service import Cells  # It imports this module.
+
+    try:
+        query = Query(goal, limit=MOST_FACTS, as_text=True)
+        answers = await ctx.system[Cells].query(OPERATOR, namespace, query)
+    except HorncellError as error:
+        log.warning("Policy could not read %s: %s", namespace, error.message)
+        raise _unread(namespace, f"reading it failed with {error.code}, which the log explains") from error
+    if not answers.version:
+        raise _unread(namespace, "it has never been written")
+    if answers.truncated:
+        raise _unread(namespace, f"one goal has more than {MOST_FACTS:,} answers")
+    if answers.partial:
+        raise _unread(namespace, "it was loaded from incomplete data")
+    return [answer["Fact"] for answer in answers.results]
+
+
+def _unread(namespace: str, why: str) -> HorncellError:
+    message = f"Policy needs the namespace {namespace}, but {why}. So the call is refused."
+    return HorncellError("policy_denied", f"{message} (Rule policy_error.)", rule="policy_error")

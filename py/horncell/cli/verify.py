@@ -1,0 +1,109 @@
+"""`verify`."""
+
+import json
+import re
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+from typer import Argument, Option
+
+from horncell.cli.options import HomeOption, Store
+from horncell.cli.reach import Json, reaching
+from horncell.errors import HorncellError, invalid
+from horncell.evidence.reading import Ancestry, headline
+from horncell.home import Home
+
+
+def verify(
+    certificate: Annotated[str, Argument(metavar="FILE_OR_ID", help="An exported certificate, or its id.")],
+    key: Annotated[str | None, Option(help="The signer's public key in hex, if not this home's.")] = None,
+    save: Annotated[Path | None, Option(help="Export the certificate to this file.")] = None,
+    home: HomeOption = None,
+    store: Store = None,
+) -> None:
+    """Check a certificate: a file offline, or an id with all that it is chained to."""
+    from horncell.evidence.signing import check_signature
+
+    trusted = _trusted_key(key, home)
+    if re.fullmatch(r"ctc_\w+", certificate) and not Path(certificate).exists():
+        checked = _stored_chain(certificate, trusted, Home(home), store)
+    else:
+        checked = [_read(Path(certificate))]
+        check_signature(checked[0], trusted)
+    first, *chain = checked
+    print(f"Valid: {headline(first)} for {first['account']} at {first['issued_at']}, signed by {trusted}.")
+    for parent in chain:
+        print(f"  Valid: {headline(parent)} at {parent['issued_at']}.")
+    if first["parents"] and not chain:
+        print(f"  Not checked, since the file does not hold them: its parents {', '.join(first['parents'])}.")
+    if first["claims"].get("validated") is False:
+        print("  It says `validated: false`: the proof used a rule that has no certificate.")
+    if save:
+        try:
+            save.write_bytes(msgspec.json.encode(first))
+        except OSError as error:
+            raise invalid(f"Cannot write {save}: {error.strerror}.") from error
+
+
+def _trusted_key(key: str | None, home: Path | None) -> str:
+    from horncell.evidence.signing import public_key_of
+
+    if key is not None:
+        if not re.fullmatch(r"[0-9a-fA-F]{64}", key.strip()):
+            raise invalid("--key takes 64 hexadecimal digits, as the tool ctc.public_key gives them.")
+        return key.strip().lower()
+    place = Home(home)
+    if not (own := public_key_of(place)):
+        raise invalid(
+            f"{place.path} has no signing key. Name the right --home, or the public key with --key."
+        )
+    return own
+
+
+def _stored_chain(name: str, key: str, home: Home, store: str | None) -> list[Json]:
+    from horncell.evidence.signing import check_signature
+
+    with reaching(home, store=store) as send:
+
+        def checked(name: str) -> Json:
+            try:
+                found: Json = send("ctc.get", {"id": name}).checked()["certificate"]
+                check_signature(found, key)
+            except HorncellError as error:
+                raise HorncellError(error.code, f"{name} is not verified. {error.message}") from error
+            if found["id"] != name:
+                raise HorncellError(
+                    "invalid_certificate", f"The store holds {found['id']} in place of {name}."
+                )
+            return found
+
+        chain = [checked(name)]
+        ancestry = Ancestry(chain[0])
+        for parent in ancestry:
+            chain.append(checked(parent))
+            ancestry.found(chain[-1])
+    return chain
+
+
+def _read(path: Path) -> Json:
+    try:
+        data = path.read_bytes()
+        certificate = msgspec.json.decode(data, type=Json)
+        json.loads(data, object_pairs_hook=_refuse_repeats)
+    except OSError as error:
+        raise invalid(
+            f"Cannot read {path}: {error.strerror}. Give a file, or an id such as ctc_..."
+        ) from error
+    except (msgspec.DecodeError, ValueError, RecursionError) as error:
+        raise HorncellError("invalid_certificate", f"{path} is not a certificate: {error}.") from error
+    if "signature" not in certificate:
+        message = f"{path} has no signature. Export one with `horncell verify ID --save FILE`."
+        raise HorncellError("invalid_certificate", message)
+    return certificate
+
+
+def _refuse_repeats(pairs: list[tuple[str, Any]]) -> None:
+    """Readers differ on which of two fields with one name counts, and only one would be signed."""
+    if len(dict(pairs)) < len(pairs):
+        raise ValueError("a field is repeated")

@@ -1,0 +1,1 @@
+"""Rules served as HTTP endpoints."""
