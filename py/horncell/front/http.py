@@ -24,6 +24,8 @@ STATUS = {
     "not_found": 404,
     "wrong_method": 405,
     "conflict": 409,
+    "confirmation_required": 409,
+    "input_required": 409,
     "cancelled": 409,
     "limit_exceeded": 413,
     "unreadable_table": 422,

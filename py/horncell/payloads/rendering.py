@@ -90,3 +90,19 @@ def _as_csv(payload: Payload, keep_formulas: bool) -> tuple[str, int]:
     writer.writerow(map(cell, frame.columns))
     writer.writerows(zip(*columns, strict=True))
     return out.getvalue(), escaped
+
+
+def written(payload: Payload, form: str) -> str:
+    """The data as `json`, `csv` or a `markdown` table."""
+    if form == "json":
+        return as_json(payload) if not payload.is_text else msgspec.json.encode(payload.text).decode()
+    if form == "csv":
+        return _as_csv(payload, keep_formulas=False)[0]
+
+    def line(cells: Any) -> str:
+        texts = (c if type(c) is str else "" if c is None else msgspec.json.encode(c).decode() for c in cells)
+        return "| " + " | ".join(re.sub(r"\r?\n", "<br>", t.replace("|", "\\|")) for t in texts) + " |"
+
+    frame = payload.table()
+    rows = zip(*map(values_of, frame), strict=True)
+    return "\n".join(map(line, [frame.columns, ["---"] * frame.width, *rows]))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import re
 from contextvars import ContextVar
 from typing import Annotated, Any
 
@@ -16,9 +15,11 @@ from horncell.frames.columns import identity, numbered, table, unknown
 from horncell.frames.requests import Filter, Sort, derive
 from horncell.frames.specs import Specs, computed, listed
 from horncell.lazy import pl
+from horncell.payloads.bindings import Binding, compiled, filled
 from horncell.payloads.paths import arrays_in, is_records, value_at
 from horncell.payloads.payload import Payload
 from horncell.payloads.refs import Refs, Source
+from horncell.payloads.rendering import written
 from horncell.payloads.work import compute
 from horncell.readers.records import records_of, values_of
 from horncell.tool import doc, tool
@@ -27,7 +28,6 @@ MAX_MAP_ITEMS = 1_000
 MAX_MAP_CONCURRENCY = 16
 MAX_ADDED_BYTES = 256 * 2**20
 _mapping = ContextVar("mapping", default=False)
-_ITEM = re.compile(r"\$item\b((?:\.\w+|\[-?\d+\])*)|\$\{item\b([^}]*)\}")
 
 
 def _items(data: Payload) -> list[Any]:
@@ -280,22 +280,11 @@ class Map(Source, kw_only=True):
 
 
 def _bound(template: Any, item: Any) -> Any:
-    """A text that is one reference becomes the value with its type; inside longer text it is written out."""
-    if isinstance(template, dict):
-        return {key: _bound(value, item) for key, value in template.items()}
-    if isinstance(template, list):
-        return [_bound(value, item) for value in template]
-    if not isinstance(template, str):
-        return template
+    def value_of(binding: Binding) -> Any:
+        value = value_at(item, ".".join(binding.path) or [])
+        return written(Payload(value=value), binding.form) if binding.form else value
 
-    def value(match: re.Match[str]) -> Any:
-        return value_at(item, (match[1] or match[2] or "").removeprefix(".") or [])
-
-    def written(match: re.Match[str]) -> str:
-        found = value(match)
-        return found if isinstance(found, str) else msgspec.json.encode(found).decode()
-
-    return value(whole) if (whole := _ITEM.fullmatch(template)) else _ITEM.sub(written, template)
+    return filled(template, value_of)
 
 
 def _calls(data: Payload, template: Json) -> list[Json]:
@@ -303,6 +292,7 @@ def _calls(data: Payload, template: Json) -> list[Json]:
     if len(items) > MAX_MAP_ITEMS:
         message = f"data.map makes at most {MAX_MAP_ITEMS:,} calls, and there are {len(items):,} items."
         raise exceeded("map_items", f"{message} Filter or slice them first.")
+    template = compiled(template, lambda name, path: (name, path) if name == "item" else None)
     return [_bound(template, item) for item in (items if isinstance(items, list) else records_of(items))]
 
 

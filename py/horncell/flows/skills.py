@@ -1,0 +1,173 @@
+"""Plans that are kept: for a day under a handle, or for good as a tool of one account."""
+
+import asyncio
+import re
+import time
+from functools import partial
+
+import msgspec
+
+from horncell.accounting.node import BEAT_SECONDS
+from horncell.call import Caller, Context, Json, Reply
+from horncell.catalog.mesh import Mesh, Meshes, owned_name
+from horncell.errors import HorncellError, exceeded, invalid
+from horncell.flows.journal import SEEN
+from horncell.ids import new_id
+from horncell.store.database import Row, Transaction
+from horncell.system import Service, System
+from horncell.tool import BUILTIN, Effect, Result, Tool
+
+SUITE = "skills"
+HANDLE_SECONDS = 86_400
+MAX_SKILLS = 1_000  # Of one account.
+MAX_PLAN_BYTES = 2**20
+_COLUMNS = "skills (id, account, server, name, expires, body)"
+
+
+class Skill(msgspec.Struct, kw_only=True, omit_defaults=True):
+    steps: list[Json]
+    effect: Effect
+    description: str = ""
+    unconfirmed: list[str] = []
+    certificate: str | None = None
+    input_schema: Json = {}
+    id: str = ""
+    name: str = ""
+    owner: tuple[str, str] = ("", "")
+
+    @property
+    def tool_name(self) -> str:
+        return owned_name(f"{SUITE}.{self.name}", self.owner)
+
+    @property
+    def defaults(self) -> Json:
+        properties = self.input_schema.get("properties")
+        described = properties.items() if isinstance(properties, dict) else ()
+        return {name: own["default"] for name, own in described if isinstance(own, dict) and "default" in own}
+
+    def summary(self) -> Json:
+        named = {"skill_id": self.id, "name": self.name, "tool_name": f"{SUITE}.{self.name}"}
+        return named | {"description": self.description, "effect": self.effect, "ctc_id": self.certificate}
+
+
+class Skills(Service):
+    def __init__(self, system: System) -> None:
+        super().__init__(system)
+        self._tools: dict[str, Tool] = {}  # By the id of their skill.
+        self._refreshing = asyncio.Lock()
+
+    async def start(self) -> None:
+        await self._refresh()
+        self.system.every(BEAT_SECONDS, self._tidy)
+
+    async def open(self, mesh: Mesh) -> None:
+        """Publish the saved skills on `mesh`. Each is seen by its owner alone."""
+        own = [tool for tool in BUILTIN.values() if tool.integration == SUITE]
+        mesh.publish(SUITE, [*own, *self._tools.values()])
+
+    async def remember(self, caller: Caller, skill: Skill) -> str:
+        skill.id = new_id("sh")
+        row = (skill.id, caller.account, caller.server, None, time.time() + HANDLE_SECONDS, _encoded(skill))
+        await self.system.db.gathered(_insert, row)
+        return skill.id
+
+    async def save(self, caller: Caller, skill: Skill) -> Skill:
+        """Make it a tool, in place of the caller's skill of that name if there is one."""
+        skill.id, skill.owner = new_id("skill"), (caller.account, caller.server)
+        skill.name = admit(skill.name, skill) or skill.id
+        row = (skill.id, *skill.owner, skill.name, None, _encoded(skill))
+
+        def write(tx: Transaction) -> None:
+            tx.execute("DELETE FROM skills WHERE account = ? AND server = ? AND name = ?", *row[1:4])
+            if (
+                tx.rows("SELECT count(*) FROM skills WHERE account = ? AND name IS NOT NULL", row[1])[0][0]
+                >= MAX_SKILLS
+            ):
+                raise exceeded(
+                    "skills", f"An account has at most {MAX_SKILLS:,} skills. skills.delete removes one."
+                )
+            _insert(tx, [row])
+
+        await self.system.db.write(write)
+        await self._refresh()
+        return skill
+
+    async def get(self, caller: Caller, name: str) -> Skill:
+        """By handle, id or name."""
+        sql = (
+            f"SELECT body FROM skills WHERE id = ? AND {SEEN} AND (expires IS NULL OR expires > ?) UNION ALL"
+            " SELECT body FROM skills WHERE account = ? AND server = ? AND name = ?"
+        )
+        who = caller.account, caller.server
+        if row := await self.system.db.one(
+            sql, name, *who, time.time(), *who, name.removeprefix(f"{SUITE}.")
+        ):
+            return msgspec.json.decode(row[0], type=Skill)
+        advice = "A handle lasts a day: plan again." if name.startswith("sh_") else "skills.list shows yours."
+        raise HorncellError("unknown_skill", f"There is no skill {name[:80]!r}. {advice}")
+
+    async def all(self, caller: Caller) -> list[Skill]:
+        sql = f"SELECT body FROM skills WHERE {SEEN} AND name IS NOT NULL ORDER BY name"
+        rows = await self.system.db.rows(sql, caller.account, caller.server)
+        return [msgspec.json.decode(body, type=Skill) for (body,) in rows]
+
+    async def delete(self, skill: Skill) -> None:
+        await self.system.db.execute("DELETE FROM skills WHERE id = ?", skill.id)
+        await self._refresh()
+
+    async def _tidy(self) -> None:
+        await self.system.db.execute("DELETE FROM skills WHERE expires < ?", time.time())
+        await self._refresh()
+
+    async def _refresh(self) -> None:
+        def read(tx: Transaction) -> dict[str, Tool]:
+            known, body = self._tools, "SELECT body FROM skills WHERE id = ?"
+            return {
+                name: known.get(name) or _tool(msgspec.json.decode(tx.rows(body, name)[0][0], type=Skill))
+                for (name,) in tx.rows("SELECT id FROM skills WHERE name IS NOT NULL")
+            }
+
+        async with self._refreshing:
+            tools = await self.system.db.read(read)
+            if tools.keys() != self._tools.keys():
+                self._tools = tools
+                for mesh in list(self.system[Meshes].open.values()):
+                    await self.open(mesh)
+
+
+def admit(name: str, skill: Skill) -> str:
+    """`name` as a part of a tool's, if the skill can be kept under it."""
+    name = re.sub(r"[^\w-]+", "_", name).strip("_")
+    if f"{SUITE}.{name}" in BUILTIN:
+        raise invalid(f"{SUITE}.{name} is a tool already. Give the skill another `name`.")
+    _encoded(skill)
+    return name
+
+
+def _tool(skill: Skill) -> Tool:
+    definition = {"description": skill.description or skill.name, "inputSchema": skill.input_schema}
+    return Tool(
+        skill.tool_name, definition, partial(_invoke, skill.id), effect=skill.effect, owner=skill.owner
+    )
+
+
+async def _invoke(skill_id: str, ctx: Context, args: Json) -> Result:
+    """A skill's result is that of its last step."""
+    reply = await ctx.call("flow.into", {"skill_id": skill_id, "input_data": args, "lean": True})
+    ctx.dg |= {key: reply.dg[key] for key in ("ctc", "task_ref", "degraded") if key in reply.dg}
+    if "run_id" in reply.body:
+        ctx.dg["run_id"] = reply.body["run_id"]
+    if reply.payload:
+        return reply.payload.noting(partial=reply.payload.partial or "partial" in reply.body)
+    return Reply(reply.body, ctx.dg, reply.error)
+
+
+def _encoded(skill: Skill) -> bytes:
+    if len(body := msgspec.json.encode(skill)) > MAX_PLAN_BYTES:
+        message = f"A plan that is kept has at most {MAX_PLAN_BYTES >> 20} MB. Pass its data as $input."
+        raise exceeded("skill_bytes", message)
+    return body
+
+
+def _insert(tx: Transaction, rows: list[Row]) -> None:
+    tx.insert(_COLUMNS, rows)

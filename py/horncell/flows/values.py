@@ -1,0 +1,119 @@
+"""What a binding stands for, and how that reaches the step."""
+
+from dataclasses import replace
+from typing import Any
+
+from horncell.bridge import prolog
+from horncell.call import Context, Json, Reply
+from horncell.errors import HorncellError, invalid
+from horncell.flows.checks import Cleared
+from horncell.flows.plan import INPUT, Node
+from horncell.payloads.bindings import Binding, Keys, bindings_in, escaped, filled
+from horncell.payloads.holding import is_ref
+from horncell.payloads.paths import value_at
+from horncell.payloads.payload import Payload
+from horncell.payloads.refs import Refs
+from horncell.payloads.rendering import written
+from horncell.payloads.work import compute
+from horncell.readers.records import records_of
+
+TEMPLATES = {"data.map": "args"}  # Arguments that their tool reads for bindings of its own.
+
+
+async def output_of(ctx: Context, reply: Reply) -> Payload:
+    """The whole of a step's result, never its shape."""
+    if reply.payload:
+        return reply.payload.noting(ref=reply.dg.get("cache_ref", ""), result=None)
+    body = reply.body
+    if "_answer_from" in body:
+        return (await ctx.system[Refs].held(ctx.caller, body["cache_ref"])).payload
+    data = Payload(value=body, partial=body.get("partial") is True, blocks=reply.blocks)
+    if "task_ref" not in reply.dg:
+        return data
+    keys = body.keys() - {"partial", "notes"}  # A task keeps only the body that its payload was sent as.
+    if keys == {"text"}:
+        return replace(data, value=Payload().value, text=body["text"])
+    key = "records" if keys == {"records", "count"} else "value" if keys == {"value"} else None
+    return replace(data, value=body[key]) if key else data
+
+
+def part_of(data: Payload, path: Keys) -> Payload:
+    """What `path` leads to in the data, or else in the reply that shows it, such as `records` or `count`."""
+    if not path:
+        return data
+    first, rest = path[0], path[1:]
+    if isinstance(data.value, dict) and (first in data.value or ".".join(path) in data.value):
+        value = value_at(data.value, path if first in data.value else [".".join(path)])
+    elif first in data.extra:
+        value = value_at(data.extra[first], rest)
+    elif first == "text" and data.text is not None and not rest:
+        value = data.text
+    elif first in ("result", "cache_ref") or first == ("records" if data.is_table else "value"):
+        return part_of(data, rest)
+    elif first == "partial" and not rest:
+        return Payload(value=data.partial)
+    elif first in ("count", "record_count") and data.is_table and not rest:
+        value = len(data.value if data.rows is None else data.rows)
+    elif data.rows is not None and first.isdecimal() and int(first[:18]) < data.rows.height:
+        value = value_at(records_of(data.rows.slice(int(first), 1))[0], rest)
+    else:
+        value = value_at(data.json(), path)
+    kept = {"screened": data.screened, "redacted": data.redacted, "integration": data.integration}
+    return Payload(value=value, partial=data.partial, **kept)  # type: ignore[arg-type]
+
+
+class Binder:
+    """Fills the arguments of one node."""
+
+    def __init__(self, ctx: Context, node: Node, cleared: Cleared, outputs: dict[str, Payload]) -> None:
+        self._ctx, self._node, self._cleared, self._outputs = ctx, node, cleared, outputs
+        self.partial = False  # Whether its result is to be marked so.
+
+    async def arguments(self) -> Json:
+        args = dict(self._node.args)
+        for name, template in args.items() if self._node.bindings else ():
+            size = sum(self._outputs[each.source].size for each in bindings_in(template))
+            if isinstance(template, Binding) and self._takes_ref(name) and not template.form:
+                part = await compute(size if template.path else 0, self._part, template)
+                args[name] = await self._ref(name, template, part)
+            elif size:
+                quoted = TEMPLATES.get(self._node.tool) == name
+                args[name] = await compute(size, filled, template, self._quoted if quoted else self._value)
+        return args
+
+    def _takes_ref(self, name: str) -> bool:
+        return name in self._cleared.refs or self._node.kind == "value"
+
+    async def _ref(self, name: str, binding: Binding, part: Payload) -> str:
+        if is_ref(part.value) and (name == "cache_ref" or binding.source == INPUT):
+            return str(part.value)
+        if binding.path and isinstance(part.value, str):  # So that the tool may read a table in it.
+            part = Payload(text=part.value, partial=part.partial, integration=part.integration)
+        return await self._ctx.system[Refs].mint(self._ctx, part)
+
+    def _quoted(self, binding: Binding) -> Any:
+        return escaped(self._value(binding))
+
+    def _value(self, binding: Binding) -> Any:
+        part = self._part(binding)
+        if binding.path == ("cache_ref",) and part.ref:
+            return part.ref
+        return written(part, binding.form) if binding.form else part.json()
+
+    def _part(self, binding: Binding) -> Payload:
+        try:
+            part = part_of(self._outputs[binding.source], binding.path)
+        except HorncellError as error:
+            raise invalid(f"{binding.spelling}: {error.message.replace('`path`', 'It')}") from error
+        if part.partial:
+            picked = any(key.isdecimal() for key in binding.path)
+            use = prolog.ask(
+                "schedule", "partial_use", self._cleared.effect, picked, self._node.allow_partial
+            )
+            if use == "refuse":
+                raise invalid(
+                    f"{binding.spelling} is partial: its source has more than it sent, and this step writes. "
+                    'Fetch the rest, or give the step "allow_partial": true.'
+                )
+            self.partial |= use == "mark"
+        return part
