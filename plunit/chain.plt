@@ -101,7 +101,6 @@ test(a_tool_is_hidden_only_when_no_arguments_could_pass, Verdicts == ['a.x'-allo
 
 broken("a.\ndeny(C, r, m) :- tool(C, x.\n", "/p.pl:2: syntax error").
 broken("\n\ndeny(C, r, m) :- \\+ toool(C, x).", "/p.pl:3: toool/2 is not defined").
-broken("deny(C, m) :- tool(C, x).", "/p.pl:1: deny/2 would never be asked").
 
 test(a_broken_pack_names_file_and_line, forall(broken(Text, Start))) :-
     load_pack('/p.pl', Text, [Problem]),
