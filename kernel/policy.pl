@@ -8,7 +8,7 @@
             standing_verdicts/2,        % +Caller, -Verdicts
             bounded/1                   % :Goal
           ]).
-:- use_module(library(error), [must_be/2, resource_error/1]).
+:- use_module(library(error), [domain_error/2, must_be/2, resource_error/1]).
 :- use_module(library(lists), [member/2]).
 :- use_module(catalog, [catalog_tool/3]).
 :- use_module(grants, [granted/2]).
@@ -60,7 +60,7 @@ judged(Call0, Call) :-
         Effect \== undeclared
     ->  true
     ;   first_says(Mesh, effect_of(Call0, Effect))
-    ->  must_be(oneof([none, read, write, delete]), Effect)
+    ->  ( atom(Effect), rank(Effect, _) -> true ; domain_error(side_effect, Effect) )
     ;   Effect = write
     ),
     put_dict(effect, Call0, Effect, Call).
@@ -80,25 +80,23 @@ limit_refuses(Call, operator_only, "Only the operator may call this tool.") :-
     get_dict(tool, Call, Tool),
     get_dict(operator, Tool, @(true)),
     \+ operator(Call).
-limit_refuses(Call, integration_allowlist, Message) :-
-    limit(Call, integrations, Allowed),
+limit_refuses(Call, Rule, Message) :-
+    get_dict(limits, Call, Limits),
+    member(Limit, Limits),
+    get_dict(Name, Limit, Value),
+    beyond(Name, Value, Call, Rule, Message).
+
+beyond(integrations, Allowed, Call, integration_allowlist, Message) :-
     \+ origin(Call, builtin),
     integration(Call, Integration),
     \+ memberchk(Integration, Allowed),
     format(string(Message), "The integration ~w is not enabled here.", [Integration]).
-limit_refuses(Call, side_effect_ceiling, Message) :-
-    limit(Call, ceiling, Ceiling),
+beyond(ceiling, Ceiling, Call, side_effect_ceiling, Message) :-
     effect(Call, Effect),
     \+ within(Effect, Ceiling),
     format(string(Message), "The call would ~w, and the side-effect ceiling is ~w.", [Effect, Ceiling]).
-limit_refuses(Call, no_destructive_operations, "Destructive operations are switched off.") :-
-    limit(Call, destructive, @(false)),
+beyond(destructive, @(false), Call, no_destructive_operations, "Destructive operations are switched off.") :-
     effect(Call, delete).
-
-limit(Call, Name, Value) :-
-    get_dict(limits, Call, Limits),
-    member(Limit, Limits),
-    get_dict(Name, Limit, Value).
 
 within(Effect, Ceiling) :-
     rank(Effect, Rank),
@@ -146,20 +144,43 @@ quotas(Call, Quotas) :-
 %!  redactions(+Call:dict, -Classes:dict) is det.
 %   The classes of sensitive value to redact in `records` and in free `text`.
 redactions(Call, _{records: Records, text: Text}) :-
-    redacted(Call, records, redact, Records),
-    redacted(Call, text, redact_text, Text).
-
-redacted(Call, Where, Limit, Classes) :-
     get_dict(mesh, Call, Mesh),
-    findall(Class,
-            (   says(Mesh, redact(Call, Where, Class)),
-                must_be(oneof([card, national_id, email, phone, address, birth_date]), Class),
-                \+ says(Mesh, reveal(Call, Class))
-            ;   limit(Call, Limit, Asked),
-                member(Class, Asked)
-            ),
-            Classes0),
-    sort(Classes0, Classes).
+    findall(Where-Class, redacted(Mesh, Call, Where, Class), Pairs),
+    sort(Pairs, Sorted),
+    by_place(Sorted, Records, Text).
+
+redacted(Mesh, Call, Where, Class) :-
+    says(Mesh, redact(Call, Place, Class)),
+    (   sensitive(Class)
+    ->  \+ says(Mesh, reveal(Call, Class))
+    ;   domain_error(sensitive_class, Class)
+    ),
+    (   place(Place)
+    *-> Where = Place
+    ;   domain_error(records_or_text, Place)
+    ).
+redacted(_, Call, Where, Class) :-
+    get_dict(limits, Call, Limits),
+    member(Limit, Limits),
+    member(Key-Where, [redact-records, redact_text-text]),
+    get_dict(Key, Limit, Classes),
+    member(Class, Classes).
+
+sensitive(Class) :-
+    atom(Class),
+    memberchk(Class, [card, national_id, email, phone, address, birth_date]).
+
+place(records).
+place(text).
+
+by_place([], [], []).
+by_place([Where-Class|Pairs], Records, Text) :-
+    (   Where == records
+    ->  Records = [Class|Records1],
+        by_place(Pairs, Records1, Text)
+    ;   Text = [Class|Text1],
+        by_place(Pairs, Records, Text1)
+    ).
 
 %!  standing_verdict(+Caller:dict, ?Name:atom, -Verdict:dict) is nondet.
 %   What policy says of the tool Name whatever its arguments: `tool`, `effect`, `verdict` and `rule`.

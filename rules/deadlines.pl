@@ -13,13 +13,13 @@ deadline(Call, 50) :-                   % Most MCP client libraries give up at 6
 deadline(_, 35).
 
 patience(Client, Seconds) :-
-    waits(Pattern, Seconds),
-    like(Pattern, Client).
+    waits(Name, Seconds),
+    sub_atom(Client, _, _, _, Name).
 
-waits('horncell', 0).                   % The command line.
-waits('claude-code*', 95).
-waits('*n8n*', 85).
-waits('datagrout-conduit*', 25).        % It gives up at 30 on /rpc.
-waits('claude-ai*', 50).
-waits('cursor*', 50).
-waits('codex*', 50).
+waits(horncell, 0).                     % The command line.
+waits('claude-code', 95).
+waits(n8n, 85).
+waits('datagrout-conduit', 25).         % It gives up at 30 on /rpc.
+waits('claude-ai', 50).
+waits(cursor, 50).
+waits(codex, 50).

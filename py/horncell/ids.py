@@ -1,11 +1,13 @@
-"""Identifiers, which sort by time and cannot be guessed, and times."""
+"""Identifiers, which sort by time and are no secrets, and times."""
 
-import secrets
+import random
 import time
+
+_chance = random.Random()
 
 
 def new_id(prefix: str) -> str:
-    return f"{prefix}_{time.time_ns() // 1_000_000:011x}{secrets.token_hex(6)}"
+    return f"{prefix}_{time.time_ns() // 1_000_000:011x}{_chance.getrandbits(48):012x}"
 
 
 def moment(stamp: float) -> str:

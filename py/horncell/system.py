@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Coroutine
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from horncell.config import Config
 from horncell.home import Home
@@ -43,13 +43,12 @@ class System:
         self.db = db
         self.config = Config(home.settings)
         self.serving = serving  # False in a command that makes its calls and exits.
-        self._services: dict[type[Service], Service] = {}
+        self._services: dict[type[Service], Any] = {}
         self._background: set[asyncio.Task[Any]] = set()
 
     def __getitem__(self, kind: type[S]) -> S:
-        if kind not in self._services:
-            self._services[kind] = kind(self)
-        return cast(S, self._services[kind])
+        service: S = self._services.get(kind) or self._services.setdefault(kind, kind(self))
+        return service
 
     async def start(self) -> None:
         for kind in Service.__subclasses__():

@@ -14,7 +14,7 @@ from horncell.batteries.installs import Installs
 from horncell.batteries.pack import Pack, key_of, with_needs
 from horncell.bridge import prolog
 from horncell.catalog.mesh import Mesh
-from horncell.cells.ops import Forget
+from horncell.cells.ops import Forget, Op
 from horncell.cells.owners import OPERATOR
 from horncell.cells.service import Cells
 from horncell.errors import HorncellError
@@ -49,7 +49,7 @@ class Packs(Service):
         self._refreshing, self._following = asyncio.Lock(), asyncio.Lock()
 
     def files(self, mesh: Mesh) -> dict[str, Path]:
-        """The policy packs in force by id, the operator's first. Theirs replaces a shipped one of its name."""
+        """The policy packs in force by id, the operator's first. They replace shipped ones by name."""
         own = self._own(mesh)
         policy = [entry.good.path for entry in own.values() if entry.good and entry.good.kind == "policy"]
         replaced = {key for key, entry in own.items() if entry.good and _replaces_policy(entry.good)}
@@ -157,7 +157,7 @@ class Packs(Service):
         waiting = {key: entry.waiting for key, entry in self._own(mesh).items() if entry.waiting}
         for pack in with_needs(waiting.values(), waiting):
             together = with_needs([pack], self.batteries(mesh))
-            ops = [*(each.clauses() for each in together), Forget(everything=True)]
+            ops: list[Op] = [*(each.clauses() for each in together), Forget(everything=True)]
             try:
                 await self.system[Cells].write(OPERATOR, "_packs", ops)
             except HorncellError as error:

@@ -34,7 +34,8 @@ def doctor(
     print(f"horncell {__version__} on Python {platform.python_version()} and SWI-Prolog {report['prolog']}")
     print(f"Home: {place.path} (store format {report['store_format']})")
     print(f"Server: {f'{owner.url} (process {owner.pid})' if owner else 'not running'}")
-    print(f"Rule packs: {', '.join(report['packs'])}\n")
+    print(f"Policy packs: {', '.join(report['packs'])}")
+    print(f"Cell packs: {', '.join(report['cell_packs'])}\n")
     width = max(len(tool["tool"]) for tool in report["tools"])
     print(f"{'Tool':{width}}  Effect  Verdict (arguments can make it stricter)")
     for tool in report["tools"]:

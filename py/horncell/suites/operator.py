@@ -121,6 +121,7 @@ async def report(ctx: Context, args: Args) -> Json:
         "prolog": f"{version // 10000}.{version // 100 % 100}.{version % 100}",
         "store_format": FORMAT,
         "packs": list(ctx.system[Packs].files(mesh)),
+        "cell_packs": sorted(pack.id for pack in ctx.system[Packs].batteries(mesh).values()),
         "tools": sorted(
             verdicts, key=lambda each: (mesh.tools[each["tool"]].origin != "builtin", each["tool"])
         ),
