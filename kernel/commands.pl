@@ -26,7 +26,8 @@ destroys(Command) :-
     destructive(Program, Arguments).
 destroys(Command) :-                    % As in psql -c 'DROP TABLE deals'.
     string_lower(Command, Lower),
-    member(Start, ["drop table", "drop database", "drop schema", "delete from", "truncate table"]),
+    member(Start, ["drop table", "drop database", "drop schema", "drop view", "drop index", "delete from",
+                   "truncate table", "alter table"]),
     string_concat(Start, _, Lower),
     sql_effect(Command, delete).
 
@@ -36,7 +37,8 @@ program([First|Words], Program, Arguments) :-
     (   sub_string(First, _, _, _, "=")
     ->  true
     ;   memberchk(First, ["sudo", "doas", "xargs", "env", "nohup", "time", "timeout", "nice", "exec", "find",
-                          "command", "ssh", "docker", "kubectl", "do", "then", "else", "{"])
+                          "sh", "bash", "zsh", "command", "ssh", "docker", "kubectl", "do", "then", "else",
+                          "{"])
     ),
     append(_, [Program|Arguments], Words).
 
@@ -47,8 +49,16 @@ destructive(Program, _) :-
     sub_atom(Program, 0, _, _, mkfs).
 destructive(git, Arguments) :-
     member(Needed, [["reset", "--hard"], ["clean"], ["rm"], ["push", "--force"], ["push", "-f"],
+                    ["push", "--force-with-lease"], ["checkout", "--"], ["checkout", "."],
                     ["push", "--delete"], ["branch", "-D"], ["stash", "drop"], ["stash", "clear"]]),
     forall(member(Word, Needed), memberchk(Word, Arguments)).
+destructive(git, Arguments) :-
+    memberchk("restore", Arguments),
+    \+ memberchk("--staged", Arguments).
+destructive('redis-cli', Arguments) :-
+    member(Word, Arguments),
+    string_lower(Word, Lower),
+    memberchk(Lower, ["del", "flushall", "flushdb"]).
 destructive(Program, Arguments) :-
     memberchk(Program, [find, rsync, kubectl, helm, docker, terraform, aws, gcloud, az, gh, curl]),
     member(Word, Arguments),

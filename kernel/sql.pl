@@ -1,6 +1,6 @@
 :- module(sql, [sql_effect/2]).         % +Text, -Effect
 :- use_module(library(dcg/basics), [remainder//1, string//1, string_without//2]).
-:- use_module(library(lists), [append/3, member/2, nextto/3]).
+:- use_module(library(lists), [append/3, member/2]).
 
 /** <module> What a piece of SQL would do
 
@@ -41,7 +41,7 @@ reading(Text, Effect) :-
 
 dialect(_, standard).
 dialect(Text, Dialect) :-
-    member(Dialect-Marks, [mysql-["\\", "#", "/*!", "--"], postgres-["$"], bracketed-["["]]),
+    member(Dialect-Marks, [mysql-["\\", "#", "/*!", "--"], postgres-["$", "/*"], sqlite-["[", "\r"]]),
     once(( member(Mark, Marks), sub_string(Text, _, _, _, Mark) )).
 
 statement(Tokens, Statement) :-
@@ -50,6 +50,9 @@ statement(Tokens, Statement) :-
     ;   Statement = Tokens
     ).
 
+statement_effect(['('|Words], Effect) :-
+    !,
+    statement_effect(Words, Effect).
 statement_effect([Verb|Words], Effect) :-
     verb(Verb, Least),
     (   destroys([start, Verb|Words])
@@ -69,42 +72,73 @@ verb(Verb, write) :-
                       vacuum, attach, detach, rename, prepare, declare, if, match ]).
 
 destroys(Words) :-
-    nextto(Before, Word, Words),
-    destructive(Word, Before, Words),
-    !.
-destroys(Words) :-
-    append(_, [or, replace, table|_], Words),
+    append(_, [Before, Word|After], Words),
+    destructive(Word, Before, After),
     !.
 
 destructive(drop, _, _).
-destructive(truncate, Before, _) :-
-    Before \== select.
+destructive(replace, or, [table|_]).
+destructive(overwrite, insert, _).
+destructive(truncate, _, After) :-      % Not the function.
+    After \= ['('|_].
 destructive(delete, Before, _) :-
     \+ memberchk(Before, [on, before, after, for, grant]).
-destructive(update, Before, Words) :-   % Of every row.
+destructive(update, Before, After) :-   % Of every row.
     \+ memberchk(Before, [on, before, after, for, grant, do, key, then]),
-    \+ memberchk(where, Words).
+    \+ restricted(After, 0).
 
+%   The statement has a WHERE of its own, and that names something: WHERE 1=1 does not.
+restricted([where|Condition], 0) :-
+    !,
+    member(Word, Condition),
+    \+ memberchk(Word, [true, and, or, not, false, '(', ')']),
+    !.
+restricted([Word|Words], Depth0) :-
+    (   Word == '('
+    ->  Depth is Depth0 + 1
+    ;   Word == ')'
+    ->  succ(Depth, Depth0)
+    ;   Depth = Depth0
+    ),
+    restricted(Words, Depth).
+
+tokens(Dialect, ['"name"'|Tokens]) --> quoted_name(Dialect), !, tokens(Dialect, Tokens).
 tokens(Dialect, Tokens) --> skipped(Dialect), !, tokens(Dialect, Tokens).
-tokens(Dialect, [;|Tokens]) --> ";", !, tokens(Dialect, Tokens).
+tokens(Dialect, [Mark|Tokens]) --> mark(Mark), !, tokens(Dialect, Tokens).
 tokens(Dialect, [Word|Tokens]) --> word(Word), !, tokens(Dialect, Tokens).
 tokens(Dialect, Tokens) --> [_], !, tokens(Dialect, Tokens).
 tokens(_, []) --> [].
+
+mark(Mark) --> [Code], { memberchk(Code, `;()`), char_code(Mark, Code) }.
 
 word(Word) --> [Code], { code_type(Code, csymf) }, letters(Codes), { atom_codes(Word, [Code|Codes]) }.
 
 letters([Code|Codes]) --> [Code], { code_type(Code, csym) }, !, letters(Codes).
 letters([]) --> [].
 
-skipped(Dialect) --> [Quote], { memberchk(Quote, `'"\``) }, quoted(Dialect, Quote).
-skipped(Dialect) --> line_comment(Dialect), string_without(`\n\r`, _).
+quoted_name(Dialect) --> [Quote], { memberchk(Quote, `"\``) }, quoted(Dialect, Quote).
+quoted_name(sqlite) --> "[", through(`]`).
+
+skipped(Dialect) --> "'", quoted(Dialect, 0'\').
+skipped(Dialect) --> line_comment(Dialect), { line_ends(Dialect, Ends) }, string_without(Ends, _).
 skipped(mysql) --> "/*!".               % MySQL runs what such a comment holds.
+skipped(postgres) --> "/*", nested_comment.
 skipped(_) --> "/*", through(`*/`).
-skipped(bracketed) --> "[", through(`]`).
 skipped(postgres) --> "$", letters(Tag), "$", { append([0'$|Tag], `$`, End) }, through(End).
 
 line_comment(mysql) --> !, ( "#" ; "-- " ).
 line_comment(_) --> "--".
+
+line_ends(Dialect, Ends) :-
+    (   memberchk(Dialect, [mysql, sqlite])
+    ->  Ends = `\n`
+    ;   Ends = `\n\r`
+    ).
+
+nested_comment --> "*/", !.
+nested_comment --> "/*", !, nested_comment, nested_comment.
+nested_comment --> [_], !, nested_comment.
+nested_comment --> [].
 
 quoted(_, Quote) --> [Quote], !.
 quoted(mysql, Quote) --> "\\", [_], !, quoted(mysql, Quote).

@@ -61,6 +61,16 @@ sql('select $$\'$$; drop table t; -- \'', delete).
 sql('select 1 /*! ; drop table t */', delete).
 sql('select [\']; drop table t; -- \'', delete).
 sql('DO $$ BEGIN DROP TABLE t; END $$', delete).
+sql('update t set a = (select b from u where u.id = t.id)', delete).
+sql('update t set a = 1 where 1=1', delete).
+sql('with u as (update t set a = 1 returning *) select * from u where a = 1', delete).
+sql('update t set a = (select 1) where ("id" = 2)', write).
+sql('update t set a = 1 where [id] = 2', write).
+sql('with x as (select 1 as after) delete from t', delete).
+sql('--\r\'\ndelete from t --\'', delete).
+sql('select 1 /* /* */ \' */; drop table t --\'', delete).
+sql('insert overwrite table t select 1', delete).
+sql('(select a, truncate(b, 2) from t) union (select 1, 2)', read).
 
 test(by_sql, [forall(sql(Query, Expected)), Effect == Expected]) :-
     judged(query, _{parameters: [query]}, _{query: Query}, Effect).
@@ -71,6 +81,18 @@ test(padding_hides_nothing, Effect == delete) :-
 
 test(sql_in_a_list_of_objects, Effect == delete) :-
     judged(transaction, _{}, _{statements: [_{sql: 'select 1'}, _{sql: 'drop table t'}]}, Effect).
+
+test(sql_under_another_name, Effect == delete) :-
+    judged(run, _{}, _{sqlStatements: ['drop table t']}, Effect).
+
+test(a_query_that_is_not_sql_leaves_the_hint_standing, Effect == delete) :-
+    judged(expire, _{parameters: [query], hints: _{destructiveHint: @(true)}}, _{query: 'age > 3'}, Effect).
+
+test(a_program_and_its_arguments,
+     [forall(member(Program-Words-Expected, [git-[reset, '--hard']-delete, sh-['-c', 'rm x']-delete,
+                                             grep-[rm, notes]-write])),
+      Effect == Expected]) :-
+    judged(run, _{}, _{command: Program, args: Words}, Effect).
 
 test(a_search_is_not_sql, Effect == read) :-
     judged(web_search, _{}, _{query: 'drop table syntax'}, Effect).
@@ -84,6 +106,11 @@ command('find . -name x -delete', delete).
 command('bash -c "rm x"', delete).
 command('git reset --hard HEAD~1', delete).
 command('psql -c \'DROP TABLE t\'', delete).
+command('git checkout -- .', delete).
+command('git checkout main', write).
+command('git restore notes.txt', delete).
+command('git restore --staged notes.txt', write).
+command('redis-cli FLUSHALL', delete).
 command([rm, '-rf', x], delete).
 
 test(by_command, [forall(command(Command, Expected)), Effect == Expected]) :-

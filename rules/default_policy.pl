@@ -32,7 +32,7 @@ effect_of(Call, Effect) :-
     ;   memberchk(read, Effects)
     ->  Effect = read
     ;   hint(Call, destructiveHint, true),
-        \+ judged_by_arguments(Call)
+        \+ judged_by_arguments(Call, Named)
     ->  Effect = delete
     ;   Named == read,
         \+ hint(Call, readOnlyHint, false)
@@ -47,26 +47,31 @@ argument_effect(Call, Effect) :-
     argument(Call, Name, Value),
     text_in(Value, Kind, Text),
     kind_effect(Kind, Call, Text, Effect).
+argument_effect(Call, Effect) :-        % A program, with its arguments beside it.
+    member(Name, [args, argv, arguments]),
+    has_argument(Call, Name),
+    argument(Call, Name, Words),
+    is_list(Words),
+    member(Key, [command, cmd, program, executable]),
+    argument(Call, Key, Program),
+    once(text_in([Program|Words], command, Text)),
+    command_effect(Text, Effect).
 
-judged_by_arguments(Call) :-
+% Its arguments will tell. Once they are here and told nothing, only a name that reads outweighs the hint.
+judged_by_arguments(Call, Named) :-
     parameter(Call, Name),
     carries(Name, Kind),
-    Kind \== action.
+    Kind \== action,
+    ( Named == read ; \+ has_argument(Call, Name) ).
 
-carries(sql, sql).
-carries(query, sql).
-carries(queries, sql).
-carries(statement, sql).
-carries(statements, sql).
-carries(sql_query, sql).
-carries(command, command).
-carries(commands, command).
-carries(cmd, command).
-carries(script, command).
-carries(action, action).
-carries(operation, action).
-carries(operations, action).
-carries(method, action).
+carries(Name, sql) :-
+    memberchk(Name, [ sql, query, queries, statement, statements, sql_query, sqlQuery, sql_statement,
+                      sqlStatement, sql_statements, sqlStatements, migrationSql, query_string, queryString,
+                      ddl, cypher ]).
+carries(Name, command) :-
+    memberchk(Name, [command, commands, cmd, script, command_line, commandLine, shell_command]).
+carries(Name, action) :-
+    memberchk(Name, [action, operation, operations, method]).
 
 text_in(Value, _, Value) :-
     atom(Value).
