@@ -211,3 +211,50 @@ def test_a_filter_on_the_real_value_matches(up):
     ref = up.ref([{"n": n, "card": card} for n, card in enumerate(CARDS)])
     where = [{"field": "card", "op": "eq", "value": int(CARDS[9])}]
     assert [row["n"] for row in up.call("frame.filter", cache_ref=ref, where=where)["records"]] == [9]
+
+
+@pytest.mark.parametrize(
+    "records",
+    [
+        [{"memo": f"see {card} today"} for card in CARDS[:2]],
+        [{"group_concat(card)": f"{CARDS[0]},{CARDS[0]}"}],
+        [{"row": json.dumps({"c": card})} for card in CARDS[:2]],
+        [{"note": f"paid with {CARDS[0]}"}],
+    ],
+)
+def test_cards_inside_the_text_of_a_column(up, records):
+    shown = json.dumps(up.body(records))
+    assert MARK.search(shown)
+    assert not any(card in shown for card in CARDS[:2])
+
+
+def test_other_long_numbers_inside_text_stay(up):
+    records = [
+        {"memo": f"see {n} today", "url": f"x.test/{VISA}"} for n in numbers(4 * 10**15, 5 * 10**15, 90)
+    ]
+    assert up.body(records)["records"] == records
+
+
+@pytest.mark.parametrize("tool", ["crm.read_file", "crm.get_data"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "al,{0},1\nbo,{1},2\n",
+        "name,card,n\r\nal,{0},1\r\nbo,{1},2,3,4\r\ncy\r\n",
+        "a.csv:\nname;card\nal;{0}\nbo;{1}\n\n---\nb.txt:\nhello\n",
+    ],
+)
+def test_a_table_that_stays_text_loses_its_cards_and_nothing_else(up, tool, text):
+    shown = up.body(text.format(*CARDS), tool=tool)["text"]
+    assert shown == text.format(*MARK.findall(shown))
+
+
+def test_code_with_card_numbers_is_exact(up):
+    code = 'CARDS = [\n    "{0}",\n    "{1}",\n]\npay(1,{0},2)\npay(2,{1},3)\n'.format(*CARDS)
+    assert up.body(code, tool="crm.read_file")["text"] == code
+
+
+def test_an_error_that_quotes_a_record(up):
+    error = up.stage(f"Key (card)=({VISA}) already exists.", isError=True).fail("crm.get_data")
+    assert MARK.search(error["message"])
+    assert VISA not in json.dumps(error)

@@ -56,6 +56,8 @@ class Redactor(Service):
         if not (missing := wanted - payload.screened) and not restored:
             return payload
         records, text = _kinds(missing)
+        if payload.result and payload.result.get("isError"):  # An error quotes the records at fault.
+            text = records
         if not (text or restored) and _evidently_clean(payload, records):
             return payload.noting(screened=payload.screened | wanted)
         if restored or missing not in payload.memo:
@@ -102,7 +104,7 @@ def _evidently_clean(payload: Payload, kinds: Kinds) -> bool:
     if payload.rows is not None or payload.blocks or payload.size > INLINE_BYTES:
         return False
     if payload.is_text:
-        return payload.verbatim or not hinted(kinds, payload.text or "")
+        return not hinted(kinds, payload.text or "")
     sent = payload.result or {}
     said = payload.text if "structuredContent" in sent or payload.extra else None
     whole = msgspec.json.encode((payload.value, said, sent.get("_meta"))).decode()

@@ -79,7 +79,8 @@ CLASSES = {
             others=_pattern(rf"\b({_NOT_PERSONAL}|sim)\b"),
             possible=_pattern(r"[2-6](?:[ -]?\d){11,18}"),
             inline=_pattern(
-                r"(?:(?i:\b(?:cards?|visa|mastercard|amex|discover|jcb|pan|cc|credit|debit)(?![a-z]))[^\d\n]{0,30}"
+                r"(?:(?i:\b(?:cards?|visa|mastercard|amex|discover|jcb|pan|cc|credit|debit"
+                r"|paid (?:with|by|using)|(?:charged|refund(?:ed)?) to)(?![a-z]))[^\d\n]{0,30}"
                 rf"|(?=\d{{4}}[ -]\d{{4,6}}[ -]\d{{4}})(?<!\d\d\d\d ))(?<![\w.-])(?P<it>[2-6]\d{{12,18}}"
                 rf"|[2-6]\d{{3}}(?:[ -]\d{{4}}){{3}}|3\d{{3}}[ -]\d{{6}}[ -]\d{{4,5}}){_END}"
             ),

@@ -21,6 +21,12 @@ FIELDS_NAMED = 20
 _EMBEDDED = re.compile(
     r"^(?P<headings>\|.*\|)\s*\n\|[-:| ]+\|.*(?:\n\|.*)+|^```\w*\r?\n(?:(?!```).*\n)*+```", re.MULTILINE
 )
+# Code is indented, or begins with a bracket or an assignment; prose has a space after its commas.
+_DELIMITED = re.compile(
+    r"^(?P<first>(?=\S)[^\n,;\t(=\[{]*+(?P<mark>[,;\t])[^\n(=\[{]*+)(?:\n(?=\S)(?=.*?(?P=mark)).*+)+",
+    re.MULTILINE,
+)
+_NUMBER_CELL = re.compile(r'(?:^|[,;\t])"?[0-9][0-9 -]{8,22}"?(?:[,;\t]|\r?$)', re.MULTILINE)
 
 
 def screened(screen: Screen, payload: Payload) -> Payload:
@@ -36,7 +42,7 @@ def screened(screen: Screen, payload: Payload) -> Payload:
     if payload.text is not None and "\n".join(parts) != payload.text:
         parts = [payload.text]
     if payload.verbatim and payload.is_text:
-        shown = [*map(screen.prose, parts)]
+        shown = [screen.prose(_tables(screen, part)) for part in parts]
     else:
         shown = _texts(screen, parts, changed)
     attached = [text for block in blocks if (text := _attached(block))]
@@ -105,7 +111,20 @@ def _mixed(screen: Screen, text: str) -> str:
             return delimited(screen, found[0], found["headings"].split("|")[1:-1], "|")
         return found[0] if _form(found[0]).is_text else _texts(screen, [found[0]], True)[0]
 
-    return screen.prose(_EMBEDDED.sub(embedded, text), known=True)
+    return screen.prose(_tables(screen, _EMBEDDED.sub(embedded, text)), known=True)
+
+
+def _tables(screen: Screen, text: str) -> str:
+    """Runs of delimited lines: a table that is ragged, has no header, or stands among other text."""
+
+    def table(found: re.Match[str]) -> str:
+        if not _NUMBER_CELL.search(found[0]):
+            return found[0]
+        first = found["first"]
+        names = [] if _NUMBER_CELL.search(first) else first.split(found["mark"])
+        return delimited(screen, found[0], [name.strip('\r"') for name in names], found["mark"])
+
+    return _DELIMITED.sub(table, text) if hinted(screen.records, text) else text
 
 
 def _form(text: str) -> Payload:

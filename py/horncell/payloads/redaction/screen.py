@@ -24,6 +24,7 @@ SAMPLE = 500
 # One random number in ten passes a check digit, so most of a column has to: (share, fewest values).
 EVIDENCE = {"neutral": (0.6, 1), "identifier": (0.9, 5)}
 _LONG_NUMBER = re.compile(r"[0-9](?:[ -]?[0-9]){11,19}")
+_AMONG_TEXT = re.compile(r"(?<![\w./#=-])(?P<it>[0-9]{13,19})(?![\w/-]|\.[0-9])")
 _HEADING = re.compile(r"[A-Za-z _#]{1,30}")
 _RUN = re.compile(r"(?<!\w)\w+")
 
@@ -144,17 +145,20 @@ class Screen:
                 for cell in [cell for cell, text in texts.items() if kind.possible.fullmatch(text)]:
                     if kind in named or (kind.valid and kind.valid(texts[cell])):
                         found[cell] = self._hide(kind, cell, texts.pop(cell), column[1])
+        prose = "\n".join(text for text in texts.values() if not text.isdigit())
+        bare = tuple(k for k in possible if k.valid and (k in named or _evident_among(k, column, prose)))
         for cell, text in texts.items():
             if type(cell) is not str or text.isdigit():
                 if text in self.restored:
                     found[cell] = self.restored[text]
             elif (self.restored or hinted(possible, cell)) and (
-                new := self._inline(cell, possible, column[1])
+                new := self._inline(cell, possible, column[1], bare)
             ) != cell:
                 found[cell] = new
         return found
 
-    def _inline(self, text: str, kinds: Kinds, field: str) -> str:
+    def _inline(self, text: str, kinds: Kinds, field: str, bare: Kinds = ()) -> str:
+        """The classes in `bare` need no word before them, since their column speaks for them."""
         for kind in kinds:
             if hinted((kind,), text):
 
@@ -165,6 +169,8 @@ class Screen:
                     return match[0].removesuffix(it) + self._hide(kind, it, it, field)
 
                 text = kind.inline.sub(hide, text)
+                if kind in bare:
+                    text = _AMONG_TEXT.sub(hide, text)
         return _replaced(text, self.restored) if self.restored else text
 
     def _hide(self, kind: Sensitive, real: Any, text: str, field: str) -> str:
@@ -176,14 +182,19 @@ class Screen:
         return mark
 
 
-def _evident(kind: Sensitive, column: Column, texts: Iterable[str]) -> bool:
+def _evident(kind: Sensitive, column: Column, texts: Iterable[str], least: int = 1) -> bool:
     """Whether the values alone show that a column holds the class."""
     if not kind.valid:
         return False
     numbers = list(filter(_LONG_NUMBER.fullmatch, texts))
     sample = numbers[:: len(numbers) // SAMPLE + 1]
     share, fewest = EVIDENCE[cue(kind, column[0], column[1])]
-    return len(sample) >= fewest and sum(map(kind.valid, sample)) >= share * len(sample)
+    return len(sample) >= max(fewest, least) and sum(map(kind.valid, sample)) >= share * len(sample)
+
+
+def _evident_among(kind: Sensitive, column: Column, prose: str) -> bool:
+    """The same of the numbers in a column's text that no word explains. One alone may be chance."""
+    return _evident(kind, column, dict.fromkeys(_AMONG_TEXT.findall(kind.inline.sub("", prose))), 2)
 
 
 def _hinted(series: pl.Series, kinds: Kinds) -> bool:
