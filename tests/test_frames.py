@@ -1,6 +1,10 @@
 """The frame and data tools, through the gateway."""
 
+import numpy as np
+import polars as pl
 import pytest
+
+from horncell.payloads.payload import Payload
 
 DEALS = [
     {"id": 1, "Stage Name": "won", "amount": 0.1, "closed": "2024-01-31T23:30:00-05:00", "who": {"n": "a"}},
@@ -215,3 +219,58 @@ def test_a_real_value_matches_its_placeholder(gateway):
         ((number, card),) = cells(gateway.call("frame.filter", cache_ref=ref, where=where))
         assert number == 1
         assert card != cards[0]["card_number"]
+
+
+def test_chosen_records_keep_their_keys_and_numbers_and_the_table_its_columns(gateway):
+    records = [{"id": 1, "x": 1}, {"id": 2, "x": 2.5, "y": None}, {"id": 3, "z": 4}]
+    reply = gateway.call("frame.filter", payload=records, where="id < 3")
+    for tool, args in [
+        ("frame.sort", {"by": "id"}),
+        ("frame.slice", {"offset": -9}),
+        ("data.take", {"n": 2}),
+        ("data.omit", {"keys": "z"}),
+    ]:
+        again = gateway.call(tool, cache_ref=reply["_dg"]["cache_ref"], **args)
+        assert repr(again["records"]) == repr(records[:2])
+    assert (
+        gateway.call("data.aggregate", cache_ref=reply["_dg"]["cache_ref"], op="sum", field="z")["value"] == 0
+    )
+
+
+def test_the_ref_of_one_object_holds_the_object(gateway):
+    got = gateway.call("data.get", payload={"who": {"a": 1, "b": 2}}, path="who")
+    picked = gateway.call("data.pick", cache_ref=got["_dg"]["cache_ref"], keys="a")
+    merged = gateway.call("data.merge", cache_ref=picked["_dg"]["cache_ref"], **{"with": {"c": 3}})
+    assert (got["value"], picked["data"], merged["data"]) == ({"a": 1, "b": 2}, {"a": 1}, {"a": 1, "c": 3})
+
+
+def test_line_items_are_totalled_after_explode(gateway):
+    orders = [
+        {"id": 1, "items": [{"q": 2}, {"q": 1}]},
+        {"id": 2, "items": []},
+        {"id": 3, "items": [{"q": 5}]},
+    ]
+    total = {"by": "id", "agg": {"items.q": "sum"}}
+    assert "frame.explode" in gateway.fail("frame.group", payload=orders, **total)["message"]
+    ref = gateway.call("frame.explode", payload=orders, field="items")["_dg"]["cache_ref"]
+    assert cells(gateway.call("frame.group", cache_ref=ref, **total)) == [[1, 3], [3, 5]]
+    assert gateway.call("frame.explode", payload=[], field="items")["records"] == []
+
+
+def test_a_missing_column_names_the_arrays_of_an_object(gateway):
+    graph = {"entities": [{"name": "a"}], "relations": [{"to": "a"}, {"to": "b"}]}
+    message = gateway.fail("frame.filter", payload=graph, where="name == 'a'")["message"]
+    assert "'relations', 'entities'" in message
+
+
+@pytest.mark.parametrize(("op", "expected"), [("sum", 0.12), ("mean", 0.04), ("max", "12345678901234567.89")])
+def test_decimals_too_long_for_a_float_are_exact(gateway, op, expected):
+    amounts = ["12345678901234567.89", "-12345678901234567.88", 0.11, None]
+    assert gateway.call("data.aggregate", payload=amounts, op=op)["value"] == expected
+
+
+def test_a_slice_does_not_hold_on_to_its_table():
+    whole = pl.DataFrame({"n": range(10_000)})
+    part = Payload(rows=whole).chosen(slice(3)).rows
+    assert part["n"].to_list() == [0, 1, 2]
+    assert not np.shares_memory(part["n"].to_numpy(), whole["n"].to_numpy())

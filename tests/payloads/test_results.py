@@ -161,3 +161,14 @@ def test_following_next_gives_every_character(up):
         reply = up.call("text.lines", cache_ref=ref, end=10**9, **place)
         read, place = read + reply["text"], reply.get("next")
     assert read == text
+
+
+@pytest.mark.parametrize(
+    "paging", [{"totalRows": "9"}, {"total": {"value": 9}}, {"NextContinuationToken": "x"}, {"last_page": 4}]
+)
+def test_more_ways_of_saying_that_pages_follow(up, paging):
+    assert up.got({"rows": [{"v": 1}], **paging})["partial"] is True
+
+
+def test_a_search_says_that_a_pattern_was_taken_literally(up):
+    assert "regex" in up.call("text.search", cache_ref=up.ref("line 18"), pattern="1[89]")["note"]

@@ -11,6 +11,7 @@ from horncell.frames.columns import (
     finite,
     identity,
     kind_of,
+    long_decimals,
     magnitude,
     numbered,
     numbers,
@@ -20,7 +21,7 @@ from horncell.frames.columns import (
     unknown,
 )
 from horncell.frames.compare import extremes, ranks
-from horncell.frames.sums import Plan, divide, too_large, total, whole_type
+from horncell.frames.sums import Plan, decimal_total, divide, too_large, total, whole_type
 from horncell.lazy import pl
 
 OPS = ("sum", "mean", "count", "count_distinct", "min", "max", "median", "std", "var", "first", "last", "p90")
@@ -97,6 +98,8 @@ def _plan(op: str, values: pl.Series, groups: pl.DataFrame) -> Plan:
         return Plan([(identity(values), lambda part: part.drop_nulls().n_unique())], _whole)
     if op in ("first", "last"):
         return Plan([(finite(values), lambda part: getattr(part.drop_nulls(), op)())])
+    if op in ("sum", "mean", "min", "max") and (exact := long_decimals(values)) is not None:
+        return Plan([(exact, op)]) if op in ("min", "max") else decimal_total(exact, mean=op == "mean")
     if op in ("min", "max"):
         return _extreme(op, values)
     values = finite(numbers(values, f", so it has no {op}"))

@@ -15,6 +15,7 @@ from horncell.readers.records import check_width, member, values_of
 
 Kind = Literal["number", "text", "boolean", "date", "null"]
 NAMES_SHOWN = 30
+FLOAT_DIGITS = 15
 
 
 def unknown(what: str, name: str, names: Iterable[str]) -> HorncellError:
@@ -59,6 +60,8 @@ def _inside(values: pl.Series, step: str) -> pl.Series:
     if re.fullmatch(r"-?\d{1,9}", step) and any(isinstance(cell, list) for cell in cells):
         return member(values, int(step))
     keys = dict.fromkeys(key for cell in cells if isinstance(cell, dict) for key in cell)
+    if not keys and any(isinstance(cell, list) for cell in cells):
+        raise invalid(f"Column {values.name!r} holds lists. frame.explode gives one row for each item.")
     if step not in keys:
         raise unknown(f"field in {values.name!r} named", step, keys)
     return found
@@ -170,6 +173,20 @@ def numbers(values: pl.Series, purpose: str = "") -> pl.Series:
         )
         raise bad_cell(values, bad, f"is not a number{purpose}.{advice}")
     return found
+
+
+def long_decimals(values: pl.Series) -> pl.Series | None:
+    """A column as decimals, if it has fractions and more digits than a float keeps."""
+    if values.dtype in (pl.String, pl.Binary):
+        text = scalars(values)
+        if not (text.str.len_bytes() > FLOAT_DIGITS).any():
+            return None
+        text = trimmed(text)
+        if not text.str.contains(r"^[+-]?[0-9]{1,28}(\.[0-9]{1,9})?$").all():
+            return None
+        values = text.cast(pl.Decimal(38, magnitude(text.str.extract(r"\.(.*)").str.len_bytes())))  # type: ignore[arg-type]
+    long = isinstance(values.dtype, pl.Decimal) and values.dtype.scale
+    return values if long and magnitude(values.to_physical()) >= 10**FLOAT_DIGITS else None
 
 
 def finite(values: pl.Series) -> pl.Series:

@@ -6,9 +6,12 @@ from collections.abc import Callable
 from typing import Annotated, Any
 
 from horncell.call import Context
+from horncell.errors import HorncellError, invalid
+from horncell.frames.columns import NAMES_SHOWN
 from horncell.frames.conditions import Where, matches
 from horncell.frames.specs import Specs, sorted_rows
 from horncell.lazy import pl
+from horncell.payloads.paths import spelled, tables_in
 from horncell.payloads.payload import Payload
 from horncell.payloads.redaction import Redactor
 from horncell.payloads.refs import Refs, Source
@@ -47,4 +50,12 @@ class Sort(Source):
 async def derive(ctx: Context, source: Source, step: Callable[[Payload], Payload]) -> Payload:
     """`step` of the source's data, off the event loop when that is large."""
     data = await ctx.system[Refs].load(ctx, source)
-    return await compute(data, step, data)
+    try:
+        return await compute(data, step, data)
+    except HorncellError as error:
+        tables = await compute(data, tables_in, data.value) if isinstance(data.value, dict) else []
+        if not tables or not error.message.startswith("There is no column"):
+            raise
+        paths = ", ".join(repr(spelled(keys))[:100] for keys, _ in tables[:NAMES_SHOWN])
+        advice = f"The rows are the first of these arrays, unless `path` picks another: {paths}."
+        raise invalid(f"{error.message} {advice}") from error

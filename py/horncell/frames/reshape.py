@@ -10,6 +10,7 @@ from horncell.frames.columns import column, identity, numbered, table, texts, un
 from horncell.frames.compare import alike
 from horncell.frames.functions import choose
 from horncell.lazy import pl
+from horncell.readers.records import column_of, values_of
 
 JOINS = ("inner", "left", "right", "full", "semi", "anti", "cross")
 MAX_CELLS = 50_000_000  # Of a pivot, and of a join that has more rows than its inputs together.
@@ -97,3 +98,13 @@ def pivot(keys: Sequence[pl.Series], across: pl.Series, op: str, values: pl.Seri
         spread = cells.gather(nowhere.clone().scatter(part["row"], part["cell"])).alias(name)
         result.append(spread.fill_null(0) if op_named(op).startswith("count") else spread)
     return table(result)
+
+
+def explode(frame: pl.DataFrame, field: str) -> pl.DataFrame:
+    """One row for each item in the column. An empty list or a null gives none, and any other value one."""
+    cells = values_of(column(frame, field))
+    lists = [cell if isinstance(cell, list) else [] if cell is None else [cell] for cell in cells]
+    if sum(map(len, lists)) * frame.width > MAX_CELLS:
+        raise exceeded("explode_cells", f"Unnesting gives a table of at most {MAX_CELLS:,} cells.")
+    rows = pl.Series([row for row, items in enumerate(lists) for _ in items], dtype=pl.UInt32)
+    return frame[rows].with_columns(column_of(field, [item for items in lists for item in items]))

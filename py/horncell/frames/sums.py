@@ -13,12 +13,14 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import partial
+from typing import cast
 
 from horncell.errors import HorncellError, exceeded, invalid
 from horncell.frames.columns import magnitude, narrow, only
 from horncell.lazy import np, pl
-from horncell.readers.records import EXACT_FLOAT
+from horncell.readers.records import EXACT_FLOAT, column_of, plain
 
 MAX_PLACES = 9  # The most digits after the point that count as a short decimal.
 MAX_SLICES = 6  # Beyond this, each group's values are handed to `math.fsum`.
@@ -65,6 +67,20 @@ def total(values: pl.Series, *, mean: bool = False) -> Plan:
     if values.dtype == pl.Float64:
         return Plan(parts, lambda sums: divide(sums, pl.Series([scale])))
     return Plan(parts, narrow)
+
+
+def decimal_total(values: pl.Series, *, mean: bool = False) -> Plan:
+    """The same of a column of decimals. A sum that a float would round is text."""
+    units, places = values.to_physical(), cast("pl.Decimal", values.dtype).scale
+    whole_type(max(magnitude(units), 10**places) * len(units))
+    if mean:
+        unit = pl.Series([10**places], dtype=pl.Int128)
+        return Plan(
+            [(units, "sum"), (units, "count")], lambda sums, n: divide(sums, n.cast(pl.Int128) * unit)
+        )
+    return Plan(
+        [(units, "sum")], lambda sums: column_of("", [plain(Decimal(f"{n}e-{places}")) for n in sums])
+    )
 
 
 def divide(top: pl.Series, bottom: pl.Series) -> pl.Series:

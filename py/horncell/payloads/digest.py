@@ -13,6 +13,7 @@ import struct
 from typing import Any
 
 import msgspec
+from msgspec import UNSET
 
 from horncell.lazy import np, pl
 from horncell.payloads.payload import Payload
@@ -124,9 +125,8 @@ def digest_of(payload: Payload) -> str:
 def key_of(payload: Payload, server: str) -> str:
     """What a ref is named after: equal only for payloads that no tool can tell apart."""
     if "bytes" not in payload.memo:
-        data = digest_of(payload) if payload.rows is not None else payload.json()
-        text = None if payload.is_text else payload.text
-        forms = (payload.rows is not None, payload.is_text, data, text)
+        rows = None if payload.rows is None else digest_of(payload)
+        forms = (rows, () if payload.value is UNSET else (payload.value,), payload.text)
         payload.memo["bytes"] = hashlib.sha256(msgspec.json.encode(forms)).digest()
     marks = msgspec.json.encode((server, payload.partial, payload.verbatim, payload.extra, payload.blocks))
     return hashlib.sha256(payload.memo["bytes"] + marks).hexdigest()[:16]

@@ -8,7 +8,7 @@ from horncell.payloads.paths import WRAPPER_KEYS, arrays_in, tables_in
 
 # Names are compared in lower case, with letters only.
 _NEXT = re.compile(
-    r"(odata)?next(page)?(cursor|token|link|ur[il]|offset|marker|recordsurl)?|continuation(token)?"
+    r"(odata)?next(page)?(cursor|token|link|ur[il]|offset|marker|recordsurl)?|(next)?continuation(token)?"
     r"|lastevaluatedkey|has(more|next)(page|pages|results|data|items)?|more(results|records|available)?"
     r"|(is)?(truncated|partial)|incomplete(results)?"
 )
@@ -16,7 +16,7 @@ _FINISHED = re.compile(r"done|islast(page)?")
 _TOTAL = re.compile(
     r"(odata|total)count|total(size|results|items|records|rows|elements|hits)?|count|numfound"
 )
-_PAGES = re.compile(r"totalpages|pages|pagecount|numpages")
+_PAGES = re.compile(r"totalpages|pages|pagecount|numpages|lastpage")
 _PAGING = re.compile(r"meta|(response)?metadata|pag(e|ing|ination|einfo)|links|info|cursors?")
 _THING = re.compile(r"(?!request|query|search|trace|scroll)(\w*id|currency|subtotal|tax)")
 _VAGUE = frozenset({"total", "count", "done", "pages"})  # An invoice has a total too, and a task can be done.
@@ -55,6 +55,10 @@ def _says_more(name: str, field: Any, counts: tuple[int, int]) -> bool:
         return bool(field) and not isinstance(field, list) and field != "false"
     if _FINISHED.fullmatch(name):
         return field is False
+    if isinstance(field, dict):  # As Elasticsearch gives its total.
+        field = field.get("value")
+    if isinstance(field, str) and re.fullmatch(r"[0-9]{1,18}", field):
+        field = int(field)
     if type(field) is not int:
         return False
     if _TOTAL.fullmatch(name):

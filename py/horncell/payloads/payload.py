@@ -23,18 +23,20 @@ class Payload:
     """It is not edited once a tool has returned it, so that what is worked out from it can be kept."""
 
     rows: pl.DataFrame | None = None
-    value: Any = UNSET  # A JSON value.
+    value: Any = UNSET  # A JSON value. Beside `rows`, the same records as their source wrote them.
     text: str | None = None  # Beside `rows` or `value`, the text that they were read from.
     result: dict[str, Any] | None = None  # An upstream's MCP `CallToolResult`, as it came.
     partial: bool = False  # Known to be incomplete.
     extra: dict[str, Any] = field(default_factory=dict)  # Small fields sent beside the data or its shape.
     blocks: Sequence[dict[str, Any]] = ()  # Images and other MCP content blocks that are not text.
+    rows_key: str = "records"  # What a reply calls the rows, when it has them all.
     verbatim: bool = False  # A file to be shown as its text, whatever that parses as.
     integration: str = ""  # The upstream that it came from, which may be sent its redacted values again.
     screened: Classes = frozenset()  # What it has been searched for.
     redacted: dict[str, list[str]] = field(default_factory=dict)  # The fields with placeholders, by class.
     restored: dict[str, str] = field(default_factory=dict)  # Placeholders, by the real values sent upstream.
     ref: str = ""  # The ref that it was loaded from.
+    under: str = ""  # The key under which a reply puts the value, which a ref holds bare.
     memo: dict[Any, Any] = field(default_factory=dict, init=False)  # Its size, table, digest and the like.
 
     @property
@@ -89,6 +91,18 @@ class Payload:
                 "text.lines and text.search read text."
             )
         raise invalid(f"The data is the single value {str(data)[:60]!r}, so it has no rows.")
+
+    def chosen(self, rows: pl.Series | slice) -> Payload:
+        """The rows of `table` at these places, or where this mask holds. JSON records stay as they were."""
+        frame = self.table()
+        if isinstance(rows, slice):  # Gathered, since a view would keep all of the table in memory.
+            rows = pl.int_range(*rows.indices(frame.height), eager=True)
+        masked = rows.dtype == pl.Boolean
+        frame = frame.filter(rows) if masked else frame[rows]
+        if self.value is UNSET or not any(each.has_nulls() or each.dtype == pl.Float64 for each in frame):
+            return Payload(rows=frame)
+        records = self.records()
+        return Payload(rows=frame, value=[records[row] for row in (rows.arg_true() if masked else rows)])
 
     def json(self) -> Any:
         """The data as a JSON value. Text that is not data is a string."""

@@ -67,7 +67,7 @@ def _takes_structure(schema: Any) -> bool:
 
 
 def as_json(payload: Payload) -> str:
-    return msgspec.json.encode(plain(payload.value) if payload.rows is None else payload.json()).decode()
+    return msgspec.json.encode(payload.json() if payload.value is msgspec.UNSET else plain(payload.value)).decode()
 
 
 def _as_csv(payload: Payload, keep_formulas: bool) -> tuple[str, int]:

@@ -3,6 +3,9 @@
 import re
 from typing import Any
 
+import msgspec
+from msgspec import UNSET
+
 from horncell.bridge import prolog
 from horncell.call import Context, Json, Reply
 from horncell.errors import HorncellError, exceeded
@@ -61,13 +64,22 @@ def _whole(payload: Payload, kind: str) -> Json:
     if kind == "text":
         return {"text": payload.text, **beside} if payload.text or not payload.blocks else {**beside}
     data: Any = payload.json()
-    if payload.rows is None and payload.text and _NOT_A_NUMBER.search(payload.text):
+    if payload.value is not UNSET and _has_no_number(payload):
         data = plain(data)
+    if payload.under:
+        return {payload.under: data, **beside}
     if kind == "records":
-        return {"records": data, "count": len(data), **beside}
+        return {payload.rows_key: data, "count": len(data), **beside}
     if isinstance(data, dict) and _is_free(data, beside, payload):
         return {**data, **beside}
     return {"value": data, **beside}
+
+
+def _has_no_number(payload: Payload) -> bool:
+    """Whether it may hold NaN or an infinity, which the encoder would write as null."""
+    if payload.text:
+        return bool(_NOT_A_NUMBER.search(payload.text))
+    return b"null" in msgspec.json.encode(payload.value)
 
 
 def _is_free(data: Json, beside: Json, payload: Payload) -> bool:

@@ -50,7 +50,7 @@ def _listing(data: Payload) -> Payload:
 
 def _chosen(data: Payload, rows: pl.Series | slice) -> Payload:
     if data.rows is not None:
-        return Payload(rows=data.rows[rows])
+        return data.chosen(rows)
     items = _items(data)
     return Payload(value=items[rows] if isinstance(rows, slice) else [items[row] for row in rows.to_list()])
 
@@ -63,7 +63,7 @@ def _objects(data: Payload) -> list[Json]:
 
 
 def _shaped_like(data: Payload, objects: list[Json]) -> Payload:
-    return Payload(value={"data": objects[0]} if isinstance(data.value, dict) else objects)
+    return Payload(value=objects[0], under="data") if isinstance(data.value, dict) else Payload(value=objects)
 
 
 def _keys(data: Payload) -> list[str]:
@@ -81,9 +81,7 @@ async def get(ctx: Context, args: Source) -> Payload:
             found = value_at(data.json(), args.path or [])
         except HorncellError as error:
             return Payload(value={"value": None, "found": False, "hint": error.message})
-        if isinstance(found, dict) or is_records(found):
-            return Payload(value={"value": found, "found": True})
-        return Payload(value=found, extra={"found": True})
+        return Payload(value=found, under="value", extra={"found": True})
 
     return await derive(ctx, Source(payload=args.payload, cache_ref=args.cache_ref), step)
 
@@ -98,7 +96,7 @@ def _with_keys(data: Payload, names: list[str], *, keep: bool) -> Payload:
         raise unknown("key", names[0], known)
     kept = [name for name in wanted if name not in absent] if known else []
     kept = kept if keep else [name for name in known if name not in wanted]
-    if data.rows is not None:
+    if data.rows is not None and data.value is msgspec.UNSET:
         result = Payload(rows=table(map(data.rows.get_column, kept), data.rows.height))
     else:
         result = _shaped_like(
@@ -180,7 +178,7 @@ async def flatten(ctx: Context, args: Source) -> Payload:
 
     def step(data: Payload) -> Payload:
         if data.rows is not None and pl.Binary not in data.rows.dtypes:
-            return Payload(rows=data.rows)
+            return Payload(rows=data.rows, value=data.value)
         if isinstance(data.value, list) and not is_records(data.value):
             return Payload(value=[item for inner in data.value for item in listed(inner)])
         return _shaped_like(data, [_flat(each, "", {}) for each in _objects(data)])
@@ -206,8 +204,9 @@ async def merge(ctx: Context, args: Merge) -> Payload:
     second = await ctx.system[Refs].load(ctx, Source(payload=args.other))
 
     def step() -> Payload:
-        if first.rows is not None and second.rows is not None and first.rows.schema == second.rows.schema:
-            return Payload(rows=first.rows.vstack(second.rows))
+        top, bottom = (data.rows if data.value is msgspec.UNSET else None for data in (first, second))
+        if top is not None and bottom is not None and top.schema == bottom.schema:
+            return Payload(rows=top.vstack(bottom))
         base, over = first.json(), second.json()
         if isinstance(base, list) and isinstance(over, list):
             return Payload(value=base + over)

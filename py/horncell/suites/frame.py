@@ -51,13 +51,13 @@ async def select(ctx: Context, args: Select) -> Payload:
 @tool("frame.filter", effect="none", pure=True)
 async def filter_rows(ctx: Context, args: Filter) -> Payload:
     """Keep only the rows of a table that match conditions: equal to, over, under, between, containing."""
-    return await derive(ctx, args, lambda data: Payload(rows=data.table().filter(args.rows(ctx, data))))
+    return await derive(ctx, args, lambda data: data.chosen(args.rows(ctx, data)))
 
 
 @tool("frame.sort", effect="none", pure=True)
 async def sort(ctx: Context, args: Sort) -> Payload:
     """Sort or rank the rows of a table. With `limit`, the top N: highest, lowest, latest or earliest."""
-    return await derive(ctx, args, lambda data: Payload(rows=data.table()[args.rows(data)]))
+    return await derive(ctx, args, lambda data: data.chosen(args.rows(data)))
 
 
 class Group(Source):
@@ -137,7 +137,22 @@ class Slice(Source):
 @tool("frame.slice", effect="none", pure=True)
 async def slice_rows(ctx: Context, args: Slice) -> Payload:
     """Take a range of rows from a table: the first N, the last N or a page."""
-    return await _rows(ctx, args, lambda frame: frame.slice(max(args.offset, -frame.height), args.limit))
+
+    def step(data: Payload) -> Payload:
+        kept = range(data.table().height)[args.offset :][: args.limit]
+        return data.chosen(slice(kept.start, kept.stop))
+
+    return await derive(ctx, args, step)
+
+
+class Explode(Source, kw_only=True):
+    field: Annotated[str, doc("The column of lists. Its items' fields are then `FIELD.name`.")]
+
+
+@tool("frame.explode", effect="none", pure=True)
+async def explode(ctx: Context, args: Explode) -> Payload:
+    """Unnest a column of lists, such as each order's line items or tags, into one row for each item."""
+    return await _rows(ctx, args, lambda frame: reshape.explode(frame, args.field))
 
 
 class Pluck(Source, kw_only=True):

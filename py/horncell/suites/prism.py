@@ -20,9 +20,9 @@ class Paginate(Source):
 async def paginate(ctx: Context, args: Paginate) -> Payload:
     """Read one page of the records of a large result, by page number."""
     data = await ctx.system[Refs].load(ctx, args)
-    records = await compute(data, data.records) if data.rows is None else data.rows
+    records = data.rows if data.rows is not None else await compute(data, data.records)
     start, total = (args.page - 1) * args.per_page, len(records)
-    page = records[min(start, total) : start + args.per_page]
+    page = slice(start, start + args.per_page)
     extra = {
         "page": args.page,
         "per_page": args.per_page,
@@ -31,4 +31,5 @@ async def paginate(ctx: Context, args: Paginate) -> Payload:
         "has_more": start + args.per_page < total,
         "_no_head": True,
     }
-    return Payload(value=page, extra=extra) if isinstance(page, list) else Payload(rows=page, extra=extra)
+    shown = Payload(value=records[page]) if isinstance(records, list) else data.chosen(page)
+    return shown.noting(extra=extra)

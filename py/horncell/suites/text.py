@@ -21,6 +21,7 @@ from horncell.tool import Args, doc, tool
 DEFAULT_LINES = 200
 MAX_CHARACTERS = 120_000  # Of the lines in one reply.
 EXCERPT = 300  # Characters of a line that a search shows.
+_SPECIAL = frozenset("[*+?|^$\\")
 
 
 class Text(Args):
@@ -108,7 +109,9 @@ def _search(data: Payload, args: Search) -> Payload:
         matches.append(match)
         if (spent := spent + len(str(match))) > MAX_CHARACTERS:
             break
-    extra = {"total": len(found), "line_count": len(every)}
+    extra: Json = {"total": len(found), "line_count": len(every)}
+    if not (matches or args.regex) and not _SPECIAL.isdisjoint(args.pattern):
+        extra["note"] = "The pattern was taken literally. With regex: true it is a regular expression."
     return Payload(value=matches, extra=extra, partial=len(matches) < len(found))
 
 
