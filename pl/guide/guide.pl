@@ -60,7 +60,7 @@ move(Dialog, Dialog.trail, unknown).
 option(Budget, Parent, Branch, Option, Number, Next) :-
     Next is Number + 1,
     ( Parent == '' -> atom_number(Id, Number) ; atomic_list_concat([Parent, Number], '.', Id) ),
-    (   ( Budget == unlimited ; Branch.cost =< Budget ),
+    (   ( Budget == unlimited -> true ; Branch.cost =< Budget ),
         Branch.get(needed, []) == []
     ->  Viable = true
     ;   Viable = false

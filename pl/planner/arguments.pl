@@ -1,10 +1,10 @@
 :- module(arguments,
-          [ arguments/5,                % +Scene, +Tool, +Steps, -Arguments, -Places
+          [ arguments/5,                % +Scene, +Tool, +Steps, -Arguments, -Fill
             affinity/5,                 % +Tool, +Input, +Producer, +Output, -Affinity
             kinship/3,                  % +Tool, +Other, -Kinship
             share/3                     % +Items, +Among, -Share
           ]).
-:- use_module(library(apply), [exclude/3, include/3]).
+:- use_module(library(apply), [exclude/3, include/3, maplist/2]).
 :- use_module(library(lists), [append/3, last/2, member/2, nth0/3]).
 :- use_module('../../kernel/packs', [says/2]).
 :- use_module(values, [cue/3, value_offer/4]).
@@ -25,9 +25,9 @@ A Scene is a dict: the `mesh`, the types that the caller has (`have`), the
 are `strict`, by type alone. Steps are step(Number, Tool, Arguments), latest first.
 */
 
-%!  arguments(+Scene:dict, +Tool:dict, +Steps:list, -Arguments:list(pair), -Places:list) is det.
-%   Places are the parts of the goal that Arguments use up.
-arguments(Scene, Tool, Steps, Arguments, Places) :-
+%!  arguments(+Scene:dict, +Tool:dict, +Steps:list, -Arguments:list(pair), -Fill) is det.
+%   Fill is fill(Places, Scores): the parts of the goal that Arguments use up, and Name-Score for each filled.
+arguments(Scene, Tool, Steps, Arguments, fill(Places, Scores)) :-
     findall(offer(Score, Name, Takes, Source),
             ( member(Input, Tool.inputs),
               offer(Scene, Tool, Input, Steps, offer(Score, Takes, Source)),
@@ -37,19 +37,20 @@ arguments(Scene, Tool, Steps, Arguments, Places) :-
     sort(1, @>=, Offers0, Offers),
     accept(Offers, [], Taken, [], Chosen),
     include(integer, Taken, Places),
+    findall(Name-Score, member(Name-(Score-_), Chosen), Scores),
     findall(Input-Source,
             ( member(Input, Tool.inputs),
               Input.path = [Name],
-              ( memberchk(Name-Source, Chosen) -> true ; Input.required == @(true), Source = hole )
+              ( memberchk(Name-(_-Source), Chosen) -> true ; Input.required == @(true), Source = hole )
             ),
             Arguments).
 
 accept([], Taken, Taken, Chosen, Chosen).
-accept([offer(_, Name, Takes, Source)|Offers], Taken0, Taken, Chosen0, Chosen) :-
+accept([offer(Score, Name, Takes, Source)|Offers], Taken0, Taken, Chosen0, Chosen) :-
     (   \+ memberchk(Name-_, Chosen0),
         \+ ( member(Thing, Takes), memberchk(Thing, Taken0) )
     ->  append(Takes, Taken0, Taken1),
-        accept(Offers, Taken1, Taken, [Name-Source|Chosen0], Chosen)
+        accept(Offers, Taken1, Taken, [Name-(Score-Source)|Chosen0], Chosen)
     ;   accept(Offers, Taken0, Taken, Chosen0, Chosen)
     ).
 
@@ -58,6 +59,12 @@ offer(Scene, _, Input, _, offer(10, [], given(Type))) :-
     memberchk(Type, Scene.have).
 offer(Scene, Tool, Input, _, Offer) :-
     value_offer(Scene, Tool, Input, Offer).
+offer(_, Tool, Input, [step(_, Last, Arguments)|_], offer(0.7, [], value(Value, other))) :-
+    Input.required == @(true),          % "Create the folder x and list it": the same thing goes to the same API.
+    Input.role \== plain,
+    Tool.integration == Last.integration,
+    member(Earlier-value(Value, _), Arguments),
+    maplist(same_in(Earlier, Input), [path, kind, type]).
 offer(Scene, Tool, Input, Steps, offer(Score, Takes, link(Number, Output, Basis))) :-
     nth0(Age, Steps, step(Number, Producer, _)),
     member(Output, Producer.outputs),
@@ -83,6 +90,10 @@ offer(Scene, Tool, Input, Steps, offer(Score, Takes, link(Number, Output, Basis)
     length(Output.path, Depth),
     Score is Evidence - (Age + Depth) / 100.
 
+same_in(Field, Other, Key) :-
+    get_dict(Key, Field, Value),
+    get_dict(Key, Other, Value).
+
 %   Fit is a little less than nothing if the value has to change its kind on the way.
 carries(Output, Input, Fit) :-
     get_dict(kind, Output, From),
@@ -96,8 +107,8 @@ carries(Output, Input, Fit) :-
     ;   ( From == To ; From == any ; To == any )
     ->  Fit = 0
     ;   From \== boolean,
-        ( To == string ; To == array ; From-To == string-number )
-    ->  Fit = -0.2
+        memberchk(To, [string, array])
+    ->  Fit = -0.1
     ).
 
 %   The fields are alike, or the clause mentions the result, or else nothing else could be meant.
@@ -106,7 +117,7 @@ evidence(_, Tool, Input, _-Producer, Output, Evidence, []) :-
     affinity(Tool, Input, Producer, Output, Affinity),
     Affinity >= 0.6,
     kinship(Tool, Producer, Kinship),
-    Evidence is Affinity * (0.5 + Kinship).
+    Evidence is Affinity * (0.3 + Kinship).
 evidence(Scene, _, Input, Age-Producer, Output, Evidence, [mention(Place)]) :-
     member(Mention, Scene.request.mentions),
     _{stems: Stems, points: Points, cues: Cues, place: Place} :< Mention,
@@ -120,9 +131,9 @@ evidence(Scene, _, Input, Age-Producer, Output, Evidence, [mention(Place)]) :-
     Input.choices == [],
     cue(Cues, Input, Cue),
     share(Input.stems, Stems, Same),
-    ( Input.required == @(true) ; Cue > 0.8 ),
+    once(( Input.required == @(true) ; Cue > 0.8 ; Same > 0, Named + Loosely > 0 )),
     ( Input.role == Output.role -> Clash = 0 ; Input.role == plain -> Clash = 0.1 ; Clash = 0.5 ),
-    Evidence is 0.5 + Reference + (Cue + Same) / 2 - Clash.
+    Evidence is 0.8 + Reference / 3 + (Cue + Same) / 6 - Clash.
 evidence(_, _, Input, 0-_, Output, 0.3, [latest]) :-
     Input.required == @(true),
     Input.role == plain,
@@ -144,14 +155,16 @@ affinity(Tool, Input, Producer, Output, Affinity) :-
         (   Type \== '',
             get_dict(type, Output, Type)
         ->  Affinity = 1
-        ;   ( OutputRole == identifier ; share(Made, Wanted, 1) ; share(Made, WantedAbout, 1) )
+        ;   memberchk(Output.kind, [string, number, any]),
+            ( OutputRole == identifier ; memberchk(or, Wanted), share(Made, Wanted, 1) )
         ->  append(Wanted, WantedAbout, Asked),
             append(Made, MadeAbout, Offered0),
             append(Offered0, Producer.title, Offered),
             exclude(==(id), Wanted, Entity),
             share(Entity, Offered, Found),
             share(Made, Asked, Meant),
-            Affinity is 0.9 * max(Found + Meant, 1.4 * Meant) / 2
+            kinship(Tool, Producer, Kinship),
+            Affinity is 0.9 * (max(Found, Kinship * Meant / 2) + Meant) / 2
         )
     ;   Wanted == Made
     ->  Affinity = 1
@@ -169,9 +182,9 @@ affinity(Tool, Input, Producer, Output, Affinity) :-
 kinship(Tool, Other, Kinship) :-
     (   Tool.integration \== Other.integration
     ->  Kinship = 0
-    ;   Tool.title = [First|_],
-        Other.title = [First|_],
-        Tool.lead_verb == false
+    ;   Tool.api = [First|Own],
+        Other.api = [First|Theirs],
+        ( append(Own, _, Theirs) ; append(Theirs, _, Own) )
     ->  Kinship = 1
     ;   Tool.entity == Other.entity
     ->  Kinship = 0.6

@@ -1,11 +1,11 @@
 :- module(compose,
           [ tool_names/2,               % +Draft, -Names
-            compose/5,                  % +Setting, +Requests, +Scores, -Drafts, -Complete
+            compose/5,                  % +Setting, +Requests, +Scores, -Drafts, -Proven
             along/4                     % +Setting, +Requests, +Route, -Draft
           ]).
 :- use_module(library(aggregate), [aggregate_all/3]).
-:- use_module(library(apply), [exclude/3, foldl/4, foldl/5, include/3]).
-:- use_module(library(lists), [append/3, member/2, subtract/3]).
+:- use_module(library(apply), [exclude/3, foldl/4, foldl/5, maplist/3]).
+:- use_module(library(lists), [append/3, last/2, max_list/2, member/2, subtract/3, sum_list/2]).
 :- use_module(library(solution_sequences), [distinct/2, limit/2]).
 :- use_module('../../kernel/planning', [weight/3]).
 :- use_module('../types/english', [function_word/1]).
@@ -23,20 +23,20 @@ beats one that only sounds right. A step that policy refuses or the budget
 cannot cover is never added.
 
 A draft is draft(Score, Credits, Used, Steps), with the latest step first and
-Used the places in the goal that its arguments take.
+Used the places in the goal that its arguments take and the clauses that it serves.
 */
 
 beam_width(5).
 margin(0.3).                            % A tool this far behind the best for a request is not tried.
 deepest_lookup(2).
 
-%!  compose(+Setting:dict, +Requests:list(dict), +Scores:dict, -Drafts:list, -Complete:boolean) is det.
-%   Scores has Tool-Similarity pairs for the `whole` goal, and a list of them for `each` request.
-compose(Setting0, Requests, Scores, Drafts, Complete) :-
+%!  compose(+Setting:dict, +Requests:list(dict), +Scores:dict, -Drafts:list, -Proven:oneof([all,none])) is det.
+%   Scores has Tool-Similarity pairs for the `whole` goal, and lists of them for `each` request.
+compose(Setting0, Requests, Scores, Drafts, Proven) :-
     staged(Setting0.put(whole, Scores.whole), Requests, Setting1),
     findall(Tool-Similarity, lookup(Setting1, Tool, Similarity), Lookups),
     Setting = Setting1.put(lookups, Lookups),
-    foldl(advance(Setting), Requests, Scores.each, [draft(0, 0, [], [])]-true, Beam-Complete),
+    foldl(advance(Setting), Requests, Scores.each, [draft(0, 0, [], [])]-all, Beam-Proven),
     exclude(idle, Beam, Drafts).
 
 idle(draft(_, _, _, [])).
@@ -57,14 +57,14 @@ lookup(Setting, Tool, Similarity) :-
 
 harmless(Tool) :-
     Tool.origin \== builtin,
-    ( memberchk(Tool.effect, [none, read]) -> true ; Tool.lookup == true, Tool.effect == write ).
+    ( memberchk(Tool.effect, [none, read]) -> true ; Tool.action == find, Tool.effect == write ).
 
 usable(Setting, Name, Tool) :-
     operator_contract(Setting.view, Name, Tool),
     Tool.planned == true,
     admits(Setting.gate, Tool.owner).
 
-advance(Setting, Request, Hits, Beam0-Complete0, Beam-Complete) :-
+advance(Setting, Request, Hits, Beam0-Proven0, Beam-Proven) :-
     findall(Score-Tool, candidate(Setting, Request, Hits, Tool, Score), Scored),
     aggregate_all(max(Score), member(Score-_, [0-none|Scored]), Best),
     weight(Setting.mesh, Request.kind, Threshold),
@@ -75,17 +75,23 @@ advance(Setting, Request, Hits, Beam0-Complete0, Beam-Complete) :-
     Scene = Setting.put(_{request: Request, strict: false}),
     call_with_inference_limit(
         findall(Draft,
-                ( member(Draft0, Beam0), member(Candidate, Candidates), served(Scene, Candidate, Draft0, Draft) ),
+                ( member(Draft0, Beam0),
+                  (   member(Candidate, Candidates),
+                      served(Scene, Candidate, Draft0, draft(Score, Credits, Used, Steps))
+                  ;   answered(Scene, Draft0, draft(Score, Credits, Used, Steps))
+                  ),
+                  Draft = draft(Score, Credits, [clause(Request.clause)|Used], Steps)
+                ),
                 New),
         Setting.effort, Result),
     (   Result == inference_limit_exceeded
-    ->  Beam-Complete = Beam0-false
+    ->  Beam-Proven = Beam0-none
     ;   append(Beam0, New, All),
         sort(1, @>=, All, Sorted),
         beam_width(Width),
         Most is max(Width, Setting.k),
         findall(Draft, limit(Most, distinct(Names, ( member(Draft, Sorted), tool_names(Draft, Names) ))), Beam),
-        Complete = Complete0
+        Proven = Proven0
     ).
 
 %!  tool_names(+Draft, -Names:list(atom)) is det.
@@ -94,17 +100,48 @@ tool_names(draft(_, _, _, Steps), Names) :-
     findall(Name, ( member(step(_, Tool, _), Steps), Name = Tool.name ), Unsorted),
     msort(Unsorted, Names).
 
-%   How well Tool serves Request, going by words and meaning alone.
-candidate(Setting, Request, Hits, Tool, Score) :-
-    member(Name-Similarity, Hits),
+%   How well Tool serves Request, going by words and meaning alone. Searches has the hits for each of its texts.
+candidate(Setting, Request, Searches, Tool, Score) :-
+    distinct(Name, ( member(Hits, Searches), member(Name-_, Hits) )),
     usable(Setting, Name, Tool),
-    ( memberchk(Name-Context, Setting.whole) -> true ; Context = 0 ),
+    maplist(similarity(Name), [Setting.whole|Searches], [Context|Similarities]),
+    sum_list(Similarities, Sum),
+    length(Similarities, Count),
+    weight(Setting.mesh, least, Least),
+    max(Sum / Count, Context) >= Least,
     exclude(idle_word, Tool.title, Title),
     share(Title, Request.stems, Here),
     share(Title, Setting.stems, Anywhere),
+    ( names_result(Request, Tool) -> Naming = 1 ; Naming is (Here + Anywhere) / 2 ),
+    agreement(Request.action, Tool, Verb),
     ( Tool.origin == builtin -> Builtin = -1 ; Builtin = 0 ),
-    weighed(Setting, [context-Context, naming-(Here + Anywhere) / 2, builtin-Builtin], Rest),
-    Score is Similarity + Rest.
+    weighed(Setting, [context-Context, naming-Naming, verb-Verb, builtin-Builtin], Rest),
+    Score is Sum / Count + Rest.
+
+%   "The total sales" asks for a field of the result, whatever the tool is called.
+names_result(Request, Tool) :-
+    member(Output, Tool.outputs),
+    _{path: [_], stems: Stems0} :< Output,
+    exclude(idle_word, Stems0, Stems),
+    Stems = [_, _|_],
+    share(Stems, Request.stems, 1),
+    \+ ( member(Input, Tool.inputs), get_dict(stems, Input, Stems0) ),
+    !.
+
+similarity(Name, Hits, Similarity) :-
+    ( memberchk(Name-Similarity, Hits) -> true ; Similarity = 0 ).
+
+%   Whoever asks to find a thing does not ask to buy it, nor the other way round. Finding says little more.
+agreement(Action, Tool, Agreement) :-
+    (   Action == Tool.action
+    ->  ( Action == find -> Agreement = 0 ; Agreement = 1 )
+    ;   memberchk('', [Action, Tool.action])
+    ->  Agreement = 0
+    ;   Action == find,
+        Tool.action == calculate
+    ->  Agreement = 0
+    ;   Agreement = -1
+    ).
 
 idle_word(Stem) :-
     ( function_word(Stem) ; Stem == get ; Stem == api ),
@@ -118,23 +155,55 @@ add_feature(Mesh, Name-Amount, Sum0, Sum) :-
     Sum is Sum0 + Weight * Amount.
 
 %   A tool that is in the plan already serves this request too, unless the request has values of its own.
+%   An aside adds a tool only for a word of its name that the plan does not yet account for: the last
+%   word, or any if the plan uses its API.
 served(Scene, Gain-Tool, Draft0, Draft) :-
     Draft0 = draft(Score0, Credits, Used, Steps),
     (   member(step(_, Earlier, _), Steps),
         Earlier.name == Tool.name,
         \+ asks_again(Scene, Tool, Draft0)
-    ->  Score is Score0 + Gain,
+    ->  Scene.request.kind == request,
+        Score is Score0 + Gain / 2,
         Draft = draft(Score, Credits, Used, Steps)
-    ;   deepest_lookup(Depth),
-        Score is Score0 + Gain,
-        supplied(Scene, Depth, Tool, draft(Score, Credits, Used, Steps), Draft)
+    ;   ( Scene.request.kind == request -> true ; unaccounted(Scene.request, Tool, Steps) ),
+        ( member(step(_, Earlier, _), Steps), kinship(Tool, Earlier, 1) -> Kin = 1 ; Kin = 0 ),
+        weighed(Scene, [kin-Kin], Bonus),
+        Score is Score0 + Gain + Bonus,
+        deepest_lookup(Depth),
+        supplied(Scene.put(asked, true), Depth, Tool, draft(Score, Credits, Used, Steps), Draft)
     ).
+
+%   "And tell me its rating" needs no step if the last result has a rating.
+answered(Scene, draft(Score0, Credits, Used, Steps), draft(Score, Credits, Used, Steps)) :-
+    _{kind: request, action: find, stems: Stems, literals: []} :< Scene.request,
+    Steps = [step(_, Tool, _)|_],
+    findall(Stem, ( member(Output, Tool.outputs), member(Stem, Output.stems) ), Fields),
+    exclude(idle_word, Stems, [_Verb|Asked]),
+    share(Asked, Fields, Share),
+    Share > 0,
+    weighed(Scene, [naming-Share], Gain),
+    Score is Score0 + Gain.
 
 asks_again(Scene, Tool, draft(_, _, Used, Steps)) :-
     Scene.request.kind == request,
-    arguments(Scene.put(used, Used), Tool, Steps, Arguments, Places),
+    arguments(Scene.put(used, Used), Tool, Steps, Arguments, fill(Places, _)),
     \+ memberchk(_-hole, Arguments),
+    \+ memberchk(_-value(_, other), Arguments),
     subtract(Places, Used, [_|_]).
+
+unaccounted(Request, Tool, Steps) :-
+    exclude(idle_word, Tool.title, Title),
+    (   member(step(_, Kin, _), Steps),
+        kinship(Tool, Kin, 1)
+    ->  member(Stem, Title)
+    ;   last(Title, Stem)
+    ),
+    memberchk(Stem, Request.stems),
+    \+ ( member(step(_, Earlier, _), Steps),
+         member(Field, [_{stems: Earlier.title}|Earlier.inputs]),
+         memberchk(Stem, Field.stems)
+       ),
+    !.
 
 %   Add Tool as it is, or after steps that fill one of its holes, whichever scores more.
 supplied(Scene, Depth, Tool, Draft0, Draft) :-
@@ -169,7 +238,8 @@ typed_route(Scene, Type, Draft0, Draft) :-
     findall(Had, had(Scene, Steps, Had), Have),
     ( Scene.budget == unlimited -> Budget = unlimited ; Budget is Scene.budget - Credits ),
     \+ memberchk(Type, Have),
-    routes(Scene.put(_{k: 1, budget: Budget}), Have, [Type], [Route], _),
+    Effort is Scene.effort // 50,
+    routes(Scene.put(_{k: 1, budget: Budget, effort: Effort}), Have, [Type], [Route], _),
     \+ ( member(Operator, Route), usable(Scene, Operator, Tool), Tool.effect == delete ),
     foldl(routed(Scene), Route, Draft0, draft(_, Spent, Used, Longer)),
     arg(1, Draft0, Score),
@@ -205,9 +275,10 @@ looked_up(Scene, Depth, Tool, Arguments, draft(Score0, Credits, Used, Steps), Dr
     weighed(Scene, [producer- -1], Cost),
     Score is Score0 + Cost + Promise,
     Shallower is Depth - 1,
-    supplied(Scene, Shallower, Lookup, draft(Score, Credits, Used, Steps), Draft).
+    supplied(Scene.put(asked, false), Shallower, Lookup, draft(Score, Credits, Used, Steps), Draft).
 
-%   A lookup must make what is missing, and not merely repeat what it was given.
+%   A lookup must make what is missing, and not merely repeat what it was given. Or else the clause mentions
+%   its result, as in "translate the latest headlines".
 promising(Scene, Tool, Arguments, Lookup, Promise) :-
     member(Input-hole, Arguments),
     (   member(Lookup-Similarity, Scene.lookups)
@@ -224,8 +295,21 @@ promising(Scene, Tool, Arguments, Lookup, Promise) :-
                   ( member(Output, Lookup.outputs), affinity(Tool, Input, Lookup, Output, Affinity) ),
                   Best),
     kinship(Tool, Lookup, Kinship),
-    ( Input.role == identifier -> Best >= 0.6 ; Best >= 0.9 ),
+    (   Input.role == identifier
+    ->  Best >= 0.6
+    ;   Best >= 0.9,
+        ( Kinship >= 0.6 -> true ; share(Input.stems, Lookup.title, 1) )
+    ),
     weighed(Scene, [context-(Similarity + (Kinship + Best - 2) / 2)], Promise).
+
+promising(Scene, Tool, Arguments, Lookup, Promise) :-
+    memberchk(_-hole, Arguments),
+    member(Mention, Scene.request.mentions),
+    member(Lookup-Similarity, Scene.lookups),
+    Lookup.name \== Tool.name,
+    share(Mention.stems, Lookup.title, 1),
+    \+ share(Mention.stems, Tool.title, 1),
+    weighed(Scene, [context-Similarity / 2], Promise).
 
 same_thing(Input, Other) :-
     (   Input.role == identifier,
@@ -237,29 +321,40 @@ same_thing(Input, Other) :-
 added(Scene, Tool, draft(Score0, Credits0, Used0, Steps), draft(Score, Credits, Used, [Step|Steps])) :-
     Credits is Credits0 + Tool.credits,
     ( Scene.budget == unlimited -> true ; Credits =< Scene.budget ),
-    arguments(Scene.put(used, Used0), Tool, Steps, Arguments, Places),
+    arguments(Scene.put(used, Used0), Tool, Steps, Arguments, Fill),
+    Fill = fill(Places, _),
     findall(Name-Value, ( member(Input-value(Value, _), Arguments), Input.path = [Name] ), Values),
     permits(Scene, Tool, Values),
     \+ ( member(Input-hole, Arguments), Input.path == [payload], Scene.strict == false, Steps == [] ),
     append(Places, Used0, Used),
     length([_|Steps], Number),
     Step = step(Number, Tool, Arguments),
-    merit(Scene, Arguments, Merit),
+    merit(Scene, Arguments, Fill, Merit),
     Score is Score0 + Merit.
 
-merit(Scene, Arguments, Merit) :-
-    include(required, Arguments, Required),
-    length(Required, Count),
-    aggregate_all(sum(Gap), ( member(Input-Source, Required), gap(Source, Input, Gap) ), Gaps),
-    ( memberchk(_-value(_, own), Arguments) -> Value = 1 ; Value = 0 ),
-    ( memberchk(_-link(_, _, _), Arguments) -> Link = 1 ; Link = 0 ),
-    Open is -Gaps / sqrt(max(1, Count)),
-    weighed(Scene, [value-max(Value, Link), link-Link, hole-Open], Merit).
+%   Only a step that was asked for earns anything, or the search would pad a plan with lookups.
+merit(Scene, Arguments, fill(Places, Scores), Merit) :-
+    findall(Gap, ( member(Input-_, Arguments), Input.required == @(true), gap(Input, Scores, Gap) ), Gaps),
+    sum_list(Gaps, Sum),
+    length(Gaps, Count),
+    (   Scene.get(asked, false) == true
+    ->  findall(Place, ( member(Literal, Scene.request.literals), Literal.places = [Place|_] ), Given),
+        share(Given, Places, Value),
+        findall(Score, ( member(Input-link(_, _, _), Arguments), scored(Input, Scores, Score) ), Links),
+        max_list([0|Links], Link)
+    ;   Value-Link = 0-0
+    ),
+    weighed(Scene, [value-Value, link-min(1, Link), hole-(-Sum / sqrt(max(1, Count)))], Merit).
 
-required(Input-_) :-
-    Input.required == @(true).
+%   A doubtful source leaves part of a gap, and nobody knows an identifier by heart.
+gap(Input, Scores, Gap) :-
+    (   scored(Input, Scores, Score)
+    ->  Gap is max(0, 1 - Score)
+    ;   Input.role == identifier
+    ->  Gap = 2
+    ;   Gap = 1
+    ).
 
-%   Nobody knows an identifier by heart.
-gap(hole, Input, Gap) :-
-    ( Input.role == identifier -> Gap = 2 ; Gap = 1 ).
-gap(value(_, other), _, 0.5).
+scored(Input, Scores, Score) :-
+    Input.path = [Name],
+    memberchk(Name-Score, Scores).

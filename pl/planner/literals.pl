@@ -40,14 +40,15 @@ value([Token|After], _, Literal, After) :-
     \+ memberchk(Token.kind, [word, mark]),
     !,
     Literal = _{kind: Token.kind, value: Token.value, text: Token.text, places: [Token.start]}.
-value([Token|Tokens], [_|_], _{kind: name, value: Name, text: Name, places: Places}, After) :-
+value([Token|Tokens], [_|_], _{kind: name, value: Name, text: Name, places: Places, word: Word}, After) :-
     Token.capital == @(true),
     \+ function_word(Token.word),
     Token.word \== id,
     rest_of_name(Tokens, Rest, After),
     maplist(get_dict(text), [Token|Rest], Words),
     maplist(get_dict(start), [Token|Rest], Places),
-    atomic_list_concat(Words, ' ', Name).
+    atomic_list_concat(Words, ' ', Name),
+    downcase_atom(Name, Word).
 
 rest_of_name([Token|Tokens], [Token|Rest], After) :-
     Token.capital == @(true),
@@ -112,11 +113,11 @@ phrase_words(_, _, []).
 
 %!  mentions(+Tokens:list(dict), -Mentions:list(dict)) is det.
 %   The phrases that may stand for an earlier result: "the converted amount", "it". Each has its `place`,
-%   its `stems` and `cues`, and `points` is true if its form alone says that it points back.
+%   its `nouns`, `stems` and `cues`, and `points` is true if its form alone says that it points back.
 mentions(Tokens, Mentions) :-
     findall(Mention, mention(Tokens, Mention), Mentions).
 
-mention(Tokens, _{place: Place, stems: Stems, cues: Cues, points: Points}) :-
+mention(Tokens, _{place: Place, nouns: Nouns, stems: Stems, cues: Cues, points: Points}) :-
     append(Earlier, [Token|After], Tokens),
     Word = Token.word,
     once(( determiner(Word) ; pronoun(Word) )),
@@ -131,7 +132,7 @@ mention(Tokens, _{place: Place, stems: Stems, cues: Cues, points: Points}) :-
     reverse(Earlier, Before),
     Before \== [],
     findall(Stem, ( member(Noun, Nouns), member(Stem, Noun.stems) ), Stems),
-    cues(Before, [], mention, Cues),
+    ( Before = [Verb|_], verb(Verb.word) -> Cues = [] ; cues(Before, [], mention, Cues) ),
     Place = Token.start.
 
 noun_phrase([Token|Tokens], [Token|Nouns], Rest) :-

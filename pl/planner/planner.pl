@@ -20,7 +20,8 @@ all; the `budget`; `k`; the types that the caller has (`have`) and wants
 (`want`); the goal's `tokens`; and `scores`, the similarities of tools to it.
 With wanted types the search is by type, and otherwise by the goal.
 
-An Answer has `plans`, `complete`, and `missing`, which says what stands in the way.
+An Answer has `plans`; `proven`, which is `all` unless the search was cut short; and
+`missing`, which says what stands in the way.
 */
 
 effort(3_000_000).                      % Inferences for a search by type, or for one request of a goal.
@@ -31,24 +32,24 @@ plan(Question, Answer) :-
     catch(answer(Question, Answer), error(Formal, Context),
           ( error_text(error(Formal, Context), Text), Answer = _{problem: Text} )).
 
-answer(Question, _{plans: Plans, complete: @(Complete), missing: Missing}) :-
+answer(Question, _{plans: Plans, proven: Proven, missing: Missing}) :-
     view(Question.caller, View),
     effort(Effort),
     Setting = Question.put(_{view: View, effort: Effort}),
     requests(Question.tokens, Requests),
     (   Question.want == []
-    ->  by_goal(Setting, Requests, Drafts, Complete, Missing)
-    ;   by_type(Setting, Requests, Drafts, Complete, Missing)
+    ->  by_goal(Setting, Requests, Drafts, Proven, Missing)
+    ;   by_type(Setting, Requests, Drafts, Proven, Missing)
     ),
     maplist(described, Drafts, Plans).
 
-by_type(Setting, Requests, Drafts, Complete, Missing) :-
+by_type(Setting, Requests, Drafts, Proven, Missing) :-
     findall(Type, ( member(Request, Requests), member(Literal, Request.literals), core_type(Literal.kind, Type) ),
             Have, Setting.have),
-    routes(Setting, Have, Setting.want, Routes, Complete),
+    routes(Setting, Have, Setting.want, Routes, Proven),
     convlist(along(Setting, Requests), Routes, Drafts),
     (   Routes == [],
-        Complete == true
+        Proven == all
     ->  obstacles(Setting, Have, Setting.want, Obstacles),
         findall(Gap, limit(10, ( member(Obstacle, Obstacles), gap(Setting, Obstacle, Gap) )), Missing)
     ;   Drafts == []
@@ -60,8 +61,8 @@ route_tools(Route, Tools) :-
     maplist(operator_tool, Route, Tools).
 
 %   What is missing shows in the plan that would be best if nothing were denied and nothing cost anything.
-by_goal(Setting, Requests, Drafts, Complete, Missing) :-
-    compose(Setting, Requests, Setting.scores, Found, Complete),
+by_goal(Setting, Requests, Drafts, Proven, Missing) :-
+    compose(Setting, Requests, Setting.scores, Found, Proven),
     findall(Draft, limit(Setting.k, rival(Found, Draft)), Drafts),
     (   hindered(Setting, Found),
         compose(Setting.put(_{gate: ajar, budget: unlimited}), Requests, Setting.scores, [Ideal|_], _),
@@ -69,8 +70,15 @@ by_goal(Setting, Requests, Drafts, Complete, Missing) :-
         \+ ( member(draft(Score, _, _, _), Found), arg(1, Ideal, Best), Score >= Best )
     ->  findall(Gap, gap(Setting, route(Route), Gap), Gaps),
         ( Gaps == [] -> Missing = [_{tools: Route, why: arguments}] ; Missing = Gaps )
-    ;   Missing = []
+    ;   findall(Gap, unserved(Requests, Drafts, Gap), Missing)
     ).
+
+unserved(Requests, [draft(_, _, Used, _)|_], _{request: Text, why: unserved}) :-
+    member(Request, Requests),
+    _{kind: request, clause: Clause, around: Tokens} :< Request,
+    \+ memberchk(clause(Clause), Used),
+    maplist(get_dict(text), Tokens, Words),
+    atomic_list_concat(Words, ' ', Text).
 
 %   A plan that leaves out a step of the best one, and has none in its place, does only part of the job.
 rival([Best|Others], Draft) :-
@@ -121,18 +129,17 @@ described(draft(_, Credits, _, Reversed), _{credits: Credits, steps: Steps}) :-
 
 described_step(step(Number, Tool, Arguments), Step) :-
     maplist(described_argument, Arguments, Described),
-    Step = _{number: Number, tool: Tool.name, effect: Tool.effect, verdict: Tool.verdict, fixed: Tool.fixed,
-             arguments: Described}.
+    Step = _{number: Number, tool: Tool.name, verdict: Tool.verdict, fixed: Tool.fixed, arguments: Described}.
 
 described_argument(Input-Source, Argument) :-
     _{path: [Name], kind: Kind, type: Type, description: Description} :< Input,
-    source(Source, Own),
+    source(Source, Input.basis, Own),
     put_dict(_{name: Name, kind: Kind, type: Type, description: Description}, Own, Argument).
 
-source(hole, _{source: hole}).
-source(given(_), _{source: given}).
-source(value(Value, _), _{source: guessed, value: Value}).
-source(link(Step, Output, Basis), _{source: Basis, step: Step, path: Path, from_kind: Kind}) :-
+source(hole, _, _{source: hole}).
+source(given(_), Basis, _{source: given, basis: Basis}).
+source(value(Value, _), _, _{source: guessed, value: Value}).
+source(link(Step, Output, Basis), _, _{source: link, basis: Basis, step: Step, path: Path, from_kind: Kind}) :-
     _{path: Path, kind: Kind} :< Output.
 
 %!  type_names(+Caller:dict, -Types:list(atom)) is det.

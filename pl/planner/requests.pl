@@ -3,7 +3,7 @@
             request_texts/2             % +Tokens, -Texts
           ]).
 :- use_module(library(apply), [exclude/3, foldl/5, include/3, maplist/3]).
-:- use_module(library(lists), [append/2, append/3, member/2]).
+:- use_module(library(lists), [append/2, append/3, member/2, subset/2]).
 :- use_module('../types/english').
 :- use_module(literals, [literals/3, mentions/2]).
 
@@ -14,8 +14,9 @@ A token is a dict: its `kind` (word, mark, quoted, number, date, ...), `text`,
 
 A request is a dict. Its `kind` is `request` for a clause that asks for
 something, and `aside` for a statement or for one item of a list, such as
-"reviews" in "get its price, reviews and offers". It has its own `tokens` and
-`stems`, and from its `clause` the `literals` and the `mentions` of earlier results.
+"reviews" in "get its price, reviews and offers". It has its own `tokens`, of which
+the `new` ones do not merely name an earlier result, and their `stems`. From its
+`clause` it has the `action`, the `literals` and the `mentions` of earlier results.
 */
 
 most_asides(6).                         % Of one clause. A longer list is a list of values.
@@ -24,17 +25,22 @@ most_asides(6).                         % Of one clause. A longer list is a list
 requests(Tokens, Requests) :-
     split(clause_break, Tokens, Clauses0),
     include(has_content, Clauses0, Clauses),
-    foldl(clause_requests, Clauses, Nested, 1, _),
+    foldl(clause_requests, Clauses, Nested, 1-[], _),
     append(Nested, Requests).
 
-%!  request_texts(+Tokens:list(dict), -Texts:list(atom)) is det.
-%   What to search the catalog for, for each request. Values are left out, as they describe no tool.
+%!  request_texts(+Tokens:list(dict), -Texts:list(list(atom))) is det.
+%   What to search the catalog for, for each request: all its words and, if they differ, its new ones.
+%   Values are left out, as they describe no tool.
 request_texts(Tokens, Texts) :-
     requests(Tokens, Requests),
     maplist(request_text, Requests, Texts).
 
-request_text(Request, Text) :-
-    findall(Word, ( member(Token, Request.tokens), searched(Token, Word) ), Words),
+request_text(Request, Texts) :-
+    maplist(text, [Request.tokens, Request.new], Both),
+    sort(Both, Texts).
+
+text(Tokens, Text) :-
+    findall(Word, ( member(Token, Tokens), searched(Token, Word) ), Words),
     atomic_list_concat(Words, ' ', Text).
 
 searched(Token, Word) :-
@@ -44,12 +50,19 @@ searched(Token, Word) :-
         Word = Token.kind
     ).
 
-clause_requests(Clause, [Main|Asides], Number, Next) :-
+clause_requests(Clause, [Main|Asides], Number-Said0, Next-Said) :-
     Next is Number + 1,
-    literals(Number, Clause, Literals),
+    stems(Clause, Stems),
+    append(Stems, Said0, Said),
     mentions(Clause, Mentions),
-    Shared = _{clause: Number, literals: Literals, mentions: Mentions, around: Clause},
-    ( ( Number == 1 ; asks(Clause) ) -> Kind = request ; Kind = aside ),
+    findall(Place,
+            ( member(Mention, Mentions), member(Noun, Mention.nouns), subset(Noun.stems, Said0), Place = Noun.start ),
+            Old),
+    literals(Number, Clause, All),
+    exclude(old_name(Old), All, Literals),
+    ( asks(Clause, Verb) -> action(Verb, Action) ; Action = '' ),
+    Shared = _{clause: Number, literals: Literals, mentions: Mentions, around: Clause, action: Action, old: Old},
+    ( ( Number == 1 ; Action \== '' ) -> Kind = request ; Kind = aside ),
     request(Shared, Kind, Clause, Main),
     split(item_break, Clause, Items0),
     include(names_a_thing, Items0, Items),
@@ -62,8 +75,18 @@ clause_requests(Clause, [Main|Asides], Number, Next) :-
     ).
 
 request(Shared, Kind, Tokens, Request) :-
-    findall(Stem, ( member(Token, Tokens), Token.kind == word, member(Stem, Token.stems) ), Stems),
-    Request = Shared.put(_{kind: Kind, tokens: Tokens, stems: Stems}).
+    exclude(at(Shared.old), Tokens, New),
+    stems(New, Stems),
+    Request = Shared.put(_{kind: Kind, tokens: Tokens, new: New, stems: Stems}).
+
+old_name(Old, Literal) :-
+    subset(Literal.places, Old).
+
+at(Places, Token) :-
+    memberchk(Token.start, Places).
+
+stems(Tokens, Stems) :-
+    findall(Stem, ( member(Token, Tokens), Token.kind == word, member(Stem, Token.stems) ), Stems).
 
 %   call(Break, Token, After) says that a new part begins after Token.
 split(Break, Tokens, [Part|Parts]) :-
@@ -82,20 +105,21 @@ clause_break(Token, After) :-
     ).
 clause_break(Token, After) :-
     memberchk(Token.word, [',', and, then, but]),
-    asks(After).
+    asks(After, _).
 
-asks([Token|After]) :-
+asks([Token|After], Verb) :-
     Word = Token.word,
     (   ( opener(Word) ; Word == ',' ; Word == '\'' )
     ->  (   memberchk(Word, [want, need, like]),
             After = [Article|_],
             memberchk(Article.word, [a, an, the, some])
-        ->  true
-        ;   asks(After)
+        ->  Verb = find
+        ;   asks(After, Verb)
         )
     ;   question(Word)
-    ->  true
+    ->  Verb = Word
     ;   verb(Word),
+        Verb = Word,
         (   also_noun(Word)
         ->  After = [Next|_],
             function_word(Next.word),
@@ -124,8 +148,8 @@ names_a_thing(Tokens) :-
          length(Words, Length),
          Length < 3
        ).
-names_a_thing([First|Rest]) :-
-    asks([First|Rest]).
+names_a_thing(Tokens) :-
+    asks(Tokens, _).
 
 bare_word(Token) :-
     ( Token.kind == mark ; function_word(Token.word) ),

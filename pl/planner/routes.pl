@@ -1,12 +1,13 @@
 :- module(routes,
-          [ routes/5,                   % +Setting, +Have, +Want, -Routes, -Complete
+          [ routes/5,                   % +Setting, +Have, +Want, -Routes, -Proven
             obstacles/4                 % +Setting, +Have, +Want, -Obstacles
           ]).
 :- use_module(library(apply), [convlist/3, exclude/3, foldl/4, maplist/3, partition/4]).
 :- use_module(library(lists), [append/3, last/2, member/2, reverse/2, select/3]).
 :- use_module(library(ordsets), [ord_subset/2, ord_union/3]).
+:- use_module(library(pairs), [map_list_to_pairs/3, pairs_values/2]).
 :- use_module(library(solution_sequences), [limit/2]).
-:- use_module(view, [admits/2, credits_weight/2, makers/3, type_number/3, users/3]).
+:- use_module(view, [admits/2, credits_weight/2, least_share/3, makers/3, type_number/3, users/3]).
 
 :- set_prolog_flag(optimise, true).
 
@@ -18,8 +19,9 @@ the problem NP-hard. So the search has two passes.
 
 The first runs forwards and finds, for each type, a floor under its cost: that
 of its dearest chain of steps. The second runs backwards from the wanted types,
-depth first, and drops a branch once what it has spent, or the steps above it
-plus the floor, reach the worst of the routes kept. Neither pass ever looks at
+depth first, under a bound that it raises until it has enough routes. It drops a
+branch when the steps above it plus its floor pass the bound, or when what it has
+spent plus a share of one maker for each open type does. Neither pass ever takes
 an operator that the gate shuts out or that the budget cannot cover.
 
 A Setting is a dict: the `view`, the `gate`, the `budget` in credits or
@@ -28,26 +30,56 @@ A Setting is a dict: the `view`, the `gate`, the `budget` in credits or
 
 most_steps(16).
 
-%!  routes(+Setting:dict, +Have:list(atom), +Want:list(atom), -Routes:list(list), -Complete:boolean) is det.
-%   Routes are the cheapest, best first. Complete is `false` if a limit may have hidden a better one.
-routes(Setting, Have, Want0, Routes, Complete) :-
+:- meta_predicate within(+, 0).
+
+%!  routes(+Setting:dict, +Have:list(atom), +Want:list(atom), -Routes:list(list), -Proven) is det.
+%   Routes are the cheapest, best first. Proven says for which of them that is certain: `all`, `best` or `none`.
+routes(Setting, Have, Want0, Routes, Proven) :-
     _{view: View, gate: Gate, k: K, effort: Effort} :< Setting,
     exclude(among(Have), Want0, Want1),
-    (   maplist(type_number(View), Want1, Want2)
-    ->  sort(Want2, Want),
+    (   maplist(type_number(View), Want1, Want2),
         floors(Setting, Have, Given, Floors),
+        highest(Want2, Floors, 0, Floor)
+    ->  sort(Want2, Want),
         ceiling_of(Setting, Ceiling),
         get_dict(id, View, Id),
-        Found = found(Ceiling, [], inf),
-        call_with_inference_limit(
-            forall(achieve(Want, [], 0, search(Id, Gate, Floors, Found), 0-Given-[], Weight-_-Reversed),
-                   keep(Weight, Reversed, Given, Want, K, Found)),
-            Effort, Result),
-        Found = found(Bound, Kept, TooLong),
-        ( Result \== inference_limit_exceeded, TooLong > Bound -> Complete = true ; Complete = false ),
+        Found = found(0, [], none, none),
+        Search = search(Id, Gate, Floors, Found),
+        Little is Effort // 50,
+        (   \+ within(Effort, deepen(Floor, Ceiling, 1, Given-Want, Search))
+        ->  ignore(within(Little, round(Ceiling, K, Given-Want, Search))),
+            Proven = none
+        ;   ( K == 1 ; arg(2, Found, []) ; within(Little, deepen(Floor, Ceiling, K, Given-Want, Search)) )
+        ->  Proven = all
+        ;   Proven = best
+        ),
+        arg(2, Found, Kept),
         findall(Route, member(route(_, _, Route), Kept), Routes)
-    ;   Routes-Complete = []-true
+    ;   Routes-Proven = []-all
     ).
+
+within(Effort, Goal) :-
+    call_with_inference_limit(Goal, Effort, Result),
+    !,
+    Result \== inference_limit_exceeded.
+
+%   Search under ever higher bounds. It fails if a route that was dropped for its length may be better.
+deepen(Bound, Ceiling, K, Task, Search) :-
+    round(Bound, K, Task, Search),
+    arg(4, Search, found(Reached, Kept, TooDear, TooLong)),
+    (   ( length(Kept, K) ; TooDear == none ; TooDear > Ceiling )
+    ->  ( TooLong == none -> true ; TooLong > Reached )
+    ;   Higher is min(Ceiling, max(TooDear, Bound + Bound // 10)),
+        deepen(Higher, Ceiling, K, Task, Search)
+    ).
+
+%   Found is found(Bound, Kept, TooDear, TooLong). The last two are the least that a dropped branch could cost.
+round(Bound, K, Given-Want, Search) :-
+    arg(4, Search, Found),
+    nb_setarg(1, Found, Bound),
+    nb_setarg(3, Found, none),
+    forall(achieve(Want, above([], [], [], 0), Search, 0-Given-[], Weight-_-Reversed),
+           keep(Weight, Reversed, Given, Want, K, Found)).
 
 among(List, Item) :-
     memberchk(Item, List).
@@ -116,27 +148,68 @@ lower([Type|Types], Floor, Floors, Queue0, Queue) :-
     ),
     lower(Types, Floor, Floors, Queue1, Queue).
 
-%   A state is Spent-Got-Done. Sought are the types that the steps above wait for, which cost Above.
-achieve([], _, _, _, State, State).
-achieve([Type|Types], Sought, Above0, Search, State0, State) :-
+%   A state is Spent-Got-Done. Of the steps above, which have been chosen and wait for their inputs,
+%   above(Sought, Promised, Pending, Cost) has what they are for, all that they make, and what else they need.
+achieve([], _, _, State, State).
+achieve([Type|Types], Above, Search, State0, State) :-
     State0 = Spent0-Got0-Done0,
     (   memberchk(Type, Got0)
     ->  State1 = State0
-    ;   \+ memberchk(Type, Sought),
-        Search = search(_, _, _, Found),
+    ;   Above = above(Sought, Promised0, Pending0, Cost0),
+        \+ memberchk(Type, Sought),
+        Search = search(Id, _, Floors, Found),
+        append(Types, Pending0, Pending),
         maker(Type, Search, Floor, Operator),
+        Chained is Cost0 + Floor,
+        affordable(Chained, Found),
         Operator = op(Weight, _, _, Ins, Outs),
+        append(Outs, Promised0, Promised),
+        append(Ins, Pending, Open0),
+        sort(Open0, Open),
         Spent1 is Spent0 + Weight,
-        Least is max(Spent1, Above0 + Floor),
-        arg(1, Found, Bound),
-        Least =< Bound,
-        short_enough(Sought, Done0, Least, Found),
-        Above is Above0 + Weight,
-        achieve(Ins, [Type|Sought], Above, Search, Spent1-Got0-Done0, Spent-Got1-Done),
+        owed(Open, Got0, Promised, Id, Spent1, Owed),
+        affordable(Owed, Found),
+        short_enough(Sought, Done0, max(Chained, Owed), Found),
+        Cost is Cost0 + Weight,
+        hardest_first(Ins, Floors, Needs),
+        achieve(Needs, above([Type|Sought], Promised, Pending, Cost), Search, Spent1-Got0-Done0, Spent-Got1-Done),
         append(Outs, Got1, Got),
         State1 = Spent-Got-[Operator|Done]
     ),
-    achieve(Types, Sought, Above0, Search, State1, State).
+    achieve(Types, Above, Search, State1, State).
+
+affordable(Least, Found) :-
+    arg(1, Found, Bound),
+    (   Least =< Bound
+    ->  true
+    ;   dropped(3, Least, Found)
+    ).
+
+dropped(Why, Least, Found) :-
+    arg(Why, Found, Lowest),
+    ( Lowest == none -> true ; Least < Lowest ),
+    nb_setarg(Why, Found, Least),
+    fail.
+
+owed([], _, _, _, Owed, Owed).
+owed([Type|Types], Got, Promised, Id, Owed0, Owed) :-
+    (   ( memberchk(Type, Got) ; memberchk(Type, Promised) )
+    ->  Owed1 = Owed0
+    ;   least_share(Type, Id, Share)
+    ->  Owed1 is Owed0 + Share
+    ),
+    owed(Types, Got, Promised, Id, Owed1, Owed).
+
+hardest_first(Types, Floors, Ordered) :-
+    (   Types = [_, _|_]
+    ->  map_list_to_pairs(floor_in(Floors), Types, Pairs),
+        sort(1, @>=, Pairs, Sorted),
+        pairs_values(Sorted, Ordered)
+    ;   Ordered = Types
+    ).
+
+floor_in(Floors, Type, Floor) :-
+    arg(Type, Floors, Floor).
 
 maker(Type, search(Id, Gate, Floors, _), Floor, Operator) :-
     once(makers(Type, Id, Operators)),
@@ -162,21 +235,18 @@ highest([Type|Types], Floors, Highest0, Highest) :-
     Highest1 is max(Highest0, Floor),
     highest(Types, Floors, Highest1, Highest).
 
-%   A branch that is dropped for its length leaves the least that it could have cost.
 short_enough(Sought, Done, Least, Found) :-
     length(Sought, Waiting),
     length(Done, Finished),
     most_steps(Most),
     (   Waiting + Finished < Most
     ->  true
-    ;   arg(3, Found, TooLong),
-        Least < TooLong,
-        nb_setarg(3, Found, Least),
-        fail
+    ;   Weight is Least,
+        dropped(4, Weight, Found)
     ).
 
 keep(Weight, Reversed, Given, Want, K, Found) :-
-    Found = found(Bound, Kept0, _),
+    Found = found(Bound, Kept0, _, _),
     msort(Reversed, Set),
     (   Weight =< Bound,
         \+ memberchk(route(_, Set, _), Kept0),

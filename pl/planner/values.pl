@@ -30,9 +30,11 @@ value_offer(Scene, Tool, Input0, Offer) :-
     ;   Input0.path \== [payload],
         Input = Input0
     ),
-    (   Input.choices == []
-    ->  free_offer(Scene, Tool, Input, Offer)
-    ;   choice_offer(Scene, Input, Offer)
+    (   Input.choices \== []
+    ->  choice_offer(Scene, Input, Offer)
+    ;   Input.role-Input.stems == identifier-[id]       % "Delete order 42" names the `id` of delete_order.
+    ->  free_offer(Scene, Tool, Input.put(stems, [id|Tool.title]), Offer)
+    ;   free_offer(Scene, Tool, Input, Offer)
     ).
 
 choice_offer(Scene, Input, offer(Score, Places, value(Choice, own))) :-
@@ -56,22 +58,29 @@ spells(Stems, [Token|Tokens], [Token|Spelling]) :-
     append(Own, Rest, Stems),
     ( Rest == [] -> Spelling = [] ; spells(Rest, Tokens, Spelling) ).
 
-free_offer(Scene, _, Input, offer(Score, Places, value(Value, Whose))) :-
+free_offer(Scene, Tool, Input, offer(Score, Places, value(Value, Whose))) :-
     _{role: Role, kind: Kind, required: Required} :< Input,
     _{literals: Literals, used: Used, request: Request} :< Scene,
     member(Literal, Literals),
     _{kind: Notation, cues: Cues, places: Places, clause: Clause} :< Literal,
     once(fit(Notation, Kind, Role, Literal, Fit)),
+    \+ ( Notation == name, memberchk(Literal.word, Tool.title) ),
+    \+ ( Input.format == integer, float(Literal.value) ),
     cue(Cues, Input, Cue),
     suits(Input, Literal, Cue),
     (   get_dict(clause, Request, Clause)
     ->  Whose-Distance = own-0,
         ( Required == @(true) ; Cue >= 0.7 ; Fit >= 1 ; Role == query )
     ;   Whose-Distance = other-0.5,
-        Required == @(true)
+        Required == @(true),
+        (   Fit + Cue >= 1.2
+        ->  true
+        ;   Notation == name,
+            Clause < Request.clause
+        )
     ),
     Places = [Place|_],
-    ( memberchk(Place, Used) -> Worn = 0.3 ; Worn = 0 ),
+    ( memberchk(Place, Used) -> Worn = 0.1 ; Worn = 0 ),
     ( Required == @(true) -> Need = 0.2 ; Need = 0 ),
     Score is (Fit + Cue + Need - Worn) * (1 - Distance),
     Score > 0.2,
@@ -110,21 +119,25 @@ fit(data, Kind, _, _, 1) :-
     !,
     memberchk(Kind, [array, object, any]).
 fit(Role, Kind, Role, _, 1.2) :-
-    Kind \== boolean,
-    Kind \== number.
-fit(number, _, phone, Literal, 1.2) :-
+    memberchk(Kind, [string, any, array]).
+fit(date, string, time, _, 0.6).
+fit(code, string, phone, _, 0.6).
+fit(quoted, string, phone, _, 0.6).
+fit(number, Kind, phone, Literal, 1.2) :-
+    memberchk(Kind, [string, any, number]),
     Literal.value > 999_999.
 fit(number, number, _, _, 0.6).
 fit(Notation, Kind, Role, _, Fit) :-
     memberchk(Kind, [string, any, array, number]),
     memberchk(Role, [plain, query, path, identifier]),
     ( Kind == number -> Role == identifier, Notation == number ; true ),
-    ( memberchk(Notation-Fit, [quoted-0.6, name-0.4, code-0.4]) -> true ; Fit = 0.1 ).
+    ( memberchk(Notation-Fit, [quoted-0.6, name-0.4, code-0.4, path-0.2, url-0.2, email-0.2]) -> true ; Fit = 0 ).
 
 %   An identifier is called one, or looks like one. "In Paris" and "a Thai place" do not name the thing sought.
 suits(Input, Literal, Cue) :-
     (   Input.role == identifier
-    ->  (   memberchk(id-_, Literal.cues)
+    ->  (   memberchk(id-_, Literal.cues),
+            \+ memberchk(Literal.lead, [for, of])
         ->  true
         ;   memberchk(Literal.kind, [number, code, quoted]),
             Cue >= 1,

@@ -6,9 +6,11 @@
             type_number/3,              % +View, ?Type, ?Number
             users/3,                    % +Number, +Id, -Operators
             makers/3,                   % +Number, +Id, -Operators
+            least_share/3,              % +Number, +Id, -Weight
             admits/2,                   % +Gate, +Owner
             credits_weight/2            % +Credits, -Weight
           ]).
+:- use_module(library(aggregate), [aggregate_all/3]).
 :- use_module(library(apply), [foldl/4, maplist/3]).
 :- use_module(library(lists), [member/2]).
 :- use_module(library(ordsets), [ord_subtract/3]).
@@ -34,7 +36,8 @@ Views are built and read on one thread.
     offered/3,                          % Tool, Id, Offer
     numbered/3,                         % Type, Id, Number
     users/3,
-    makers/3.
+    makers/3,
+    least_share/3.                      % No maker's weight, divided among its outputs, is less.
 
 most_views(16).
 
@@ -67,7 +70,8 @@ drop(Key) :-
            ( retractall(offered(_, Id, _)),
              retractall(numbered(_, Id, _)),
              retractall(users(_, Id, _)),
-             retractall(makers(_, Id, _))
+             retractall(makers(_, Id, _)),
+             retractall(least_share(_, Id, _))
            )).
 
 build(Caller, _{mesh: Mesh, id: Id, types: Count, core: Core}) :-
@@ -83,7 +87,12 @@ build(Caller, _{mesh: Mesh, id: Id, types: Count, core: Core}) :-
     findall(In-Op, ( member(Op, Operators), arg(4, Op, Ins), ( Ins == [] -> In = 0 ; member(In, Ins) ) ), Uses),
     findall(Out-Op, ( member(Op, Operators), arg(5, Op, Outs), member(Out, Outs) ), Makes),
     forall(group(Uses, Number, Group), assertz(users(Number, Id, Group))),
-    forall(group(Makes, Number, Group), assertz(makers(Number, Id, Group))).
+    forall(group(Makes, Number, Group), add_makers(Number, Id, Group)).
+
+add_makers(Number, Id, Operators) :-
+    assertz(makers(Number, Id, Operators)),
+    aggregate_all(min(Weight // Count), ( member(op(Weight, _, _, _, Outs), Operators), length(Outs, Count) ), Share),
+    assertz(least_share(Number, Id, Share)).
 
 add_offer(Caller, Id, Tool) :-
     (   standing_verdict(Caller, Tool, Verdict)
@@ -158,7 +167,7 @@ operator_contract(View, Operator, Contract) :-
     get_dict(mesh, View, Mesh),
     (   Operator = focus(From, To)
     ->  Tool = 'prism.focus',
-        Field = _{kind: any, role: plain, basis: declared, stems: [], about: [], choices: [], description: ''},
+        Field = _{kind: any, role: plain, format: '', basis: declared, stems: [], about: [], choices: [], description: ''},
         put_dict(_{path: [data], type: From, required: @(true)}, Field, Input),
         put_dict(_{path: [], type: To}, Field, Output),
         Own = _{inputs: [Input], outputs: [Output], fixed: [source_type-From, target_type-To]}

@@ -6,7 +6,7 @@
 :- use_module(library(apply), [exclude/3, maplist/3]).
 :- use_module(library(lists), [append/3, last/2, member/2, reverse/2]).
 :- use_module('../../kernel/words', [name_words/2]).
-:- use_module(english, [filler/1, lookup_verb/1, preposition/1, singular/2, verb/1]).
+:- use_module(english, [action/2, filler/1, lookup_verb/1, preposition/1, singular/2, verb/1]).
 
 /** <module> What a tool consumes and produces, as far as its contract shows
 
@@ -22,19 +22,20 @@ infers the types that it can:
 */
 
 %!  annotated(+Contract0:dict, -Contract:dict) is det.
-%   Contract also has the `entity` that the tool is about, and says whether it is a `lookup` and
-%   whether its name has a `lead_verb`, as opposed to the name of an API.
+%   Contract also has the `entity` that the tool is about, its `action`, and its `api`: the words of its
+%   name before the verb.
 annotated(Contract0, Contract) :-
     _{local: Local, lead: Lead, inputs: Inputs0, outputs: Outputs0} :< Contract0,
     name_words(Local, Words),
     entity(Words, Entity),
-    (   member(Word, [Lead|Words]),
-        lookup_verb(Word)
-    ->  Lookup = true
-    ;   Lookup = false
+    (   append(Api, [Verb|_], Words),
+        verb(Verb)
+    ->  action(Verb, Action)
+    ;   ( Words = [First|_] -> Api = [First] ; Api = [] ),
+        singular(Lead, Verb),
+        ( verb(Verb) -> action(Verb, Action) ; Action = '' )
     ),
-    ( Words = [First|_], verb(First) -> LeadVerb = true ; LeadVerb = false ),
-    put_dict(_{entity: Entity, lookup: Lookup, lead_verb: LeadVerb}, Contract0, Tool),
+    put_dict(_{entity: Entity, action: Action, api: Api}, Contract0, Tool),
     maplist(field(Tool), Inputs0, Inputs),
     maplist(field(Tool), Outputs0, Outputs),
     put_dict(_{inputs: Inputs, outputs: Outputs}, Tool, Contract).
@@ -71,13 +72,15 @@ no_noun(Word) :-
     !.
 
 field(Tool, Field0, Field) :-
-    _{path: Path, format: Format, type: Declared} :< Field0,
+    _{path: Path, format: Format, about: About, type: Declared} :< Field0,
     exclude(integer, Path, Keys),
     reverse(Keys, Inside),
     maplist(name_words, Inside, Names),
     (   Names = [Words|_],
         role(Words, Format, Role)
     ->  true
+    ;   memberchk(dd, About)            % As in YYYY-MM-DD.
+    ->  Role = date
     ;   Role = plain
     ),
     (   Declared \== ''
@@ -109,7 +112,7 @@ role_word(Role, Word) :-
 role_words(email, [email, mail]).
 role_words(url, [url, uri, link, href, website]).
 role_words(phone, [phone, telephone, mobile]).
-role_words(date, [date, 'date-time', day, deadline]).
+role_words(date, [date, 'date-time', day, deadline, birthdate]).
 role_words(time, [time]).
 role_words(path, [path, file, filename, directory, folder]).
 role_words(query, [q, query, keyword, keywords, search, term, terms]).

@@ -1,5 +1,6 @@
 :- module(english,
           [ verb/1,                     % +Word
+            action/2,                   % +Verb, -Action
             also_noun/1,                % +Verb
             suggests/2,                 % +Stem, -Stems
             lookup_verb/1,              % +Word
@@ -27,9 +28,30 @@ verb(Word) :-
                       estimate, execute, explain, export, extract, filter, format, forward, gather, generate,
                       give, group, identify, import, insert, invite, make, mark, merge, move, notify, obtain,
                       open, order, pay, play, post, print, provide, publish, purchase, put, recommend, record,
-                      refund, remind, remove, rename, rent, reply, reserve, run, save, schedule, send, set,
+                      refund, remind, remove, rename, rent, reply, reserve, run, save, schedule, see, send, set,
                       share, sort, start, stop, store, submit, suggest, summarise, summarize, tell, track,
                       transfer, translate, update, upload, use, validate, verify, view, watch, write ]).
+
+%!  action(+Verb:atom, -Action:atom) is det.
+%   Verbs that mean much the same have one Action. That of a question, or of any verb of looking, is `find`.
+action(Verb, Action) :-
+    (   ( lookup_verb(Verb) ; question(Verb) )
+    ->  Action = find
+    ;   synonyms([Action|Others]),
+        memberchk(Verb, Others)
+    ->  true
+    ;   Action = Verb
+    ).
+
+synonyms([find, describe, display, gather, give, identify, obtain, provide, recommend, see, suggest, tell, view]).
+synonyms([book, buy, order, purchase, rent, reserve]).
+synonyms([create, add, build, draft, generate, insert, make, schedule]).
+synonyms([calculate, analyse, analyze, compute, determine, estimate]).
+synonyms([send, email, forward, notify, share]).
+synonyms([update, edit, rename, set]).
+synonyms([delete, remove]).
+synonyms([run, execute]).
+synonyms([play, watch]).
 
 %!  also_noun(+Verb:atom) is semidet.
 also_noun(Verb) :-

@@ -1,5 +1,5 @@
 :- module(types,
-          [ update/4,                   % +Mesh, +Changed, +Removed, -Problem
+          [ update/5,                   % +Mesh, +Changed, +Removed, +Scope, -Problem
             forget/1,                   % +Mesh
             edition/2,                  % ?Mesh, ?Edition
             contract/3,                 % +Mesh, ?Tool, -Contract
@@ -32,16 +32,17 @@ list of keys and indexes into a result, and [] is all of it.
     adapts/4,
     edition/2.                          % Mesh, Edition: a new number after each update.
 
-%!  update(+Mesh:atom, +Changed:list(dict), +Removed:list(atom), -Problem:text) is det.
-%   Annotate the Changed contracts and ask the packs afresh. Problem is '' unless a pack errs.
-update(Mesh, Changed, Removed, Problem) :-
-    catch(( transaction(revise(Mesh, Changed, Removed)),
+%!  update(+Mesh:atom, +Changed:list(dict), +Removed:list(atom), +Scope, -Problem:text) is det.
+%   Annotate the Changed contracts, and ask the packs about the Scope: the `changed` tools or `all`.
+%   Problem is '' unless a pack errs.
+update(Mesh, Changed, Removed, Scope, Problem) :-
+    catch(( transaction(revise(Mesh, Changed, Removed, Scope)),
             Problem = ''
           ),
           error(Formal, Context),
           error_text(error(Formal, Context), Problem)).
 
-revise(Mesh, Changed, Removed) :-
+revise(Mesh, Changed, Removed, Scope) :-
     forall(member(Tool, Removed), retractall(annotation(Tool, Mesh, _))),
     forall(member(Contract0, Changed),
            ( get_dict(name, Contract0, Tool),
@@ -49,8 +50,12 @@ revise(Mesh, Changed, Removed) :-
              retractall(annotation(Tool, Mesh, _)),
              assertz(annotation(Tool, Mesh, Contract))
            )),
-    forget_graph(Mesh),
-    forall(annotation(Tool, Mesh, Contract), bounded(add_tool(Mesh, Tool, Contract))),
+    (   Scope == all
+    ->  Tools = [_]
+    ;   findall(Tool, ( member(Contract, Changed), get_dict(name, Contract, Tool) ), Tools, Removed)
+    ),
+    forget_graph(Mesh, Tools),
+    forall(( member(Tool, Tools), annotation(Tool, Mesh, Contract) ), bounded(add_tool(Mesh, Tool, Contract))),
     bounded(forall(says(Mesh, adapter(From, To, Mapping)), add_adapter(Mesh, From, To, Mapping))),
     flag(types_edition, Edition, Edition + 1),
     assertz(edition(Mesh, Edition)).
@@ -58,12 +63,15 @@ revise(Mesh, Changed, Removed) :-
 %!  forget(+Mesh:atom) is det.
 forget(Mesh) :-
     retractall(annotation(_, Mesh, _)),
-    forget_graph(Mesh).
+    forget_graph(Mesh, [_]).
 
-forget_graph(Mesh) :-
-    retractall(typed(_, Mesh, _)),
-    retractall(consumes(Mesh, _, _, _, _)),
-    retractall(produces(Mesh, _, _, _, _)),
+%   A variable among Tools stands for all.
+forget_graph(Mesh, Tools) :-
+    forall(member(Tool, Tools),
+           ( retractall(typed(Tool, Mesh, _)),
+             retractall(consumes(Mesh, Tool, _, _, _)),
+             retractall(produces(Mesh, Tool, _, _, _))
+           )),
     retractall(adapts(Mesh, _, _, _)),
     retractall(edition(Mesh, _)).
 

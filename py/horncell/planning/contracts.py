@@ -89,7 +89,8 @@ def _inputs(tool: Tool, semio: Semio) -> list[Json]:
             _field([name], schema)
             | {
                 "type": stated.type if stated else "",
-                "required": bool(stated and stated.required) or (name in required and "default" not in schema),
+                "required": bool(stated and stated.required)
+                or (name in required and "default" not in schema),
                 "choices": [(c, stems(str(c))) for c in choices if type(c) in (str, int, float)],
                 "description": _description(schema),
             }
@@ -131,7 +132,9 @@ def _parts(schema: Json, root: Any) -> Iterator[tuple[Path, Json]]:
         if path[-1:] != [0]:
             yield path, part
         if len(path) < DEEPEST_OUTPUT:
-            queue += [([*path, key], inner) for key, inner in _properties(part) if not _UNBINDABLE.search(key)]
+            queue += [
+                ([*path, key], inner) for key, inner in _properties(part) if not _UNBINDABLE.search(key)
+            ]
             queue += [([*path, 0], part["items"])] if "items" in part else []
 
 
@@ -139,7 +142,7 @@ def _field(path: Path, schema: Json) -> Json:
     return {
         "path": path,
         "kind": _kind(schema),
-        "format": str(schema.get("format", "")),
+        "format": "integer" if schema.get("type") == "integer" else str(schema.get("format", "")),
         "stems": stems(str(path[-1])[:LONGEST_DESCRIPTION]) if path else [],
         "about": _about(_description(schema)),
     }

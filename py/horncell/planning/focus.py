@@ -21,7 +21,9 @@ def _mapped(data: Any, mapping: Json) -> Any:
     if "path" in mapping:
         return _part(data, mapping["path"])
     if not isinstance(data, dict):
-        raise invalid("The adapter takes one object. For a list of them, use the list types (`crm.lead.list@1`).")
+        raise invalid(
+            "The adapter takes one object. For a list of them, use the list types (`crm.lead.list@1`)."
+        )
     made = {key: data[key] for key in mapping["keys"] if key in data}
     for field in mapping["fields"]:
         made[field["name"]] = field["value"] if "value" in field else _part(data, field["path"])

@@ -43,7 +43,9 @@ async def resumed(ctx: Context, session_id: str) -> Dialog:
         time.time() - KEPT_SECONDS,
     )
     if not row:
-        raise HorncellError("not_found", "There is no such guide session, or it has expired. Begin a new one.")
+        raise HorncellError(
+            "not_found", "There is no such guide session, or it has expired. Begin a new one."
+        )
     return msgspec.json.decode(row[0], type=Dialog)
 
 
@@ -90,7 +92,9 @@ async def _run(ctx: Context, dialog: Dialog) -> Reply:
     node = dialog.trail[-1]["node"]
     if node["kind"] == "tool":
         return await ctx.call(node["name"], dialog.args)
-    return await ctx.call("flow.into", {"plan": dialog.plans[node["index"] - 1].steps, "input_data": dialog.args})
+    return await ctx.call(
+        "flow.into", {"plan": dialog.plans[node["index"] - 1].steps, "input_data": dialog.args}
+    )
 
 
 def _reply(ctx: Context, dialog: Dialog, needed: list[Json]) -> Json:
@@ -147,9 +151,13 @@ async def _save(ctx: Context, dialog: Dialog) -> None:
     def save(tx: Transaction) -> int:
         if version == 1:
             tx.execute("DELETE FROM guides WHERE used_at < ?", now - KEPT_SECONDS)
-            return tx.execute("INSERT INTO guides VALUES (?, ?, ?, 1, ?, ?)", dialog.id, *_owner(ctx), state, now)
+            return tx.execute(
+                "INSERT INTO guides VALUES (?, ?, ?, 1, ?, ?)", dialog.id, *_owner(ctx), state, now
+            )
         swap = "UPDATE guides SET version = ?, state = ?, used_at = ? WHERE id = ? AND version = ?"
         return tx.execute(swap, version, state, now, dialog.id, version - 1)
 
     if not await ctx.system.db.write(save):
-        raise HorncellError("conflict", "Another call moved this guide session. Send its id alone to see where.")
+        raise HorncellError(
+            "conflict", "Another call moved this guide session. Send its id alone to see where."
+        )

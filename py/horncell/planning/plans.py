@@ -11,15 +11,21 @@ from horncell.call import Context, Json
 from horncell.catalog.mesh import Mesh, Meshes, caller_facts
 from horncell.catalog.search import Search
 from horncell.errors import HorncellError, did_you_mean, exceeded
+from horncell.payloads.bindings import escaped
 from horncell.planning.tokens import tokens
 from horncell.planning.types import Types, think
 
 LONGEST_GOAL = 4_000
 MOST_REQUESTS = 60
-HITS_FOR_GOAL, HITS_FOR_REQUEST = 40, 12
+HITS_FOR_GOAL, HITS_FOR_REQUEST = 40, 20
 LONGEST_HINT = 120
+_CUT_SHORT = {
+    "none": "The search was cut short, so there may be a better plan.",
+    "best": "The first plan is the cheapest, and the search for others was cut short.",
+}
 _REASONS = {
     "unmade": "No tool makes this type from what you have.",
+    "unserved": "No tool fits this part of the goal, so the plan leaves it out.",
     "denied": "Policy hides this tool.",
     "left_out": "This tool is outside `integrations`.",
     "budget": "The plan would cost this much, which is over the budget.",
@@ -45,7 +51,6 @@ class Plan:
     inferred: list[str] = field(default_factory=list)  # Arguments, as `s2.id`.
     guessed: list[str] = field(default_factory=list)
     needs_approval: list[str] = field(default_factory=list)  # Steps.
-    writes: bool = False
 
     def as_json(self) -> Json:
         marks = {"inferred": self.inferred, "guessed": self.guessed, "needs_approval": self.needs_approval}
@@ -56,7 +61,9 @@ class Plan:
 async def planned(ctx: Context, question: Question) -> tuple[list[Plan], list[Json]]:
     """The plans, best first, and what is missing for a better one or for any."""
     if len(question.goal) > LONGEST_GOAL:
-        raise exceeded("plan_goal_length", f"A goal has at most {LONGEST_GOAL:,} characters. Leave out its data.")
+        raise exceeded(
+            "plan_goal_length", f"A goal has at most {LONGEST_GOAL:,} characters. Leave out its data."
+        )
     mesh = ctx.system[Meshes].of(ctx.caller)
     if faults := await ctx.system[Types].ready(mesh):
         for name in [name for name in faults if name in mesh.visible(ctx.caller)][:1]:
@@ -80,8 +87,8 @@ async def planned(ctx: Context, question: Question) -> tuple[list[Plan], list[Js
     )
     if "problem" in answer:
         raise HorncellError("invalid_config", f"A rule pack failed while planning: {answer['problem']}.")
-    if not answer["complete"]:
-        _declare(ctx, "The search was cut short, so there may be a better plan.")
+    if answer["proven"] != "all":
+        _declare(ctx, _CUT_SHORT[answer["proven"]])
     missing = [await _explained(gap, caller) for gap in answer["missing"]]
     return [_written(plan, question.have) for plan in answer["plans"]], missing
 
@@ -99,11 +106,14 @@ async def _scores(ctx: Context, mesh: Mesh, question: Question, read: list[Json]
     """Hidden tools are scored too, apart from the rest, so that the planner can say that one is missed."""
     texts = await think("planner/requests", "request_texts", read)
     if len(texts) > MOST_REQUESTS:
-        raise exceeded("plan_requests", f"A goal has at most {MOST_REQUESTS} parts. Send it as several `goals`.")
-    visible, wanted = mesh.visible(ctx.caller), {*question.integrations}
-    within = [name for name, t in mesh.tools.items() if not wanted or t.integration in wanted]
-    hidden = [name for name in within if name not in visible and not (mesh.tools[name].operator or mesh.tools[name].owner)]
-    offered = visible.intersection(within)
+        raise exceeded(
+            "plan_requests", f"A goal has at most {MOST_REQUESTS} parts. Send it as several `goals`."
+        )
+    standing, wanted = mesh.standing(ctx.caller), {*question.integrations}
+    offered, hidden = (
+        [name for name in names if name.partition(".")[0] in wanted] if wanted else names.keys()
+        for names in (standing.offered, standing.hidden)
+    )
 
     async def hits(text: str, limit: int) -> list[tuple[str, float]]:
         found = [await ctx.system[Search].find(mesh, text, among, limit) for among in (offered, hidden)]
@@ -112,7 +122,7 @@ async def _scores(ctx: Context, mesh: Mesh, question: Question, read: list[Json]
         return found[0].hits + found[1].hits
 
     whole = await hits(question.goal, HITS_FOR_GOAL)
-    return {"whole": whole, "each": [await hits(text, HITS_FOR_REQUEST) for text in texts]}
+    return {"whole": whole, "each": [[await hits(text, HITS_FOR_REQUEST) for text in own] for own in texts]}
 
 
 async def _explained(gap: Json, caller: Json) -> Json:
@@ -131,9 +141,9 @@ def _written(found: Json, have: Mapping[str, Any]) -> Plan:
         for argument in step["arguments"]:
             key, source = argument["name"], argument["source"]
             if source == "guessed":
-                args[key] = literal(argument["value"])
+                args[key] = escaped(argument["value"])
             elif source == "given" and have[argument["type"]] is not None:
-                args[key] = literal(have[argument["type"]])
+                args[key] = escaped(have[argument["type"]])
             elif source in ("given", "hole"):
                 shared = argument["type"] if source == "given" else f"{name}.{key}"
                 if shared not in holes:
@@ -141,11 +151,10 @@ def _written(found: Json, have: Mapping[str, Any]) -> Plan:
                 args[key] = f"$input.{holes[shared]}"
             else:
                 args[key] = _binding(argument)
-            if source in ("guessed", "inferred"):
-                getattr(plan, source).append(f"{name}.{key}")
+            plan.guessed += [f"{name}.{key}"] * (source == "guessed")
+            plan.inferred += [f"{name}.{key}"] * (argument.get("basis") == "inferred")
         plan.steps.append({"id": name, "tool": step["tool"], "args": args})
         plan.needs_approval += [name] * (step["verdict"] == "hold")
-        plan.writes |= step["effect"] in ("write", "delete")
     return plan
 
 
@@ -162,15 +171,6 @@ def _hole(plan: Plan, step: str, argument: Json) -> str:
 def _binding(argument: Json) -> str | list[str]:
     binding = ".".join([f"$s{argument['step']}.result", *map(str, argument["path"])])
     given, taken = argument["from_kind"], argument["kind"]
-    if argument["source"] == "declared" or given in ("any", taken):
+    if argument["basis"] == "declared" or given in ("any", taken):
         return binding
     return [binding] if taken == "array" else f"{binding}:json" if taken == "string" else binding
-
-
-def literal(value: Any) -> Any:
-    """A value as a flow must be given it, so that none of its text is taken for a binding."""
-    if isinstance(value, dict):
-        return {key: literal(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [literal(item) for item in value]
-    return f"${value}" if isinstance(value, str) and value.startswith("$") else value

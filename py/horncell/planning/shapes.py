@@ -20,7 +20,9 @@ RESULTS_WATCHED = 3  # Of each tool, after each start.
 DEEPEST = 5
 MOST_KEYS = 100
 MOST_NODES = 500
-_FIELD_NAME = re.compile(r"[A-Za-z_][A-Za-z_ -]{0,60}[0-9]?")  # Other keys may be data: ids, dates, addresses.
+_FIELD_NAME = re.compile(
+    r"[A-Za-z_][A-Za-z_ -]{0,60}[0-9]?"
+)  # Other keys may be data: ids, dates, addresses.
 _KINDS = {str: "string", int: "number", float: "number", bool: "boolean"}
 KEEP = (
     "INSERT INTO shapes VALUES (?, ?, ?, ?) "
@@ -64,7 +66,9 @@ def contract_hash(tool: Tool) -> str:
 
 def shape_of(value: Any, depth: int, nodes: itertools.count[int]) -> Json:
     if isinstance(value, list):
-        return {"type": "array"} | ({"items": shape_of(value[0], depth - 1, nodes)} if value and depth else {})
+        return {"type": "array"} | (
+            {"items": shape_of(value[0], depth - 1, nodes)} if value and depth else {}
+        )
     if not isinstance(value, dict):
         return {"type": _KINDS[type(value)]} if type(value) in _KINDS else {}
     if not depth or _is_map(value):

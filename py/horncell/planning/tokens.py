@@ -20,11 +20,11 @@ _NOTATIONS = {
     "url": r"(?:https?://|www\.)[^\s<>\"']*[\w/]",
     "email": r"[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+",
     "path": r"(?<![\w/])(?:~|\.{1,2})?/[\w./-]*\w|[\w/-]{1,200}\.[a-z]{2,4}\b",
-    "date": rf"\d{{4}}-\d\d-\d\d(?:T[\d:.]+Z?)?|\d{{1,2}}/\d{{1,2}}/\d{{2,4}}"
+    "date": rf"\d{{4}}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::[\d.]*\d)?Z?)?|\d{{1,2}}/\d{{1,2}}/\d{{2,4}}"
     rf"|{_MONTH} {_DAY}\b(?:,? \d{{4}})?|{_DAY} (?:of )?{_MONTH}\b(?:,? \d{{4}})?",
     "time": r"\d{1,2}(?::\d\d)? ?(?i:[ap]m)\b|\d{1,2}:\d\d",
     "phone": r"\+\d[\d -]{6,18}\d|\(?\d{3}\)?[ -]\d{3}-\d{4}",
-    "number": r"(?<!\w)-?(?:\d{1,3}(?:,\d{3}){1,6}|\d{1,30})(?:\.\d{1,30})?(?!\w|-\d)",
+    "number": r"(?<!\w)-?(?:\d{1,3}(?:,\d{3}){1,6}|\d{1,30})(?:\.\d{1,30})?(?:(?=[a-z]{1,3}\b)|(?!\w|[-.]\d))",
     "code": r"(?=[\w-]{0,60}\d)\w+(?:-\w+)*",
     "word": r"[^\W_]+",
     "mark": r"[^\s_]|\n",
@@ -63,7 +63,11 @@ def _value(kind: str, text: str) -> Any:
         with contextlib.suppress(msgspec.DecodeError):
             return msgspec.json.decode(text)
         return [item.strip(" '\"") for item in text[1:-1].split(",")] if text[0] == "[" else text
-    if kind == "date" and (month := re.search(_MONTH, text)) and len(numbers := re.findall(r"\d+", text)) == 2:
+    if (
+        kind == "date"
+        and (month := re.search(_MONTH, text))
+        and len(numbers := re.findall(r"\d+", text)) == 2
+    ):
         with contextlib.suppress(ValueError):
             number = _MONTHS.index(month[0][:3].lower()) + 1
             return datetime.date(int(numbers[1]), number, int(numbers[0])).isoformat()

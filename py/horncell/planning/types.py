@@ -33,8 +33,11 @@ class _Graph:
     mesh: Mesh
     changes: int = 0  # To its tools or its packs.
     built: tuple[int, int] | None = None  # The changes and the shapes that Prolog has.
-    hashes: dict[str, tuple[str, str]] = field(default_factory=dict)  # By tool: its contract's, and its shape.
+    hashes: dict[str, tuple[str, str]] = field(
+        default_factory=dict
+    )  # By tool: its contract's, and its shape.
     faults: dict[str, str] = field(default_factory=dict)  # Malformed declarations, by tool.
+    problem: str = ""  # What a pack did wrong.
 
     def changed(self) -> None:
         self.changes += 1
@@ -51,8 +54,8 @@ class Types(Service):
         graph = self._graphs.get(mesh.id)
         if not (graph and graph.mesh is mesh and graph.built == (graph.changes, self.system[Shapes].news)):
             graph = await asyncio.shield(self.system.spawn(self._update(mesh)))
-        if graph.built is None:
-            raise HorncellError("invalid_config", f"A rule pack's types or adapters fail: {graph.faults['']}.")
+        if graph.problem:
+            raise HorncellError("invalid_config", f"A rule pack's types or adapters fail: {graph.problem}.")
         return graph.faults
 
     async def _update(self, mesh: Mesh) -> _Graph:
@@ -73,11 +76,10 @@ class Types(Service):
         shapes = await self.system[Shapes].of(graph.mesh)
         hashes, changed, graph.faults = await asyncio.to_thread(_changes, graph, shapes)
         removed = [*graph.hashes.keys() - hashes.keys()]
-        if changed or removed or not graph.built or graph.built[0] != state[0]:
-            if problem := await think("types/types", "update", graph.mesh.id, changed, removed):
-                graph.built, graph.faults = None, {"": problem}
-                return
-        graph.built, graph.hashes = state, hashes
+        scope = "changed" if graph.built and graph.built[0] == state[0] else "all"
+        if changed or removed or scope == "all":
+            graph.problem = await think("types/types", "update", graph.mesh.id, changed, removed, scope)
+        graph.built, graph.hashes = (None, graph.hashes) if graph.problem else (state, hashes)
 
 
 def _changes(
