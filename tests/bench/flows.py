@@ -1,4 +1,4 @@
-"""A flow through the gateway's HTTP door, beside an in-process LangGraph graph with its SQLite checkpointer."""
+"""A flow through the gateway's HTTP door, beside LangGraph in this process with its SQLite checkpointer."""
 
 import http.client
 import json
@@ -96,6 +96,6 @@ with tempfile.TemporaryDirectory() as home, Server(home) as server:
         assert runs[0]() == runs[1]() == runs[2]()
         theirs, ours, limited = median_ms(runs)
         print(
-            f"{shape:8}{count:4}  {theirs:9.2f} ms{ours:9.2f} ms{ours / len(graph):7.2f} ms{theirs / ours:7.1f}x"
-            f"   {limited / len(graph):.2f} ms a step, {theirs / limited:.1f}x"
+            f"{shape:8}{count:4}  {theirs:9.2f} ms{ours:9.2f} ms{ours / len(graph):7.2f} ms"
+            f"{theirs / ours:7.1f}x   {limited / len(graph):.2f} ms a step, {theirs / limited:.1f}x"
         )

@@ -33,6 +33,18 @@ class Certificates(Service):
         self, ctx: Context, kind: str, claims: Json, parents: Iterable[str] = (), *, permanent: bool = False
     ) -> str:
         """Sign and store `claims` about the running call, chained to `parents`; its envelope names it."""
+        row = self.issue(ctx, kind, claims, parents, permanent=permanent)
+        try:
+            await self.system.db.gathered(keep_certificates, row)
+        except HorncellError:
+            ctx.dg.pop("ctc", None)
+            raise
+        return str(row[0])
+
+    def issue(
+        self, ctx: Context, kind: str, claims: Json, parents: Iterable[str] = (), *, permanent: bool = False
+    ) -> Row:
+        """As `mint`, for a caller that passes the row to `keep_certificates` in a commit of its own."""
         name, now = new_id("ctc"), time.time()
         expires = None if permanent else now + KEPT_SECONDS
         document = self.signer.signed(
@@ -48,10 +60,9 @@ class Certificates(Service):
                 "claims": claims,
             }
         )
-        await self.system.db.gathered(_insert, (name, ctx.caller.account, expires, document))
         assurance = {"rule": "admission", "plan": "planned"}.get(kind, "runtime")
         ctx.dg["ctc"] = {"id": name, "valid": True, "url": f"/api/ctcs/{name}/txt", "assurance": assurance}
-        return name
+        return name, ctx.caller.account, expires, document
 
     async def get(self, caller: Caller, name: str) -> Json:
         """A certificate of the caller's account; for the operator, of any."""
@@ -84,5 +95,5 @@ class Certificates(Service):
         return "\n".join(parts)
 
 
-def _insert(tx: Transaction, rows: list[Row]) -> None:
+def keep_certificates(tx: Transaction, rows: list[Row]) -> None:
     tx.insert("certificates (id, account, expires, document)", rows)

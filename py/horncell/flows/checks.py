@@ -21,7 +21,7 @@ from horncell.tool import Effect, Tool
 CHECKS = ("cycles", "bindings", "types", "policy", "budget", "credentials")
 FAULTS_SHOWN = 50
 LITERAL_BYTES = 2048  # Policy sees a longer argument only when its step runs.
-BYTES_PER_NODE = 1_000  # What checking a node counts as, for `compute`.
+BYTES_PER_NODE = 500  # What checking a node counts as, for `compute`.
 _TYPES = {str: "string", bool: "boolean", int: "integer", float: "number", list: "array", dict: "object"}
 
 
@@ -58,7 +58,10 @@ async def check(
     """The plan, if it may run; with no `inputs`, on any input. Otherwise an error with all its faults."""
     prolog.load("pl/flows/validation.pl")
     prolog.load("pl/flows/schedule.pl")
-    mesh, weight = ctx.system[Meshes].of(ctx.caller), len(steps) * BYTES_PER_NODE
+    mesh, weight = (
+        ctx.system[Meshes].of(ctx.caller),
+        len(steps) * BYTES_PER_NODE + len(msgspec.json.encode(steps)),
+    )
     plan = await compute(weight, Plan, steps)
     tools = {name: mesh.find(name, ctx.caller) for name in {node.tool for node in plan.nodes} - {""}}
     for node in plan.nodes:

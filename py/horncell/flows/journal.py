@@ -135,7 +135,7 @@ def put_nodes(tx: Transaction, rows: list[Row]) -> None:
 
 
 def sweep(tx: Transaction, before: float, most: int) -> None:
-    """Drop the runs that last changed `before` then, and of an account's ended runs all but the `most` newest."""
+    """Drop the runs that last changed `before` then, and ended ones beyond an account's `most` newest."""
     ended = "status NOT IN ('running', 'waiting')"
     gone = tx.rows("DELETE FROM runs WHERE updated < ? AND status <> 'running' RETURNING id", before)
     for (account,) in tx.rows("SELECT account FROM runs GROUP BY account HAVING count(*) > ?", most):

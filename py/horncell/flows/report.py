@@ -19,7 +19,7 @@ ADVICE = {
     "failed": "runs.resume with retry: true tries it again, and repeats no finished step.",
     "unknown": "It will not be sent again. If you find that it took effect, runs.resume with its result in "
     "`results` goes on from there.",
-    "approval_required": "The run then goes on by itself; repeat this call, or use runs.resume, for its result.",
+    "approval_required": "The run then goes on by itself; a repeat or runs.resume gives its result.",
     "input_required": "runs.resume with the answers in `results`, under the step's id, goes on from there.",
 }
 
@@ -84,7 +84,8 @@ async def completed(run: Run) -> Reply:
         if "/" not in node.id and (outcome := run.outcomes[place]).record.state == "done"
     }
     shown = list(ran)[-1:] if run.request.lean else list(ran)
-    results, room = {}, EARLIER_BYTES
+    results: Json = {}
+    room = EARLIER_BYTES
     for name in reversed(shown):
         body = await _body(run, ran[name])
         if results and (room := room - len(msgspec.json.encode(body))) < 0:
@@ -103,7 +104,7 @@ async def completed(run: Run) -> Reply:
     if last and last.record.cache_ref:
         body["cache_ref"] = run.ctx.dg["cache_ref"] = last.record.cache_ref
     blocks = [block for name in shown if (output := ran[name].output) for block in output.blocks]
-    return Reply(body, run.ctx.dg, payload=last and last.output, blocks=blocks)
+    return Reply(body, run.ctx.dg, payload=last.output if last else None, blocks=blocks)
 
 
 async def _body(run: Run, outcome: Outcome) -> Json:

@@ -1,4 +1,4 @@
-"""One attempt at a run. pl/flows/schedule.pl says which nodes start; this awaits them and keeps the journal."""
+"""One attempt at a run: pl/flows/schedule.pl says which nodes start, and this awaits and records them."""
 
 import asyncio
 import time
@@ -10,6 +10,7 @@ import msgspec
 from horncell.bridge import prolog
 from horncell.call import Context
 from horncell.errors import HorncellError
+from horncell.evidence.certificates import keep_certificates
 from horncell.flows import journal, steps
 from horncell.flows.checks import Checked
 from horncell.flows.journal import CANCELLED, Head, Record, Request
@@ -18,7 +19,7 @@ from horncell.flows.steps import Outcome
 from horncell.payloads import stored
 from horncell.payloads.payload import Payload
 from horncell.payloads.work import INLINE_BYTES, compute
-from horncell.store.database import Transaction
+from horncell.store.database import Row, Transaction
 
 CUT_OFF = HorncellError(
     "interrupted",
@@ -68,7 +69,7 @@ class Run:
             if self._active:
                 await self._abort()
 
-    async def commit(self, reply: bytes | None = None) -> None:
+    async def commit(self, reply: bytes | None = None, certificate: Row | None = None) -> None:
         """Make the head, and the nodes that changed, durable."""
         changed, self._unsaved, self._at_risk = self._unsaved, {}, False
         resumable, head = self.head.status not in ("completed", "cancelled"), self.head
@@ -84,6 +85,7 @@ class Run:
                 request = msgspec.json.encode(self.request) if resumable else None
                 journal.insert(tx, head, msgspec.json.encode(graph), request)
             journal.put_nodes(tx, rows)
+            keep_certificates(tx, [certificate] if certificate else [])
             return new or journal.update(tx, head, reply)
 
         rows = [
@@ -91,7 +93,8 @@ class Run:
             for place, outcome in changed.items()
             for output in [await self._dumped(place, outcome.output) if resumable else None]
         ]
-        if not await self.ctx.system.db.write(write) and head.status != "cancelled":
+        durable = resumable or not new  # A run of pure steps alone rides on its call's entry in the ledger.
+        if not await self.ctx.system.db.write(write, durable=durable) and head.status != "cancelled":
             raise CANCELLED
 
     async def _dumped(self, place: int, output: Payload | None) -> bytes | None:
@@ -148,7 +151,6 @@ class Run:
         if not (output := outcome.output):
             return "waiting" if outcome.record.state == "waiting" else "failed"
         self._outputs[node.id] = output
-        self.outcomes[place] = outcome
         self._release(place)
         return int(output.value["branch"]) if node.id.endswith(("/choice", "/when")) else 0
 

@@ -23,6 +23,7 @@ from horncell.flows.skills import Skill, Skills
 from horncell.flows.steps import Outcome
 from horncell.ids import new_id
 from horncell.payloads import stored
+from horncell.payloads.holding import is_ref
 from horncell.payloads.payload import Payload
 from horncell.payloads.refs import Refs
 from horncell.store.database import Transaction
@@ -79,7 +80,7 @@ class Flows(Service):
         return {key: saved[key] for key in ("skill_id", "tool_name")}
 
     async def run(self, ctx: Context, request: Request, unconfirmed: Iterable[str] = ()) -> Reply:
-        """Validate a plan and run it as far as it goes. A repeat joins the run if that outlived its request."""
+        """Validate a plan and run it as far as it goes. A repeat joins a run that outlived its request."""
         caller, now, key = ctx.caller, time.time(), ""
         mesh = self.system[Meshes].of(caller)
         if not all((tool := mesh.tools.get(str(step.get("tool")))) and tool.pure for step in request.steps):
@@ -106,9 +107,7 @@ class Flows(Service):
             head = await head_of(db, ctx.caller, run_id)
             if head.status == "cancelled":
                 raise CANCELLED
-            if head.status == "completed" or (
-                head.status == "failed" and head.detached and not (retry or results)
-            ):
+            if head.status == "completed" or (head.status == "failed" and not (retry or results)):
                 return await self.last_reply(ctx, head) or Reply(head.summary(), ctx.dg)
             if head.status == "running" and not await heads(db, f"id = ? AND {ABANDONED}", run_id):
                 await asyncio.sleep(POLL_SECONDS)
@@ -120,10 +119,10 @@ class Flows(Service):
                 return reply
 
     async def last_reply(self, ctx: Context, head: Head) -> Reply | None:
-        """The reply of a run that ended after its first request had."""
-        row = await self.system.db.one("SELECT reply FROM runs WHERE id = ?", head.id)
-        if head.status in journal.OPEN:
+        """The reply of a run that failed, or that completed after its first request had ended."""
+        if head.status not in ("completed", "failed"):
             return None
+        row = await self.system.db.one("SELECT reply FROM runs WHERE id = ?", head.id)
         await self._collected(ctx, head)
         if not (row and row[0]):
             return None
@@ -139,7 +138,8 @@ class Flows(Service):
         """Stop a run, and withdraw the calls of it that wait for approval."""
 
         def end(tx: Transaction) -> list[Record]:
-            sql = "UPDATE runs SET status = 'cancelled', detached = 0, updated = ? WHERE id = ? AND status <> 'completed'"
+            changes = "status = 'cancelled', detached = 0, updated = ?"
+            sql = f"UPDATE runs SET {changes} WHERE id = ? AND status <> 'completed'"
             if not tx.execute(sql, time.time(), head.id):
                 return []
             journal.drop_data(tx, head.id)
@@ -166,12 +166,14 @@ class Flows(Service):
             )
 
     async def _restored(self, ctx: Context, head: Head, results: Json) -> Run | None:
-        """The run as it was left, under its own limits and the present caller's. None if another was quicker."""
+        """The run as it was left, under its own limits and the caller's. None if another was quicker."""
 
         def read(tx: Transaction) -> tuple[Request, dict[int, Outcome], list[str]] | None:
             if not (row := tx.one("SELECT request FROM runs WHERE id = ? AND request IS NOT NULL", head.id)):
                 return None
-            outputs = dict(tx.rows("SELECT place, output FROM run_nodes WHERE run = ?", head.id))
+            outputs: dict[int, bytes] = dict(
+                tx.rows("SELECT place, output FROM run_nodes WHERE run = ?", head.id)
+            )
             outcomes = {
                 place: Outcome(record, stored.loaded(outputs[place]).measured() if outputs[place] else None)
                 for place, record in journal.records_in(tx, head.id).items()
@@ -191,6 +193,8 @@ class Flows(Service):
         checked = await check(ctx, request.steps, request.inputs, finished={*finished, *results})
         run = Run(ctx, head, request, checked, stored=True)
         run.outcomes = outcomes
+        for place in [place for place, outcome in outcomes.items() if outcome.record.state == "blocked"]:
+            run.note(place, Outcome(Record("pending")))
         for name, result in results.items():
             _give(run, name, result)
         if not await self.system.db.write(lambda tx: journal.claim(tx, head, self._node)):
@@ -205,11 +209,8 @@ class Flows(Service):
             await run.drive()
             reply = await self._conclude(run)
         except BaseException as error:
-            if not (
-                head.detached
-                and isinstance(error, asyncio.CancelledError)
-                and run.ctx.caller.client == KEEPER
-            ):
+            closing = isinstance(error, asyncio.CancelledError) and run.ctx.caller.client == KEEPER
+            if not closing:  # Otherwise the next gateway finds it abandoned, and goes on.
                 head.status = "cancelled" if error is CANCELLED else "interrupted"
             head.detached = 1
             with suppress(HorncellError):
@@ -223,37 +224,40 @@ class Flows(Service):
         return reply
 
     async def _conclude(self, run: Run) -> Reply:
-        ctx, head, kept = run.ctx, run.head, run.head.detached
-        if (place := report.obstacle(run)) is not None:
-            head.status = "waiting" if run.outcomes[place].record.state == "waiting" else "failed"
-            head.detached |= head.status == "waiting"
-            reply = report.stopped(run, place)
-        else:
-            reply = await report.completed(run)
-            if run.request.save is not None:
-                reply.body |= await self._saved(run)
-            parents = filter(None, [run.request.plan_certificate])
-            head.certificate = await self.system[Certificates].mint(
-                ctx, "run", report.run_claims(run), parents
-            )
-            head.status, reply.body["ctc"] = "completed", ctx.dg["ctc"]
-            for ref in _refs_in(reply) if kept else ():
-                await self.system[Refs].keep(head.account, ref, time.time() + JOINABLE_SECONDS)
-        await run.commit(encode_reply(reply) if kept else None)
-        if head.status == "waiting":
+        head = run.head
+        if (place := report.obstacle(run)) is None:
+            return await self._complete(run)
+        waits = run.outcomes[place].record.state == "waiting"
+        head.status, head.detached = "waiting" if waits else "failed", int(waits or head.detached)
+        reply = report.stopped(run, place)
+        await run.commit(encode_reply(reply))
+        if waits:
             self.parked.set()
         return reply
 
+    async def _complete(self, run: Run) -> Reply:
+        ctx, head, refs = run.ctx, run.head, self.system[Refs]
+        reply = await report.completed(run)
+        if run.request.save is not None:
+            reply.body |= await self._saved(run)
+        if head.detached and reply.payload:  # Whoever collects the reply may come much later.
+            ctx.dg["cache_ref"] = await refs.mint(ctx, reply.payload)
+            for body in (ctx.dg, *reply.body["execution_result"]["results"].values()):
+                if is_ref(ref := body.get("cache_ref", "")):
+                    await refs.keep(head.account, ref, time.time() + JOINABLE_SECONDS)
+        parents = filter(None, [run.request.plan_certificate])
+        certificate = self.system[Certificates].issue(ctx, "run", report.run_claims(run), parents)
+        head.status, head.certificate, reply.body["ctc"] = "completed", certificate[0], ctx.dg["ctc"]
+        await run.commit(encode_reply(reply) if head.detached else None, certificate)
+        return reply
+
     async def _saved(self, run: Run) -> Json:
+        ctx, request = run.ctx, run.request
         try:
-            return await self.save(run.ctx, run.request.steps, run.checked, run.request.save or {})
+            on_any_input = await check(ctx, request.steps, None, finished={node.id for node in run.nodes})
+            return await self.save(ctx, request.steps, on_any_input, request.save or {})
         except HorncellError as error:  # The steps have run, so their results are still owed.
             return {"skill_error": error.as_json()}
-
-
-def _refs_in(reply: Reply) -> set[str]:
-    bodies = [reply.body, *reply.body["execution_result"]["results"].values()]
-    return {ref for body in bodies if isinstance(ref := body.get("cache_ref"), str)}
 
 
 def _give(run: Run, name: str, result: object) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 
 from horncell.bridge import prolog
 from horncell.call import Context, Json, Reply
-from horncell.errors import HorncellError, invalid
+from horncell.errors import HorncellError, exceeded, invalid
 from horncell.flows.checks import Cleared
 from horncell.flows.plan import INPUT, Node
 from horncell.payloads.bindings import Binding, Keys, bindings_in, escaped, filled
@@ -17,13 +17,17 @@ from horncell.payloads.rendering import written
 from horncell.payloads.work import compute
 from horncell.readers.records import records_of
 
+MAX_BOUND_BYTES = 128 * 2**20
+PATHED = ("frame.", "data.")  # Their `path` picks a part of their data.
 TEMPLATES = {"data.map": "args"}  # Arguments that their tool reads for bindings of its own.
 
 
 async def output_of(ctx: Context, reply: Reply) -> Payload:
     """The whole of a step's result, never its shape."""
     if reply.payload:
-        return reply.payload.noting(ref=reply.dg.get("cache_ref", ""), result=None)
+        data = reply.payload.noting(ref=reply.dg.get("cache_ref", ""), result=None)
+        data.partial |= "execution_result" in reply.body and "partial" in reply.body
+        return data
     body = reply.body
     if "_answer_from" in body:
         return (await ctx.system[Refs].held(ctx.caller, body["cache_ref"])).payload
@@ -48,7 +52,7 @@ def part_of(data: Payload, path: Keys) -> Payload:
         value = value_at(data.extra[first], rest)
     elif first == "text" and data.text is not None and not rest:
         value = data.text
-    elif first in ("result", "cache_ref") or first == ("records" if data.is_table else "value"):
+    elif first in ("result", "cache_ref", _wrapping_key(data)):
         return part_of(data, rest)
     elif first == "partial" and not rest:
         return Payload(value=data.partial)
@@ -62,42 +66,68 @@ def part_of(data: Payload, path: Keys) -> Payload:
     return Payload(value=value, partial=data.partial, **kept)  # type: ignore[arg-type]
 
 
+def _wrapping_key(data: Payload) -> str:
+    return "records" if data.is_table else data.under or ("" if isinstance(data.value, dict) else "value")
+
+
 class Binder:
     """Fills the arguments of one node."""
 
     def __init__(self, ctx: Context, node: Node, cleared: Cleared, outputs: dict[str, Payload]) -> None:
         self._ctx, self._node, self._cleared, self._outputs = ctx, node, cleared, outputs
+        self._refs: dict[Binding, str] = {}
+        self._room: int | None = None  # Counted only where the arguments could pass the limit.
         self.partial = False  # Whether its result is to be marked so.
 
     async def arguments(self) -> Json:
-        args = dict(self._node.args)
-        for name, template in args.items() if self._node.bindings else ():
-            size = sum(self._outputs[each.source].size for each in bindings_in(template))
+        args, node = dict(self._node.args), self._node
+        if sum(self._outputs[each.source].size for each in node.bindings) > MAX_BOUND_BYTES:
+            self._room = MAX_BOUND_BYTES
+        for each in node.bindings:
+            if each.path == ("cache_ref",) and self._part(each) is self._outputs[each.source]:
+                self._refs[each] = await self._ctx.system[Refs].mint(self._ctx, self._outputs[each.source])
+        for name, template in node.args.items() if node.bindings else ():
+            sizes = [self._outputs[each.source].size for each in bindings_in(template)]
             if isinstance(template, Binding) and self._takes_ref(name) and not template.form:
-                part = await compute(size if template.path else 0, self._part, template)
-                args[name] = await self._ref(name, template, part)
-            elif size:
-                quoted = TEMPLATES.get(self._node.tool) == name
-                args[name] = await compute(size, filled, template, self._quoted if quoted else self._value)
+                part = await compute(sum(sizes) if template.path else 0, self._part, template)
+                args |= await self._by_ref(name, template, part)
+            elif sizes:
+                value_of = self._quoted if TEMPLATES.get(node.tool) == name else self._value
+                args[name] = await compute(sum(sizes), filled, template, value_of)
         return args
 
     def _takes_ref(self, name: str) -> bool:
         return name in self._cleared.refs or self._node.kind == "value"
 
-    async def _ref(self, name: str, binding: Binding, part: Payload) -> str:
+    async def _by_ref(self, name: str, binding: Binding, part: Payload) -> Json:
+        whole, mint = self._outputs[binding.source], self._ctx.system[Refs].mint
         if is_ref(part.value) and (name == "cache_ref" or binding.source == INPUT):
-            return str(part.value)
+            return {name: part.value}
         if binding.path and isinstance(part.value, str):  # So that the tool may read a table in it.
             part = Payload(text=part.value, partial=part.partial, integration=part.integration)
-        return await self._ctx.system[Refs].mint(self._ctx, part)
+        elif whole.ref and name in ("payload", "cache_ref") and self._can_pick(whole, binding.path):
+            return {name: await mint(self._ctx, whole), "path": list(binding.path)}
+        return {name: await mint(self._ctx, part)}
+
+    def _can_pick(self, whole: Payload, path: Keys) -> bool:
+        """Whether the tool can pick the part itself, so that its result's chain reaches the earlier step."""
+        direct = len(path) == 1 and isinstance(whole.value, dict) and path[0] in whole.value
+        return direct and "path" not in self._node.args and self._node.tool.startswith(PATHED)
 
     def _quoted(self, binding: Binding) -> Any:
         return escaped(self._value(binding))
 
     def _value(self, binding: Binding) -> Any:
+        if binding in self._refs:
+            return self._refs[binding]
         part = self._part(binding)
-        if binding.path == ("cache_ref",) and part.ref:
-            return part.ref
+        if self._room is not None:
+            self._room -= part.size
+            if self._room < 0:
+                message = (
+                    f"The bindings of one step put at most {MAX_BOUND_BYTES >> 20} MB into its arguments."
+                )
+                raise exceeded("bound_bytes", f"{message} Filter the data first.")
         return written(part, binding.form) if binding.form else part.json()
 
     def _part(self, binding: Binding) -> Payload:

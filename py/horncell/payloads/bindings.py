@@ -1,4 +1,4 @@
-"""Arguments in which `$name.path` stands for data. A template is read once, so data is never taken for one."""
+"""Arguments in which `$name.path` stands for data. A template is read once, so data never becomes one."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -10,7 +10,7 @@ import msgspec
 from horncell.errors import HorncellError
 
 _FORM = r"(?::(json|csv|markdown)\b)?"
-_REFERENCE = re.compile(rf"\$(\w+)((?:\.\w+|\[-?\d+\])*){_FORM}|\$\{{(\$|[\w-]+)([^{{}}$]*?){_FORM}\}}")
+_REFERENCE = re.compile(rf"\$(\w+)((?:\.\w+|\[-?\d+\])*){_FORM}|\$\{{(\$|[\w-]++)([^{{}}$]*?){_FORM}\}}")
 _ALONE = re.compile(rf"\$([\w-]+)((?:[.\[][^$\n]*?)?){_FORM}")
 _HYPHENATED = re.compile(r"\$(\w+(?:-\w+)+)((?:\.\w+|\[-?\d+\])*(?::(?:json|csv|markdown)\b)?)")
 DOLLAR = "${$}"

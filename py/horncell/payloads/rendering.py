@@ -67,7 +67,9 @@ def _takes_structure(schema: Any) -> bool:
 
 
 def as_json(payload: Payload) -> str:
-    return msgspec.json.encode(payload.json() if payload.value is msgspec.UNSET else plain(payload.value)).decode()
+    return msgspec.json.encode(
+        payload.json() if payload.value is msgspec.UNSET else plain(payload.value)
+    ).decode()
 
 
 def _as_csv(payload: Payload, keep_formulas: bool) -> tuple[str, int]:

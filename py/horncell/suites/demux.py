@@ -20,7 +20,7 @@ class Demux(Args):
 
 @tool("flow.demux", effect="none", synonyms={"tool": "tool_name", "demux_mode": "mode"})
 async def demux(ctx: Context, args: Demux) -> Json:
-    """Fan one call out to every integration that has the same tool, or one like it, and collect the results."""
+    """Fan one call out to every integration that has the same tool, or one like it."""
     mesh = ctx.system[Meshes].of(ctx.caller)
     named = mesh.find(args.tool_name, ctx.caller)
     if named and named.origin == "builtin":
@@ -34,7 +34,7 @@ async def demux(ctx: Context, args: Demux) -> Json:
         raise mesh.unknown(args.tool_name, ctx.caller)
     if not args.confirm and any(target["confirm"] for target in targets):
         listed = ", ".join(f"{each['tool']}({', '.join(each['names'])})" for each in targets)
-        message = f"Nothing ran: some of these writes were matched by type. Check {listed}, then pass confirm: true."
+        message = f"Nothing ran: a write was matched by type. Check {listed}, then pass confirm: true."
         raise HorncellError("confirmation_required", message, targets=[each["tool"] for each in targets])
     turns = asyncio.Semaphore(prolog.ask("flow_rules", "steps_at_once", mesh.id))
 

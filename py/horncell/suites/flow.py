@@ -18,8 +18,8 @@ from horncell.payloads.work import compute
 from horncell.tool import Args, doc, tool
 
 STEPS = (
-    'Steps, each {id, tool, args}. In args, "$ID.result.PATH" binds an earlier step and "$input.NAME" an input. '
-    "Steps that do not depend on each other run together; `after: [ids]` orders them."
+    'Steps, each {id, tool, args}. In args, "$ID.result.PATH" binds an earlier step and "$input.NAME" an '
+    "input. Steps that do not depend on each other run together; `after: [ids]` orders them."
 )
 
 
@@ -41,8 +41,8 @@ class Into(Args):
 
 @tool("flow.into", effect="none", synonyms={"steps": "plan", "inputs": "input_data"})
 async def into(ctx: Context, args: Into) -> Json | Reply:
-    """Run a multi-step workflow in one call: chain tools, passing results from step to step. The whole plan is
-    checked before any step runs, and the run is certified and can be resumed.
+    """Run a multi-step workflow in one call: chain tools, passing results from step to step. The whole
+    plan is checked before any step runs, and the run is certified and can be resumed.
     """
     flows, kept = ctx.system[Flows], args.skill_handle or args.skill_id
     if [args.plan, args.skill_handle, args.skill_id].count(None) != 2:
@@ -72,7 +72,7 @@ async def into(ctx: Context, args: Into) -> Json | Reply:
 async def _validated(ctx: Context, args: Into, skill: Skill, unconfirmed: list[str]) -> Json:
     inputs = None if args.input_data is None else skill.defaults | args.input_data
     checked = await check(ctx, skill.steps, inputs, unconfirmed if args.save_as_skill else ())
-    body = {"valid": True, "effect": checked.effect, "estimated_credits": checked.estimate}
+    body: Json = {"valid": True, "effect": checked.effect, "estimated_credits": checked.estimate}
     held = [node.id for node, cleared in zip(checked.plan.nodes, checked.nodes, strict=True) if cleared.held]
     body |= {"needed": checked.plan.inputs, "needs_approval": held}
     flows = ctx.system[Flows]
@@ -103,7 +103,7 @@ class Route(Source, kw_only=True):
 
 @tool("flow.route", effect="none")
 async def route(ctx: Context, args: Route) -> Payload | Reply:
-    """Branch on data: test conditions in order, and call the tool of the first that holds (if, else, switch)."""
+    """Branch on data: call the tool of the first condition that holds (if, else, switch)."""
     data = await ctx.system[Refs].load(ctx, args)
     if args.otherwise is None and all(branch.then is None for branch in args.branches):
         return Payload(value=await compute(data, choice, ctx, data, args.branches))

@@ -30,7 +30,8 @@ class Perform(Args):
 )
 async def perform(ctx: Context, args: Perform) -> Forward:
     """Run any tool by name. A large result comes back as its shape and a cache_ref: never total its preview,
-    but pass the cache_ref to frame.group, frame.filter, frame.sort and the like.
+    but pass the cache_ref to frame.group, frame.filter, frame.sort and the like. Any argument can be
+    {"cache_ref": REF, "as": "text|csv|json"}.
     """
     if [args.tool_name, args.skill_handle, args.skill_id].count(None) != 2:
         raise invalid("Give `tool_name`, or else one of `skill_handle` and `skill_id`.")

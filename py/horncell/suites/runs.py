@@ -51,7 +51,7 @@ class Resume(Named):
 
 @tool("runs.resume", effect="none")
 async def resume(ctx: Context, args: Resume) -> Reply:
-    """Continue a flow that waited, failed or was interrupted, and get its result. No finished step is repeated."""
+    """Continue a flow that waited, failed or was interrupted, without repeating a finished step."""
     return await ctx.system[Flows].resume(ctx, args.run_id, args.results, retry=args.retry)
 
 

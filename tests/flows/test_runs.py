@@ -1,0 +1,187 @@
+"""Runs that wait, fail and are killed, and their trail."""
+
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from flow_support import Books, echo, note, results, step
+from harness import eventually
+
+
+@pytest.fixture(scope="module")
+def books(tmp_path_factory):
+    settings = "[servers.front]\n[servers.back]\n[servers.reads]\nceiling = 'read'"
+    with Books(tmp_path_factory.mktemp("home"), settings=settings) as server:
+        yield server
+
+
+def waiting(client, *plan, code="approval_required"):
+    error = client.fail("flow.into", plan=plan)
+    assert error["code"] == code, error
+    return error
+
+
+def decide(books, verb, error):
+    books.operator.call(f"operator.{verb}", id=error["task_ref"])
+
+
+def certificate(books, name):
+    return json.loads(books.request("GET", f"/api/ctcs/{name}")[2])
+
+
+def test_a_held_step_waits_and_the_run_goes_on_once_approved(books):
+    plan = [
+        note("first", "before 1"),
+        step("del", "acme.delete_invoice", id="1"),
+        note("last", "$del.result"),
+    ]
+    held = waiting(books, *plan)
+    assert waiting(books, *plan)["run_id"] == held["run_id"]
+    assert books.states(held["run_id"]) == {"first": "done", "del": "waiting", "last": "pending"}
+    asked = books.call("logic.query", namespace="_runs", prolog="held_up_by(Run, last, Cause)")["results"]
+    assert asked == [{"Run": held["run_id"], "Cause": "del"}]
+    decide(books, "approve", held)
+    books.reaches("completed", held["run_id"])
+    assert results(books, *plan)["last"] == {"sent": "deleted 1"}
+    assert [books.did(line) for line in ("sent before 1", "deleted 1", "sent deleted 1")] == [1, 1, 1]
+    assert books.call("logic.query", namespace="_runs", prolog="held_up_by(_, last, _)")["results"] == []
+    assert waiting(books, *plan)["run_id"] != held["run_id"]
+
+
+def test_an_approval_step_gates_all_that_follows_and_only_its_own_run(books):
+    ask = step("ask", "flow.request-approval", action="Tell them")
+    granted, denied, dropped = (waiting(books, ask, note("n", text)) for text in ("yes", "no", "never"))
+    decide(books, "approve", granted)
+    decide(books, "deny", denied)
+    assert books.call("runs.cancel", run_id=dropped["run_id"])["status"] == "cancelled"
+    books.reaches("completed", granted["run_id"])
+    books.reaches("failed", denied["run_id"])
+    assert books.fail("runs.resume", run_id=denied["run_id"])["code"] == "approval_denied"
+    assert books.fail("runs.resume", run_id=dropped["run_id"], retry=True)["code"] == "cancelled"
+    assert books.call("tasks.status", task_ref=dropped["task_ref"])["status"] == "cancelled"
+    assert [books.did(f"sent {text}") for text in ("yes", "no", "never")] == [1, 0, 0]
+
+
+def test_a_flow_waits_for_a_skill_that_waits(books):
+    inner = [note("n", "inner $input.id"), step("del", "acme.delete_invoice", id="$input.id")]
+    books.call("flow.into", plan=inner, validate_only=True, save_as_skill=True, name="purge")
+    held = waiting(books, step("s", "skills.purge", id="7"), echo("e", "$s.result"))
+    decide(books, "approve", held)
+    books.reaches("completed", held["run_id"])
+    assert books.call("runs.get", run_id=held["run_id"])["execution_result"]["results"]["e"] == {
+        "echo": "deleted 7"
+    }
+    assert books.did("sent inner 7") == books.did("deleted 7") == 1
+
+
+def test_a_run_waits_for_feedback(books):
+    ask = step("ask", "flow.request-feedback", missing_fields=["to"], current_data={"about": "rent"})
+    run_id = waiting(books, ask, note("n", "$ask.result.about to $ask.result.to"), code="input_required")[
+        "run_id"
+    ]
+    assert "with to" in books.fail("runs.resume", run_id=run_id, results={"ask": {}})["message"]
+    assert "No step 'n'" in books.fail("runs.resume", run_id=run_id, results={"n": {}})["message"]
+    books.call("runs.resume", run_id=run_id, results={"ask": {"to": "Ann"}})
+    assert books.did("sent rent to Ann") == 1
+
+
+def test_a_failed_run_is_retried_from_the_failed_step_under_its_own_limits(books):
+    status, reply = books.send(
+        "flow.into", plan=[note("n", "once"), step("f", "acme.get_flaky", needs="mended")]
+    )
+    assert (status, reply["execution_error"]["completed_steps"]) == (
+        502,
+        ["n"],
+    ) and "execution_result" not in reply
+    books.release("mended")
+    assert books.fail("runs.resume", run_id=reply["run_id"])["step"] == "f"
+    assert books.call("runs.resume", run_id=reply["run_id"], retry=True)["execution_result"]["results"][
+        "n"
+    ] == {"sent": "once"}
+    assert books.did("sent once") == 1
+
+
+def test_cancelling_a_run_says_which_write_may_have_happened(books):
+    with ThreadPoolExecutor() as pool:
+        running = pool.submit(books.fail, "flow.into", plan=[note("n", "slowly", wait_for="no"), echo("e")])
+        eventually(lambda: books.did("sent slowly"))
+        [run] = books.call("runs.list", status="running")["runs"]
+        books.call("runs.cancel", run_id=run["run_id"])
+        assert running.result()["code"] == "cancelled"
+    assert books.states(run["run_id"]) == {"n": "unknown", "e": "pending"}
+
+
+def test_a_run_is_certified_and_chained_to_its_plan(books):
+    plan = [echo("e", [1, "$input.n"]), step("c", "data.count", payload="$e.result.echo")]
+    planned = books.call("flow.into", plan=plan, validate_only=True)
+    assert (planned["needed"], planned["effect"], planned["ctc"]["assurance"]) == (["n"], "read", "planned")
+    ran = books.call("discovery.perform", skill_handle=planned["skill_handle"], inputs={"n": 2})["result"]
+    before, after = certificate(books, planned["ctc"]["id"]), certificate(books, ran["ctc"]["id"])
+    assert (
+        after["parents"] == [before["id"]]
+        and after["claims"]["plan_sha256"] == before["claims"]["plan_sha256"]
+    )
+    trail = books.call("runs.get", run_id=ran["run_id"])["steps"]
+    assert [s["execution_id"] for s in after["claims"]["steps"]] == [s["execution_id"] for s in trail]
+    alone = books.call("data.count", payload={"echo": [1, 2]}, path=["echo"])["_dg"]["deterministic_receipt"][
+        "fingerprint"
+    ]
+    assert after["claims"]["steps"][1]["receipt"] == alone
+    books.command("verify", ran["ctc"]["id"])
+
+
+def test_accounts_and_named_servers_see_only_their_own_runs(books):
+    front, back, plain = (
+        books.account("walled", prefix) for prefix in ("/servers/front", "/servers/back", "")
+    )
+    run_id = front.call("flow.into", plan=[echo("e")])["run_id"]
+    for stranger in (back, books.account("other")):
+        for tool in ("runs.get", "runs.resume", "runs.cancel"):
+            assert stranger.fail(tool, run_id=run_id)["code"] == "unknown_run"
+        assert stranger.call("runs.list")["runs"] == []
+    for client, seen in ((front, [{"R": run_id}]), (plain, [{"R": run_id}]), (back, [])):
+        for namespace in ("_runs", "_runs:front"):
+            assert (
+                client.call("logic.query", namespace=namespace, prolog="run(R, completed)")["results"] == seen
+            )
+    assert front.fail("logic.assert", namespace="_runs", prolog="run(a, b).")["code"] == "forbidden"
+    reader = books.account("walled", "/servers/reads")
+    assert reader.fail("flow.into", plan=[echo("e"), note("n", "x")])["code"] == "policy_denied"
+
+
+def test_runs_survive_a_kill_without_repeating_a_step(tmp_path):
+    head = [
+        step("rows", "acme.list_rows", count=3000),
+        step("top", "frame.sort", payload="$rows.result", by=["id"]),
+    ]
+    reading = [
+        *head,
+        note("n", "first"),
+        echo("e", "$top.result.count", log="reading", wait_for="go"),
+        note("m", "got $e.result.echo"),
+    ]
+    writing = [echo("e", log="looked"), note("w", "risky", wait_for="go"), echo("after", "$w.result.sent")]
+    with Books(tmp_path) as books, ThreadPoolExecutor() as pool:
+        held = waiting(books, step("del", "acme.delete_invoice", id="9"), note("n", "after 9"))
+        for plan in (reading, writing):
+            pool.submit(books.send, "flow.into", plan=plan)
+        eventually(lambda: books.did("reading") and books.did("sent risky"))
+        books.stop(kill=True)
+        books.release("go")
+        books.start()
+        eventually(lambda: books.did("sent got 3000"))
+        assert results(books, *reading)["m"] == {"sent": "got 3000"}
+        error = books.fail("flow.into", plan=writing)
+        assert (error["step"], error["outcome"]) == ("w", "unknown")
+        assert books.fail("runs.resume", run_id=error["run_id"], retry=True)["outcome"] == "unknown"
+        assert books.states(error["run_id"]) == {"e": "done", "w": "unknown", "after": "blocked"}
+        ended = books.call("runs.resume", run_id=error["run_id"], results={"w": {"sent": "risky"}})
+        assert ended["execution_result"]["results"]["after"] == {"echo": "risky"}
+        decide(books, "approve", held)
+        books.reaches("completed", held["run_id"])
+        once = ("sent first", "sent got 3000", "looked", "sent risky", "deleted 9", "sent after 9")
+        assert [books.did(line) for line in once] == [1] * 6
+
+        books.configure("[runs]\nmost_kept = 1")
+        assert books.restart().call("runs.list")["total"] == 1
