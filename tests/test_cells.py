@@ -17,7 +17,7 @@ VALUES = st.recursive(
     | st.integers(-(2**63), 2**63)
     | st.floats(allow_nan=False, allow_infinity=False)
     | st.text(st.characters(codec="utf-8", exclude_categories=["Nd"]))
-    | st.sampled_from(["true", "null", "[]", "{}", "X", "f(x)", "a'). halt. %", "42", "-", "end_of_file"]),
+    | st.sampled_from(["true", "null", "[]", "{}", "X", "f(x)", "a'). halt. %", "42", "-", "\U000d8000"]),
     lambda inner: (
         st.lists(inner, max_size=4) | st.dictionaries(st.text("a1_ ", max_size=2), inner, max_size=3)
     ),
@@ -99,6 +99,8 @@ def test_rows_load_as_facts_and_answers_are_a_ref(gateway, cell):
     assert large["total"] == 5000 and "results" not in large
     total = gateway.call("data.aggregate", cache_ref=large["cache_ref"], field="Amount", op="sum")["value"]
     assert [total] == cell.xs("aggregate_all(sum(_A), sale(_A, _), X)") == [4999]
+    many = cell.ask("between(1, 10001, N), (N = 2 -> X = two ; X = N)", limit=20_000, head=False)
+    assert many[:2] == [{"N": 1, "X": 1}, {"N": 2, "X": "two"}] and len(many) == 10_001
     cell.call("assert", payload=rows[:2], key="id")
     assert cell.ask("attribute(1, K, V)") == [{"K": "amount", "V": 1}]
 
@@ -220,7 +222,9 @@ def test_a_rule_calls_tools_as_its_caller(gateway):
     assert reply["results"] == [{"X": "b"}, {"X": -1}]
     assert reply["_dg"]["credits"]["nested"] == 2
     assert [call["tool"] for call in certificate(cell.client, reply)["claims"]["calls"]] == ["data.get"] * 2
-    assert cell.xs("catch(call_tool('operator.token', [], _), tool_error(_E), X = _E.code)") == ["forbidden"]
+    assert cell.xs("catch(call_tool('operator.token', [], _), tool_error(_E), X = _E.code)") == [
+        "policy_denied"
+    ]
     assert cell.refused("call_tool('no.such', [], _)")["cause"]["code"] == "unknown_tool"
 
 

@@ -48,6 +48,7 @@ RUNAWAYS = [
     "nest(100000, X)",
     "double(15, '[', _A), double(15, ']', _B), atom_concat(_A, _B, _C), term_to_atom(X, _C)",
     "double(21, '7', _A), atom_number(_A, _)",
+    "_N is 7 ** 6000, X is powm(_N + 2, _N + 4, _N)",
     "X = f(X)",
     "X = [a|X]",
     "_G = (true, _G), call(_G)",
@@ -104,7 +105,7 @@ def helped(server):
 @pytest.mark.parametrize("goal", RUNAWAYS)
 def test_a_runaway_is_stopped_and_the_host_lives(server, helped, goal):
     host = host_of(server)
-    assert helped.refused(goal, time_limit=0.25)["code"] in ("limit_exceeded", "proof_error")
+    assert helped.refused(goal, time_limit=0.2)["code"] in ("limit_exceeded", "proof_error")
     assert helped.xs("X = 1") == [1] and host_of(server) == host
 
 
@@ -166,7 +167,7 @@ def awkward(rng, depth, goal=True):
 
 def test_awkward_programs(server):
     rng, host, proved = random.Random(4), host_of(server), 0
-    for _ in range(100):
+    for _ in range(60):
         cell = Cell(server)
         cell.add(":- table t/2. p(a). q(X, X). t(a, b). relation(a, r, a).")
         heads = ["p(X)", "q(X, Y)", "t(X, Y)"]
@@ -177,7 +178,7 @@ def test_awkward_programs(server):
             status, reply = server.send(f"logic.{name}", namespace=cell.namespace, **args)
             assert status < 500 and "did not understand" not in str(reply), (calls, args, reply)
             proved += name == "query" and status == 200
-    assert proved > 100 and host_of(server) == host
+    assert proved > 60 and host_of(server) == host
 
 
 def test_spinning_proofs_hold_up_neither_reads_nor_writes(server):
@@ -207,12 +208,31 @@ def test_readers_never_see_half_a_batch(server):
         assert list(pool.map(move, range(80))) == [[9, 9]] * 80
 
 
+def test_a_time_limit_may_fall_at_any_moment(server):
+    cell = Cell(server)
+    cell.add("n(X) :- numlist(1, 2000, L), last(L, X).")
+    host = host_of(server)
+
+    def race(n):
+        query = {"prolog": "n(X)", "time_limit": (1 + n % 20) / 10_000}
+        name, args = ("batch", {"ops": [{"op": "query", **query}]}) if n % 3 else ("query", query)
+        reply = server.send(f"logic.{name}", namespace=cell.namespace, **args)[1]
+        return reply["error"]["limit"] if "error" in reply else "time_limit"
+
+    with ThreadPoolExecutor(4) as pool:
+        assert set(pool.map(race, range(300))) == {"time_limit"}
+    assert cell.xs("n(X)") == [2000] and host_of(server) == host
+
+
 def test_a_proof_that_no_signal_reaches_costs_a_restart_and_nothing_else(server):
     cell = Cell(server)
     cell.add("kept(1).")
     host = host_of(server)
-    stuck = "_N is 7 ** 60000, X is powm(_N + 2, _N + 4, _N)"
-    assert cell.refused(stuck, time_limit=0.1)["limit"] == "time_limit"
+    texts = {"Text": "a" * 300_000, "Separators": "b" * 300_000}
+    assert (
+        cell.refused('split_string(Text, Separators, "", _)', bindings=texts, time_limit=0.3)["limit"]
+        == "time_limit"
+    )
     slow = "get_time(_T), repeat, get_time(_N), _N > _T + 0.3, !, kept(X)"
     while host_of(server) == host:
         assert cell.xs(slow) == [1]

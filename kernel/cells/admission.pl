@@ -262,7 +262,7 @@ head_refusal(Head, Reason) :-
 
 %   Clauses for these mean something to Prolog's loader, which a cell would silently not do.
 meaningful(Name) :-
-    memberchk(Name, [:-, ?-, -->, =>, ::, '.', term_expansion, goal_expansion]).
+    memberchk(Name, [:-, ?-, -->, =>, ::, '.', end_of_file, term_expansion, goal_expansion]).
 
                  /*******************************
                  *          AT RUN TIME         *

@@ -86,8 +86,7 @@ listed(plain, dcg_basics,
          eos/2, remainder/3, integer/3, number/3
        ]).
 listed(text, system,
-       [ atom_chars/2, atom_codes/2, atom_string/2, atom_concat/3, sub_atom/5, upcase_atom/2, downcase_atom/2,
-         text_concat/3
+       [ atom_chars/2, atom_codes/2, atom_string/2, atom_concat/3, sub_atom/5, upcase_atom/2, downcase_atom/2
        ]).
 listed(guarded, cell_guards,
        [ throw/1, clause/2, current_predicate/1, predicate_property/2, phrase/2, phrase/3, call_tool/3,

@@ -2,7 +2,8 @@
 :- use_module(library(lists), [member/2]).
 :- use_module(admission, [head_refusal/2]).
 :- use_module(allowed, [allow_list_hash/1, allowed/3]).
-:- use_module(clauses, [add_record/2, clear_cell/1, remove_record/3, settle/2, stored_record/3, write_record/2]).
+:- use_module(clauses,
+              [add_record/2, clear_cell/1, reads_back/2, remove_record/3, settle/2, stored_record/3, write_record/2]).
 :- use_module(json, [json_values/2, term_text/3]).
 :- use_module(limits, [refuse/2, stop/1]).
 :- use_module(predicates, [cell_clause/4, declared/5, defined/3, goal_parts/3, rule/4, version/2]).
@@ -32,8 +33,11 @@ change(commit, [Version], Cell, _{}) :-
     assertz(version(Cell, Version)).
 change(rows, [First, Rows, Partial], Cell, _{added: Added}) :-
     adding(First, Added, Next,
-           ( forall(member(Row, Rows), add_row(Cell, Next, Row)),
-             declare_partial(Partial, Rows, Cell, Next)
+           ( add_rows(Rows, Cell, First, Following, none, Indicators),
+             nb_setarg(1, Next, Following),
+             sort(Indicators, Distinct),
+             forall(( Partial == true, member(Indicator, Distinct) ),
+                    add(d(_, partial(Indicator)), [], Cell, Next))
            )).
 change(clauses, [First, String, Line, Lenient, Skipped], Cell, Reply) :-
     Reply = _{added: Added, canonical: Canonical, allow_list: Hash},
@@ -73,28 +77,30 @@ add(Record, Names, Cell, Next) :-
     add_record(Cell, Record),
     write_record(Record, Names).
 
-add_row(Cell, Next, [Predicate|Jsons]) :-
+%   Rows of one predicate mostly come together, so a head is judged only where the predicate changes.
+add_rows([], _, Id, Id, _, []).
+add_rows([[Predicate|Jsons]|Rows], Cell, Id, Last, Previous, Indicators0) :-
     atom_string(Name, Predicate),
     json_values(Jsons, Values),
     Fact =.. [Name|Values],
     functor(Fact, _, Arity),
-    (   \+ defined(Cell, Name, Arity),
+    (   Previous == Name/Arity
+    ->  Indicators0 = Indicators
+    ;   \+ defined(Cell, Name, Arity),
         head_refusal(Fact, Reason)
     ->  refuse(Fact, Reason)
-    ;   add(f(_, Fact), [], Cell, Next)
-    ).
-
-declare_partial(false, _, _, _).
-declare_partial(true, Rows, Cell, Next) :-
-    findall(Name/Arity,
-            ( member([Predicate|Jsons], Rows), atom_string(Name, Predicate), length(Jsons, Arity) ),
-            All),
-    sort(All, Indicators),
-    forall(member(Indicator, Indicators), add(d(_, partial(Indicator)), [], Cell, Next)).
+    ;   Indicators0 = [Name/Arity|Indicators]
+    ),
+    add_record(Cell, f(Id, Fact)),
+    write_record(f(Id, Fact), []),
+    succ(Id, Next),
+    add_rows(Rows, Cell, Next, Last, Name/Arity, Indicators).
 
 %   Succeeds once for each rule or declaration. Bodies are judged when all that the text defines is there.
 add_term(read(Term, Names, Positions, _), Lenient, Skipped, Cell, Next, Rule) :-
-    (   ( subsumes_term((:- _), Term) ; subsumes_term((?- _), Term) )
+    (   \+ reads_back(r(0, Term), Names)
+    ->  refuse(Term, unwritable)
+    ;   ( subsumes_term((:- _), Term) ; subsumes_term((?- _), Term) )
     ->  arg(1, Term, Directive),
         declarations(Directive, Lenient, Declarations),
         member(Declaration, Declarations),

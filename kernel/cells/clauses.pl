@@ -4,12 +4,13 @@
             remove_record/3,            % +Cell, +Record, -Indicator
             settle/2,                   % +Cell, +Indicator
             stored_record/3,            % +Lines, -Record, -Names
-            write_record/2              % +Record, +Names
+            write_record/2,             % +Record, +Names
+            reads_back/2                % +Record, +Names
           ]).
 :- use_module(library(apply), [maplist/2, maplist/3]).
 :- use_module(library(lists), [member/2]).
 :- use_module(admission, [clause_code/4]).
-:- use_module(json, [term_text/3]).
+:- use_module(json, [quoting/1, term_text/3]).
 :- use_module(predicates, [declared/5, defined/3, goal_parts/3, own_goal/5, rule/4, version/2]).
 :- use_module(source, [plain_clause/3]).
 :- use_module(tables, [table_guard/5, table_mode/2]).
@@ -24,7 +25,9 @@ A predicate may also have helper clauses, whose Id is `helper`: one that raises
 the error while it is not defined, and the guards that its declarations ask for.
 */
 
-:- dynamic helper/4.                    % Cell, Name, Arity, ClauseReference
+:- dynamic
+    helper/4,                           % Cell, Name, Arity, ClauseReference
+    held_as/4.                          % Fact, Cell, Id, Own: own_goal/5 of a defined predicate, in one step.
 
 base(entity, 1).
 base(attribute, 3).
@@ -44,7 +47,7 @@ clear_cell(Cell) :-
            retractall(Cell:Head)),
     maplist(retractall,
             [ helper(Cell, _, _, _), defined(Cell, _, _), rule(Cell, _, _, _), declared(Cell, _, _, _, _),
-              version(Cell, _)
+              held_as(_, Cell, _, _), version(Cell, _)
             ]),
     assertz(version(Cell, 0)),
     forall(base(Name, Arity), settle(Cell, Name/Arity)).
@@ -52,7 +55,10 @@ clear_cell(Cell) :-
 %!  add_record(+Cell:atom, +Record) is det.
 add_record(Cell, f(Id, Fact)) :-
     !,
-    add_clause(Cell, Fact, Id, true).
+    (   held_as(Fact, Cell, Id, Own)
+    ->  assertz(Cell:Own)
+    ;   add_clause(Cell, Fact, Id, true)
+    ).
 add_record(Cell, r(Id, Rule)) :-
     !,
     plain_clause(Rule, Head, Body),
@@ -116,12 +122,12 @@ settle(Cell, Name/Arity) :-
     length(Arguments, Arity),
     own_goal(Cell, Name, Arguments, Id, Cell:Own),
     functor(Own, Held, HeldArity),
-    (   current_predicate(Cell:Held/HeldArity)
-    ->  true
-    ;   dynamic(Cell:Held/HeldArity)
-    ),
+    Head =.. [Name|Arguments],
+    retractall(held_as(Head, Cell, _, _)),
+    dynamic(Cell:Held/HeldArity),
     (   \+ \+ ( base(Name, Arity) ; declared(Cell, _, Name, Arity, _) ; clause(Cell:Own, _) )
-    ->  assertz(defined(Cell, Name, Arity))
+    ->  assertz(defined(Cell, Name, Arity)),
+        assertz(held_as(Head, Cell, Id, Own))
     ;   true
     ),
     Id = helper,
@@ -156,8 +162,17 @@ stored_record(Lines, Record, Names) :-
 %!  write_record(+Record, +Names:list) is det.
 %   Write Record's line to the current output.
 write_record(Record, Names) :-
-    (   Names == []
-    ->  format("~k.~n", [Record])
+    (   ground(Record)
+    ->  quoting(Quoting),
+        write_term(Record, Quoting)
     ;   term_text(Record, Names, Text),
-        format("~s.~n", [Text])
-    ).
+        write(Text)
+    ),
+    write('.\n').
+
+%!  reads_back(+Record, +Names:list) is semidet.
+%   A line that did not would keep its cell from ever being loaded again.
+reads_back(Record, Names) :-
+    with_output_to(string(Line), write_record(Record, Names)),
+    catch(term_string(Read, Line), error(syntax_error(_), _), fail),
+    Read =@= Record.

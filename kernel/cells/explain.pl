@@ -1,8 +1,6 @@
-:- module(cell_explain,
-          [ explained/3,                % +Cell, +Goal, -Trees
-            trees_json/2                % +Trees, -Json
-          ]).
-:- use_module(library(apply), [maplist/2, maplist/3]).
+:- module(cell_explain, [explained/3]).  % +Cell, +Goal, -Json
+:- use_module(library(apply), [foldl/5, maplist/2]).
+:- use_module(library(assoc), [empty_assoc/1, get_assoc/3, put_assoc/4]).
 :- use_module(library(lists), [append/3, member/2]).
 :- use_module(admission, [judged/2]).
 :- use_module(json, [term_text/2]).
@@ -16,14 +14,23 @@
 An interpreter that follows the cell's clauses as they were written, and hands
 every other goal to admission. A tree is `proved(Goal, By, Trees)`, where By is
 `fact(Id)`, `rule(Id)`, `table`, `tool`, `negation` or `builtin`.
+
+The tree of a tabled answer may be a premise of very many others. It is kept
+once, in a trie, and stands in them as `kept(Goal)`.
 */
 
-:- table derivation(_, _, first).
+:- table derived/2.
 
-%!  explained(+Cell:atom, +Goal, -Trees:list) is nondet.
-%   Goal is true, by the Trees of its conjuncts.
-explained(Cell, Goal, Trees) :-
-    opaque(Goal, Cell, Trees, []).
+%!  explained(+Cell:atom, +Goal, -Json:list(dict)) is nondet.
+%   Goal is true, by a tree for each of its conjuncts.
+%   The JSON has `elided: true` for the premises of a node that is too deep, or is shown earlier.
+explained(Cell, Goal, Json) :-
+    trie_new(Kept),
+    nb_setval(cell_derivations, Kept),
+    opaque(Goal, Cell, Trees, []),
+    limit(proof_levels, Levels),
+    empty_assoc(Shown),
+    foldl(tree_json(Levels), Trees, Json, Shown, _).
 
 %   A cut is a choice point that, when backtracking reaches it, abandons the nearest barrier.
 opaque(Goal, Cell, Trees0, Trees) :-
@@ -93,14 +100,21 @@ tree(Goal, Cell, Tree) :-
 %   An aggregated answer comes of many derivations, so it is shown without one.
 tabled_tree(Modes, Goal, Cell, Tree) :-
     (   maplist(==(index), Modes)
-    ->  tabling(derivation(Cell, Goal, First)),
-        Tree = First
+    ->  tabling(derived(Cell, Goal)),
+        copy_term(Goal, Answer),
+        Tree = kept(Answer)
     ;   judged(Cell, Goal),
         Tree = proved(Goal, table, [])
     ).
 
-derivation(Cell, Goal, Tree) :-
-    for_table(by_clause(Goal, Cell, Tree)).
+%   The first derivation of an answer rests only on earlier ones.
+derived(Cell, Goal) :-
+    for_table(by_clause(Goal, Cell, Tree)),
+    nb_getval(cell_derivations, Kept),
+    (   trie_lookup(Kept, Goal, _)
+    ->  true
+    ;   trie_insert(Kept, Goal, Tree)
+    ).
 
 by_clause(Goal, Cell, proved(Goal, By, Trees)) :-
     barrier(( cell_clause(Cell, Goal, Body, Id),
@@ -119,22 +133,25 @@ leaf(call_tool(_, _, _), tool) :-
     !.
 leaf(_, builtin).
 
-%!  trees_json(+Trees:list, -Json:list(dict)) is det.
-%   Below the deepest level that is shown, a node has `elided: true` in place of its premises.
-trees_json(Trees, Json) :-
-    limit(proof_levels, Levels),
-    maplist(tree_json(Levels), Trees, Json).
-
-tree_json(Levels, proved(Goal, By, Trees), Json) :-
+tree_json(Levels, kept(Goal), Json, Shown0, Shown) :-
+    !,
+    nb_getval(cell_derivations, Kept),
+    trie_lookup(Kept, Goal, Tree),
+    (   get_assoc(Goal, Shown0, _)
+    ->  tree_json(0, Tree, Json, Shown0, Shown)
+    ;   put_assoc(Goal, Shown0, true, Shown1),
+        tree_json(Levels, Tree, Json, Shown1, Shown)
+    ).
+tree_json(Levels, proved(Goal, By, Trees), Json, Shown0, Shown) :-
     term_text(Goal, Text),
     By =.. [Kind|Ids],
     findall(clause-Id, member(Id, Ids), Clause),
     (   Trees == []
-    ->  Below = []
+    ->  Below-Shown = []-Shown0
     ;   succ(Lower, Levels)
-    ->  maplist(tree_json(Lower), Trees, Premises),
+    ->  foldl(tree_json(Lower), Trees, Premises, Shown0, Shown),
         Below = [premises-Premises]
-    ;   Below = [elided-true]
+    ;   Below-Shown = [elided-true]-Shown0
     ),
     append(Clause, Below, Pairs),
     dict_pairs(Json, json, [goal-Text, by-Kind|Pairs]).

@@ -76,6 +76,7 @@ reason(declaration, "a declaration takes name/arity, or for table a head of mode
 reason(grammar, "it is not a valid grammar rule").
 reason(weight, "a weight is a number from 0 to 1, on a single head").
 reason(format, "a format may not use ~p, ~@, ~W, ~* or an unknown directive").
+reason(unwritable, "Prolog cannot write it in a form that it reads back").
 reason(pattern, "a pattern is one fact, with variables for what may vary").
 reason(tabled_tool, "a tool cannot be called under tabling").
 reason(no_tools, "a tool cannot be called from a constraint or inside a write").

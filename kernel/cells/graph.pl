@@ -1,8 +1,8 @@
 :- module(cell_graph, []).
-:- use_module(library(lists), [member/2, reverse/2]).
+:- use_module(library(lists), [reverse/2]).
 :- use_module(library(solution_sequences), [distinct/2]).
 :- use_module(predicates, [own_goal/5]).
-:- use_module(trace, [scoped/3]).
+:- use_module(trace, [new_scope/1, share/1]).
 
 /** <module> The built-in walks over relation/3
 
@@ -77,20 +77,37 @@ reached(Cell, Relation, From, To, Search) :-
 search(Start, Step, Node, Visited) :-
     trie_new(Visited),
     (   ground(Node)
-    ->  once(beyond([Start], Step, Visited, Node))
-    ;   beyond([Start], Step, Visited, Node)
+    ->  once(beyond(Start, Step, Visited, Node))
+    ;   beyond(Start, Step, Visited, Node)
     ).
 
-beyond(Level, Step, Visited, Node) :-
-    Step = step(Here, Edge, There),
-    scoped(There, unvisited(Level, Here, Edge, There, Visited), Next),
-    Next \== [],
-    (   member(Node, Next)
-    ;   beyond(Next, Step, Visited, Node)
-    ).
-
-unvisited(Level, Here, Edge, There, Visited) :-
-    member(Here, Level),
+%   The queue is a chain of `node(Node, Next)` that backtracking does not undo.
+beyond(Start, step(Here, Edge, There), Visited, Node) :-
+    new_scope(Scope),
+    duplicate_term(node(Start, end), First),
+    Queue = queue(First, First),
+    dequeued(Queue, Here),
     call(Edge),
     \+ trie_lookup(Visited, There, _),
-    trie_insert(Visited, There, Here).
+    trie_insert(Visited, There, Here),
+    enqueue(Queue, There),
+    share(Scope),
+    Node = There.
+
+dequeued(Queue, Node) :-
+    repeat,
+    arg(1, Queue, Front),
+    (   Front == end
+    ->  !,
+        fail
+    ;   arg(1, Front, Node)
+    ;   arg(2, Front, Next),
+        nb_linkarg(1, Queue, Next),
+        fail
+    ).
+
+enqueue(Queue, Node) :-
+    arg(2, Queue, Back),
+    nb_setarg(2, Back, node(Node, end)),
+    arg(2, Back, Added),
+    nb_linkarg(2, Queue, Added).

@@ -4,8 +4,7 @@
           ]).
 :- use_module(library(apply), [maplist/2]).
 :- use_module(library(error), [existence_error/2, must_be/2, permission_error/3, type_error/2]).
-:- use_module(library(lists), [member/2, sum_list/2]).
-:- use_module(library(prolog_format), [format_spec/2]).
+:- use_module(library(lists), [sum_list/2]).
 :- use_module('../effects', [call_tool/3]).
 :- use_module(admission, [control/2, grammar_goal/2, judged/2]).
 :- use_module(allowed, [allowed/3]).
@@ -150,12 +149,8 @@ tool_result(Name, Arguments0, Cell, Result) :-
     text_to_string(Name, Tool),
     dict_of(Arguments0, Arguments),
     must_be_small(Arguments),
-    (   dict_pairs(Arguments, _, Pairs),
-        member(Key-Value, Pairs),
-        var(Value)
-    ->  throw(error(instantiation_error, context(call_tool/3, Key)))
-    ;   json_text(_{call: Tool, args: Arguments}, Request)
-    ),
+    must_be_bound(Arguments),
+    json_text(_{call: Tool, args: Arguments}, Request),
     call_tool(gateway, _{text: Request}, Text),
     string_length(Text, Length),
     charge(Length),
@@ -175,6 +170,15 @@ dict_of(Arguments, Dict) :-
     ;   type_error(dict, Arguments)
     ).
 
+%   A variable would be sent as null. The tag of a dict is not sent.
+must_be_bound(Value) :-
+    (   is_dict(Value)
+    ->  forall(get_dict(_, Value, Member), must_be_bound(Member))
+    ;   is_list(Value)
+    ->  maplist(must_be_bound, Value)
+    ;   must_be(ground, Value)
+    ).
+
 must_be_sink(Sink, Goal) :-
     (   nonvar(Sink),
         memberchk(Sink, [atom(_), string(_), codes(_), chars(_)])
@@ -185,19 +189,42 @@ must_be_sink(Sink, Goal) :-
 %   ~@ and ~p call goals, ~W takes options that do, and a count is filled in one step.
 must_be_plain_format(Template, Goal) :-
     text_to_string(Template, Text),
-    (   format_spec(Text, Parts),
-        \+ ( member(escape(Count, _, Action), Parts),
-             ( Count == star ; \+ sub_atom('acdDefgiknNqrRstw|+~', _, _, _, Action) )
-           )
-    ->  findall(Width, ( member(escape(Count, _, Action), Parts), width(Count, Action, Width) ), Widths),
-        sum_list(Widths, Total),
-        within(format_width, Total)
+    string_codes(Text, Codes),
+    (   phrase(plain_format(0, Width), Codes)
+    ->  within(format_width, Width)
     ;   refuse(Goal, format)
     ).
 
-width(number(Width), _, Width).
-width(character(Width), Action, Width) :-
-    Action \== t.
+plain_format(Width0, Width) -->
+    (   "~"
+    ->  directive(Count),
+        { Width1 is Width0 + Count },
+        plain_format(Width1, Width)
+    ;   [_]
+    ->  plain_format(Width0, Width)
+    ;   { Width = Width0 }
+    ).
+
+directive(Count) -->
+    (   "`"
+    ->  [_],
+        "t",
+        { Count = 0 }
+    ;   count(0, Count),
+        ( ":" -> [] ; [] ),
+        [Action],
+        { memberchk(Action, `acdDefgiknNqrRstw|+~`) }
+    ).
+
+count(Count0, Count) -->
+    (   [Code],
+        { between(0'0, 0'9, Code) }
+    ->  { Count1 is Count0 * 10 + Code - 0'0,
+          within(format_width, Count1)
+        },
+        count(Count1, Count)
+    ;   { Count = Count0 }
+    ).
 
 converting(Term, Text, Goal) :-
     (   var(Text)

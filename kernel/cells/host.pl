@@ -18,7 +18,9 @@ Workers step the jobs' engines. One is added whenever none is idle, so that the
 operating system shares the cores between proofs, and it leaves when unneeded.
 */
 
-:- dynamic engine/2.                    % Id, Engine
+:- dynamic
+    engine/2,                           % Id, Engine
+    stoppable/2.                        % Id, Engine: it has begun, and is not yet being freed.
 :- public job_reply/3.
 
 %!  serve is det.
@@ -60,7 +62,7 @@ dispatch("close", Id, _) :-
     ;   hand_over(close(Id))
     ).
 dispatch("stop", Id, _) :-
-    with_mutex(engines, forall(engine(Id, Engine), thread_signal(Engine, cell_limits:stop(abandoned)))).
+    with_mutex(engines, forall(stoppable(Id, Engine), thread_signal(Engine, cell_limits:stop(abandoned)))).
 
 %   A transaction cannot suspend, so it waits in its worker. It would hide a clause, but not a record.
 take_mailbox(Id, Queue) :-
@@ -117,40 +119,44 @@ advance(Id, Stepper) :-
     ).
 
 finish(Id) :-
-    with_mutex(engines, findall(Engine, retract(engine(Id, Engine)), Engines)),
-    forall(lists:member(Engine, Engines), stop_engine(Engine)),
+    unstoppable(Id),
+    forall(retract(engine(Id, Engine)), stop_engine(Engine)),
     sweep.
 
 job_reply(Id, Request, Reply) :-
-    job(Request, converse(Id), Reply),
+    engine_self(Engine),
+    setup_call_cleanup(assertz(stoppable(Id, Engine)), once(job(Request, converse(Id), Reply)), unstoppable(Id)),
     text_made(Made),
     string_length(Request, Length),
     flag(litter, Litter, Litter + Made + Length).
+
+unstoppable(Id) :-
+    with_mutex(engines, retractall(stoppable(Id, _))).
 
 %   Prolog collects atoms by their number, however long they are.
 sweep :-
     (   get_flag(litter, Litter),
         Litter > 64_000_000
     ->  set_flag(litter, 0),
-        garbage_collect_atoms
+        garbage_collect_atoms,
+        trim_heap
     ;   true
     ).
 
+%   No signal ends the wait: the job has been said to wait, so it must take the next message.
 converse(Id, Reply, Request) :-
-    setup_call_cleanup(
-        ( message_queue_create(Queue),
-          recordz(mailbox, Id-Queue)
-        ),
-        ( send(Id, waits, Reply),
-          thread_get_message(Queue, Request)
-        ),
-        message_queue_destroy(Queue)),
+    sig_atomic(( message_queue_create(Queue),
+                 recordz(mailbox, Id-Queue),
+                 send(Id, waits, Reply),
+                 thread_get_message(Queue, Request),
+                 message_queue_destroy(Queue)
+               )),
     (   Request == close
     ->  stop(abandoned)
     ;   true
     ).
 
 send(Id, State, Text) :-
-    sig_atomic(with_mutex(output, ( format(user_output, "~d ~a ~s~n", [Id, State, Text]),
-                                    flush_output(user_output)
-                                  ))).
+    with_mutex(output, ( format(user_output, "~d ~a ~s~n", [Id, State, Text]),
+                         flush_output(user_output)
+                       )).

@@ -2,6 +2,7 @@
           [ json_value/2,               % +Json, -Value
             json_values/2,              % +Jsons, -Values
             json_text/2,                % +Value, -Text
+            quoting/1,                  % -Options
             term_text/2,                % +Term, -Text
             term_text/3                 % +Term, +Names, -Text
           ]).
@@ -76,7 +77,8 @@ deeper(Depth, Inner) :-
 %!  json_text(+Value, -Text:string) is det.
 %   Text is one line of JSON.
 json_text(Value, Text) :-
-    limit(json_depth, Depth),
+    limit(json_depth, OfValue),
+    Depth is OfValue + 5,               % For what a reply wraps it in.
     limit(reply_characters, Room),
     with_output_to(string(Text), ( current_output(Out), put(Value, Depth, Room, Out) )).
 
@@ -118,8 +120,11 @@ json_number(Value) :-
 put_items([], _, _, _).
 put_items([Value|Values], Depth, Room, Out) :-
     put(Value, Depth, Room, Out),
-    separate(Values, Room, Out),
-    put_items(Values, Depth, Room, Out).
+    (   Values == []
+    ->  true
+    ;   separate(Values, Room, Out),
+        put_items(Values, Depth, Room, Out)
+    ).
 
 put_members([], _, _, _).
 put_members([Key-Value|Pairs], Depth, Room, Out) :-
@@ -154,7 +159,12 @@ term_text(Term0, Names0, Text) :-
     maplist(label_lone, Lone),
     foldl(label_repeated(Given), Labels, 1, _),
     maplist(binding, Labels, Variables, Names),
-    format(string(Text), "~W", [Term, [quoted(true), spacing(next_argument), variable_names(Names)]]).
+    quoting(Quoting),
+    format(string(Text), "~W", [Term, [spacing(next_argument), variable_names(Names)|Quoting]]).
+
+%!  quoting(-Options:list) is det.
+%   The write options for text that reads back. Prolog cannot read some of its own `\x` escapes.
+quoting([quoted(true), character_escapes_unicode(true)]).
 
 label(Name=Label) :-
     ignore(Label = Name).

@@ -9,7 +9,7 @@
 :- use_module(library(solution_sequences), [distinct/2, limit/2]).
 :- use_module('../effects', [call_tool/3]).
 :- use_module(admission, [goal_code/4, head_refusal/2, judged/2]).
-:- use_module(explain, [explained/3, trees_json/2]).
+:- use_module(explain, [explained/3]).
 :- use_module(guards, [start_guards/1]).
 :- use_module(json, [json_text/2, json_value/2, term_text/3]).
 :- use_module(limits, [refuse/2, stop/1]).
@@ -19,6 +19,8 @@
 :- use_module(trace, [keep/1, new_scope/1, start_trace/0, used_rules/2]).
 
 /** <module> Answering a query, and checking the constraints */
+
+:- set_prolog_flag(optimise, true).
 
 %!  query(+Cell:atom, +Request:list, +Tools, -Reply:dict) is det.
 %   Request is `[Goal, Bindings, Options]` as JSON; Goal is text or a list of patterns. With the option
@@ -108,7 +110,7 @@ row(Options, Cell, Goal, Names, Code, Row) :-
         Fields = Values
     ),
     (   get_dict(proof, Options, true)
-    ->  Code = (explained(Cell, Goal, Trees), trees_json(Trees, Proof), Shown),
+    ->  Code = (explained(Cell, Goal, Proof), Shown),
         Row = [Proof|Fields]
     ;   goal_code(Cell, Goal, Solve, _),
         Code = (call(Solve), Shown),

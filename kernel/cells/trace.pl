@@ -4,7 +4,7 @@
             new_scope/1,                % -Scope
             keep/1,                     % +Scope
             merge/1,                    % +Scope
-            scoped/3,                   % ?Template, :Goal, -List
+            share/1,                    % +Scope
             used_rules/2                % +Scope, -Ids
           ]).
 :- use_module(library(pairs), [pairs_keys/2]).
@@ -16,8 +16,6 @@ tried and failed leaves no mark. findall/3 and its kin backtrack over goals
 that did succeed: they keep/1 the marks of each solution in a scope, and
 merge/1 it afterwards. A set of marks is a dict whose keys are clause numbers.
 */
-
-:- meta_predicate scoped(?, 0, -).
 
 %!  start_trace is det.
 start_trace :-
@@ -41,7 +39,7 @@ new_scope(Scope) :-
 keep(Scope) :-
     b_getval(cell_used, Used),
     arg(1, Scope, Kept0),
-    (   Used :< Kept0
+    (   ( Used == Kept0 ; Used :< Kept0 )
     ->  true
     ;   put_dict(Used, Kept0, Kept),
         nb_setarg(1, Scope, Kept)
@@ -57,12 +55,15 @@ merge(scope(Kept)) :-
         b_setval(cell_used, Used)
     ).
 
-%!  scoped(?Template, :Goal, -List) is det.
-%   findall/3 that keeps the marks of each solution.
-scoped(Template, Goal, List) :-
-    new_scope(Scope),
-    findall(Template, ( Goal, keep(Scope) ), List),
-    merge(Scope).
+%!  share(+Scope) is det.
+%   This solution rests on the earlier ones of Scope, and later ones will rest on it.
+share(Scope) :-
+    b_getval(cell_used, Used),
+    (   arg(1, Scope, Used)
+    ->  true
+    ;   keep(Scope),
+        merge(Scope)
+    ).
 
 %!  used_rules(+Scope, -Ids:list(integer)) is det.
 used_rules(scope(Kept), Ids) :-

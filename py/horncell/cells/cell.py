@@ -37,8 +37,10 @@ class Cell:
         self.users, self.last_used = 0, time.monotonic()
         self.weight = 0  # About how many bytes the view takes.
         self.writing = asyncio.Lock()
-        self._steps, self._still = 0, asyncio.Event()  # Steps of live proofs, which no commit may cross.
-        self._still.set()
+        self._steps, self.still = 0, asyncio.Event()  # No commit may cross a step of a live proof.
+        self.still.set()
+        self._checking = asyncio.Lock()
+        self._next_check: asyncio.Task[Head] | None = None
         self._certificates: list[tuple[int, str | None]] = []  # By the first clause of each chunk of rules.
 
     def reweigh(self) -> int:
@@ -53,10 +55,17 @@ class Cell:
 
     async def refresh(self, host: Host) -> None:
         """Make the view show every write that was acknowledged before now, by any process."""
-        stored = await self.db.read(lambda tx: store.head(tx, self.key))
+        self._next_check = self._next_check or asyncio.create_task(self._check())
+        stored = await asyncio.shield(self._next_check)
         if self.host is not host or self.head.version < stored.version:
             async with self.writing:
                 await self.catch_up(host)
+
+    async def _check(self) -> Head:
+        """One read of the store, for all who ask before it begins."""
+        async with self._checking:
+            self._next_check = None
+            return await self.db.read(lambda tx: store.head(tx, self.key))
 
     @asynccontextmanager
     async def unchanging(self, host: Host) -> AsyncIterator[None]:
@@ -64,13 +73,13 @@ class Cell:
         async with self.writing:
             await self.catch_up(host)
             self._steps += 1
-            self._still.clear()
+            self.still.clear()
         try:
             yield
         finally:
             self._steps -= 1
             if not self._steps:
-                self._still.set()
+                self.still.set()
 
     async def catch_up(self, host: Host) -> None:
         """Call it holding `writing`."""
@@ -94,7 +103,7 @@ class Cell:
 
     async def commit(self, job: Job, head: Head, added: Iterable[Chunk]) -> None:
         """Let proofs see the job's transaction, which makes the view show `head`."""
-        await self._still.wait()
+        await self.still.wait()
         known = self._certificates[-1][0] if self._certificates else 0
         self._certificates += [
             (chunk.first, chunk.certificate)

@@ -2,8 +2,10 @@
 
 import asyncio
 import itertools
+import mmap
 from asyncio.subprocess import PIPE, Process
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -46,6 +48,7 @@ class Host:
         self.system, self.alive = system, True
         self._process, self._requests = process, process.stdin
         self._numbers = itertools.count()
+        self._unsent: list[bytes] = []
         self._expected: dict[int, asyncio.Future[tuple[bool, bytes] | None]] = {}
         self._reading = asyncio.create_task(self._read(process.stdout))
 
@@ -67,8 +70,9 @@ class Host:
         return Job(self, next(self._numbers))
 
     def send(self, verb: str, job: int, message: bytes = b"") -> None:
-        if self.alive and not self._requests.is_closing():
-            self._requests.write(b"%b %d %b\n" % (verb.encode(), job, message))
+        if not self._unsent:
+            asyncio.get_running_loop().call_soon(self._flush)
+        self._unsent.append(b"%b %d %b\n" % (verb.encode(), job, message))
 
     def expect(self, job: int) -> asyncio.Future[tuple[bool, bytes] | None]:
         """Whether the job waits after its next step, and its reply; None if the host is lost."""
@@ -83,6 +87,13 @@ class Host:
             self.expect(job)
             self.send("close", job)
 
+    def resting_bytes(self) -> int:
+        """The memory that it keeps between steps; 0 during one, or where there is no /proc."""
+        with suppress(OSError):
+            pages = Path(f"/proc/{self._process.pid}/statm").read_text().split()[1]
+            return 0 if self._expected else int(pages) * mmap.PAGESIZE
+        return 0
+
     def kill(self) -> None:
         self.alive = False
         with suppress(ProcessLookupError):
@@ -91,6 +102,12 @@ class Host:
     async def close(self) -> None:
         self.kill()
         await self._reading
+
+    def _flush(self) -> None:
+        """One write, and so one waking of the host, for all that this turn of the loop has sent."""
+        if self.alive and not self._requests.is_closing():
+            self._requests.write(b"".join(self._unsent))
+        self._unsent.clear()
 
     async def _read(self, replies: asyncio.StreamReader) -> None:
         try:

@@ -34,7 +34,7 @@ T = TypeVar("T")
 NAMESPACE = re.compile(r"[^\x00-\x1f\ud800-\udfff]{1,200}")
 HOSTS_PER_CALL = 3  # A call that loses this many is told so.
 CONFLICTS_PER_WRITE = 100
-JOBS_PER_ACCOUNT = 64  # At one depth of nesting. Further ones wait their turn.
+JOBS_PER_ACCOUNT = 128  # At one depth of nesting. Further ones wait their turn.
 CURSORS_PER_ACCOUNT = 32  # Opening another closes the oldest.
 
 
@@ -235,7 +235,9 @@ class Cells(Service):
                 self.release(account, cursor)
         had_cells = bool(self._cells)
         self._drop_cells(lambda cell: cell.last_used < stale)
-        if had_cells and not self._cells and self._host:
+        # Prolog never frees some things, such as the names of the terms that proofs have built.
+        bloated = self._host and self._host.resting_bytes() > 0.75 * (self._settings.memory_mb << 20)
+        if self._host and (bloated or (had_cells and not self._cells)):
             await self._host.close()
 
     def _drop_cells(self, unwanted: Callable[[Cell], bool]) -> None:

@@ -14,13 +14,14 @@ from horncell.cells.host import HostLostError, Job
 from horncell.cells.ops import AddClauses, AddRows, Answers, Changed, Forget, Op, Query, Written, clauses_of
 from horncell.cells.proofs import answers_of, request_of
 from horncell.cells.settings import CellSettings
-from horncell.cells.store import Chunk, Draft, chunks_of, lines_in, number_of
+from horncell.cells.store import CHUNK_CHARACTERS, Chunk, Draft, chunks_of, lines_in, number_of
 from horncell.errors import HorncellError, exceeded
 from horncell.payloads.work import compute
 from horncell.store.database import Transaction
 
 ROWS_PER_PIECE = 2_000
 BYTES_PER_ROW = 50
+LONGEST_CLAUSE = 4_000_000
 OWN_TAG = ""  # Of the declarations that keep a predicate defined after its last fact is forgotten.
 
 
@@ -39,6 +40,7 @@ class Write:
         if draft.added or draft.removed:
             await self._check_constraints()
             await self._certify_rules()
+            await cell.still.wait()  # Once the store is ahead of the view, every reader waits too.
             held = cell.head
             head = await cell.db.write(lambda tx: store.commit(tx, cell.key, held, draft))
             with suppress(HostLostError):  # It is stored, so the next host will load it.
@@ -109,7 +111,10 @@ class Write:
         return reply
 
     def _note(self, added: str, removed: str, tag: str) -> None:
-        self._draft.added += chunks_of(added, tag)
+        chunks = list(chunks_of(added, tag))
+        if any(len(chunk.lines) > LONGEST_CLAUSE + CHUNK_CHARACTERS for chunk in chunks):
+            raise exceeded("clause_characters", f"A clause has at most {LONGEST_CLAUSE:,} characters.")
+        self._draft.added += chunks
         self._draft.last_clause += added.count("\n")
         self._draft.removed += map(number_of, lines_in(removed))
         self._size = self._size.counting(added, 1).counting(removed, -1)

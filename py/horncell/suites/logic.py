@@ -1,5 +1,6 @@
 """logic.*: facts, rules and queries in the caller's cells."""
 
+import asyncio
 from typing import Annotated, Any, Literal
 
 from horncell.call import Context, Json
@@ -23,9 +24,11 @@ from horncell.errors import HorncellError, did_you_mean, exceeded, invalid
 from horncell.payloads.payload import Payload
 from horncell.payloads.refs import Refs, Source
 from horncell.payloads.work import compute
+from horncell.readers.records import frame_of
 from horncell.tool import Args, doc, parser_of, tool
 
 MOST_ANSWERS = 1_000_000
+MOST_PLAIN_ANSWERS = 10_000  # More are held as a frame, which is quicker to screen and outline.
 MOST_OPS = 1_000
 MOST_HANDLES = 1_000  # Listed in one reply.
 CONSTRAINT_TAG = "constraint"
@@ -197,7 +200,11 @@ async def query(ctx: Context, args: Ask) -> Json | Payload:
     else:
         answers = await cells.more(ctx, args.cursor)
     data, notes = _answered(answers)
-    return Payload(value=data, extra=notes, partial=answers.partial or answers.truncated)
+    partial = answers.partial or answers.truncated
+    if len(answers.results) > MOST_PLAIN_ANSWERS and answers.results[0] and answers.proofs is None:
+        rows = await asyncio.to_thread(frame_of, answers.results)
+        return Payload(rows=rows, rows_key="results", extra=notes, partial=partial)
+    return Payload(value=data, extra=notes, partial=partial)
 
 
 @tool("logic.batch", effect="write")
