@@ -1,4 +1,7 @@
-:- module(chain, [verdict/3]).          % +Name, +Call, -Verdict
+:- module(chain,
+          [ verdict/3,                  % +Name, +Call, -Verdict
+            screening/3                 % +Name, +Call, -Verdict
+          ]).
 :- use_module(catalog, [catalog_tool/3]).
 :- use_module(credits, [quote/2, shortfall/3]).
 :- use_module(deadlines, [promotion_deadline/2]).
@@ -23,18 +26,30 @@ deepest_nesting(8).
 
 %!  verdict(+Name:atom, +Call:dict, -Verdict:dict) is det.
 verdict(Name, Call, Verdict) :-
-    catch(( bounded(decide(Name, Call, Verdict0))
-          ->  Verdict = Verdict0
-          ;   throw(no_verdict)
-          ),
-          Ball,
-          undecided(Ball, Verdict)).
+    guarded(decide, Name, Call, Verdict).
 
-decide(Name, Call0, Verdict) :-
+%!  screening(+Name:atom, +Call:dict, -Verdict:dict) is det.
+%   Only what to `redact`, for the refs in Call's arguments, which become data before it is judged.
+screening(Name, Call, Verdict) :-
+    guarded(screen, Name, Call, Verdict).
+
+guarded(Question, Name, Call0, Verdict) :-
+    (   catch(bounded(answer(Question, Name, Call0, Verdict0)), Ball, undecided(Ball, Verdict0))
+    ->  Verdict = Verdict0
+    ;   undecided(no_verdict, Verdict)
+    ).
+
+answer(Question, Name, Call0, Verdict) :-
     get_dict(mesh, Call0, Mesh),
     catalog_tool(Mesh, Name, Tool),
     put_dict(tool, Call0, Tool, Call1),
     judged(Call1, Call),
+    call(Question, Call, Verdict).
+
+screen(Call, _{verdict: allow, effect: none, redact: Redact}) :-
+    redactions(Call, Redact).
+
+decide(Call, Verdict) :-
     quote(Call, Quote),
     ruling(Call, Quote, Ruling),
     effect(Call, Effect),

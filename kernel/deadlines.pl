@@ -1,6 +1,7 @@
 :- module(deadlines,
           [ promotion_deadline/2,       % +Call, -Seconds
-            longest_wait/4              % +Mesh, +Client, +Wanted, -Seconds
+            longest_wait/4,             % +Mesh, +Client, +Wanted, -Seconds
+            repeat_joins/2              % +Effect, +Age
           ]).
 :- use_module(packs, [first_says/2]).
 
@@ -40,6 +41,15 @@ longest_wait(Mesh, Client, Wanted, Seconds) :-
         Patience > 0
     ->  Seconds is min(Wanted, Patience)
     ;   Seconds = Wanted
+    ).
+
+%!  repeat_joins(+Effect:atom, +Age:number) is semidet.
+%   A repeat of a call gets the result that has waited Age seconds for it.
+%   A read goes stale, and is safe to run again.
+repeat_joins(Effect, Age) :-
+    (   memberchk(Effect, [none, read])
+    ->  Age < 300
+    ;   true
     ).
 
 patience_of(Mesh, Client0, Seconds) :-

@@ -1,5 +1,6 @@
 :- use_module(calls).
 :- use_module('../kernel/credits', [settlement/3]).
+:- use_module('../kernel/deadlines', [repeat_joins/2]).
 :- use_module('../kernel/packs', [load_pack/3]).
 :- use_module('../kernel/policy', [standing_verdicts/2]).
 :- use_module('../kernel/vocabulary', [like/2]).
@@ -91,6 +92,9 @@ deadline(_{depth: 1}, 0).
 test(deadlines, [forall(deadline(Facts, Expected)), Seconds =:= Expected]) :-
     verdict_of([], 'crm.list_deals', _{}, Facts, Verdict),
     get_dict(deadline, Verdict, Seconds).
+
+test(a_read_goes_stale_and_a_write_does_not, Joins == [read-1, write-1, write-9999]) :-
+    findall(E-Age, ( member(E, [read, write]), member(Age, [1, 9999]), repeat_joins(E, Age) ), Joins).
 
 test(a_tool_is_hidden_only_when_no_arguments_could_pass, Verdicts == ['a.x'-allow, 'b.x'-deny]) :-
     with_packs(["deny(C, r1, m) :- \\+ argument(C, reason, _). deny(C, r2, m) :- integration(C, b)."], Mesh),

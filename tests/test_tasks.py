@@ -33,7 +33,11 @@ def test_repeats_join_a_task_until_its_result_is_collected(shop):
     args = {"to": "twice", "seconds": 0.3}
     ref = shop.call("shop.send_email", **args, timeout=0.02)["task_ref"]
     eventually(lambda: shop.call("tasks.status", task_ref=ref)["completed"])
-    assert shop.call("shop.send_email", **args)["_dg"]["task_ref"] == ref
+    envelope = shop.call("shop.send_email", **args)["_dg"]
+    assert (envelope["task_ref"], envelope["as_of"]) == (
+        ref,
+        shop.call("tasks.status", task_ref=ref)["updated_at"],
+    )
     assert shop.did("sent twice") == 1
     assert "task_ref" not in shop.call("shop.send_email", **args)["_dg"]
     assert shop.did("sent twice") == 2

@@ -37,7 +37,7 @@ def doctor(
     print(f"Policy packs: {', '.join(report['packs'])}")
     print(f"Cell packs: {', '.join(report['cell_packs'])}\n")
     width = max(len(tool["tool"]) for tool in report["tools"])
-    print(f"{'Tool':{width}}  Effect  Verdict (arguments can make it stricter)")
+    print(f"{'Tool':{width}}  Effect  Verdict for an ordinary token (arguments can make it stricter)")
     for tool in report["tools"]:
         print(f"{tool['tool']:{width}}  {tool['effect']:6}  {tool['verdict']:5}  {tool['rule']}".rstrip())
     print("\nProblems:" if report["problems"] else "\nNo problems.")

@@ -46,6 +46,7 @@ def serve(
     from horncell.front import server
 
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    logging.disable(logging.DEBUG)  # Some libraries turn theirs on.
     place = Home(home)
     if example:
         data = [*(data or ()), crm.write(place.path / "example")]

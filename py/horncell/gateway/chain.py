@@ -1,11 +1,14 @@
 """One call's way through the chain: policy, reserve, run, redact, shape, settle, envelope."""
 
 import asyncio
+import re
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
+
+import msgspec
 
 from horncell.accounting.accounts import Accounts
 from horncell.accounting.ledger import Entry, Ledger, refused
@@ -18,6 +21,7 @@ from horncell.gateway.options import Options
 from horncell.payloads.payload import Payload
 from horncell.payloads.receipt import receipt
 from horncell.payloads.redaction import Redactor, has_placeholder
+from horncell.payloads.redaction.placeholders import PLACEHOLDER
 from horncell.payloads.refs import Refs
 from horncell.payloads.results import read_result
 from horncell.payloads.shape import present
@@ -27,6 +31,7 @@ from horncell.tasks.records import failure
 from horncell.tool import Forward, Result, Tool
 
 FREE = {"base": 0, "premium": 0, "estimated": 0}
+MARKED = re.compile(rb'"(?:rc|del)_|' + PLACEHOLDER.pattern.encode())  # Arguments that may stand for others.
 LONGEST_UPSTREAM_ERROR = 20_000
 
 
@@ -44,8 +49,12 @@ class Call:
 
     async def prepare(self) -> None:
         """Check the arguments, as the tool will get them, and have the call judged."""
-        if self.tool.origin == "upstream":
-            self.args = await self.ctx.system[Refs].fill(self.ctx, self.args)
+        if self.tool.origin == "upstream" and MARKED.search(msgspec.json.encode(self.args)):
+            if not self.approved:  # Otherwise they are as the person saw them.
+                await self._judge("screening")
+                if self.verdict["verdict"] == "deny":
+                    raise self.refusal()
+                self.args = await self.ctx.system[Refs].fill(self.ctx, self.args)
             self.placeholder = has_placeholder(self.args)
         if not self.options.estimate_only:
             self.parsed = self.tool.parse(self.args)
@@ -99,14 +108,14 @@ class Call:
         self._announce(entry, reply.error)
         return enveloped(ctx, reply, credits) if reply.dg is ctx.dg else reply
 
-    async def _judge(self) -> None:
+    async def _judge(self, question: str = "verdict") -> None:
         facts = {
             "timeout": self.options.timeout if self.ctx.system.serving else 0,
             "forwarded": self.forwarded,
             "placeholder": self.placeholder,
             "approved": list(self.approved),
         }
-        self.verdict = await judge(self.ctx, self.args, facts)
+        self.verdict = await judge(question, self.ctx, self.args, facts)
         self.ctx.effect = self.verdict["effect"]
         self.ctx.redact = self.verdict.get("redact", {})
 

@@ -37,22 +37,22 @@ INPUTS: dict[str, Callable[..., Awaitable[Any]]] = {
 }
 
 
-async def judge(ctx: Context, args: Json, facts: Json) -> Json:
-    """The verdict on a call; `facts` is what else the kernel should know of it."""
+async def judge(question: str, ctx: Context, args: Json, facts: Json) -> Json:
+    """The answer of `chain:question/3` on a call; `facts` is what else the kernel should know of it."""
     withheld = [name for name, value in args.items() if _long(value)]
     shown = {name: value for name, value in args.items() if name not in withheld} if withheld else args
     balance = ctx.system[Accounts].balances.get(ctx.caller.account)
     inputs: list[tuple[list[Any], Any]] = [(["arguments"], shown)]
     call = caller_facts(ctx.caller) | facts
     call |= {"inputs": inputs, "withheld": withheld, "balance": "unlimited" if balance is None else balance}
-    verdict: Json = prolog.ask("chain", "verdict", ctx.tool, call)
+    verdict: Json = prolog.ask("chain", question, ctx.tool, call)
     while verdict["verdict"] == "need":
         kind, *parameters = key = verdict["key"]
         if kind not in INPUTS or len(inputs) > MOST_INPUTS:
             message = f"Policy could not load its input {kind}, so the call is refused. (Rule policy_error.)"
             raise HorncellError("policy_denied", message, rule="policy_error")
         inputs.append((key, await INPUTS[kind](ctx, args, *parameters)))
-        verdict = await asyncio.to_thread(prolog.ask, "chain", "verdict", ctx.tool, call)
+        verdict = await asyncio.to_thread(prolog.ask, "chain", question, ctx.tool, call)
     return verdict
 
 

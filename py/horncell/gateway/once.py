@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+import time
 from contextlib import suppress
 
 import msgspec
@@ -12,6 +13,7 @@ from horncell.call import Json, Reply
 from horncell.catalog.mesh import Meshes
 from horncell.errors import HorncellError
 from horncell.gateway.chain import Call
+from horncell.ids import moment
 from horncell.tasks.approvals import Approvals, ApprovalSettings
 from horncell.tasks.records import OPEN, Request, Task, stored_caller
 from horncell.tasks.service import Tasks
@@ -52,7 +54,13 @@ class Once:
         account = self.caller.account
         if not self.name and not self.tasks.may_have(account, self.call.tool.name):
             return None
-        return await self.tasks.by_key(account, self._key())
+        task = await self.tasks.by_key(account, self._key())
+        if not task or self.name or task.status in OPEN:
+            return task
+        if prolog.tell("deadlines", "repeat_joins", task.request.effect, time.time() - task.updated):
+            return task
+        await self.tasks.collect(task)
+        return None
 
     async def _join(self, task: Task, seconds: float = 0) -> Reply:
         if task.request.fingerprint != self._fingerprint():
@@ -62,9 +70,13 @@ class Once:
             return await self.call.refuse(HorncellError("conflict", message))
         if self.caller.depth and task.status == "working":
             seconds = FOR_EVER  # Only the outermost call is promoted.
+        earlier = task.status not in OPEN
         task = await self.tasks.settled(task, seconds)
         if task.status not in OPEN:
-            return await self.tasks.collect(task)
+            reply = await self.tasks.collect(task)
+            if earlier:
+                reply.dg["as_of"] = moment(task.updated)
+            return reply
         self.call.ctx.dg["task_ref"] = task.id
         if task.status == "held":
             return await self.call.refuse(_approval_required(task))
@@ -80,8 +92,10 @@ class Once:
         self.system[Approvals].announce(task)
         if self.caller.elicit and channel and "elicitation" in channel.capabilities:
             asking = asyncio.ensure_future(self.system[Approvals].elicit(channel, task))
-            with suppress(HorncellError):  # No answer, or the operator was quicker.
-                await asking if await self._within(asking, call.verdict["deadline"]) else asking.cancel()
+            if await self._within(asking, call.verdict["deadline"]):
+                with suppress(HorncellError):  # No answer, or the operator was quicker.
+                    await asking
+            asking.cancel()
             [task] = await self.tasks.select("id = ?", task.id)
         left = (call.verdict["deadline"] or FOR_EVER) - (channel.waited() if channel else 0)
         return await self._join(task, left if task.status == "working" else 0)
@@ -149,6 +163,7 @@ class Once:
     def _request(self, args: Json | None = None, reasons: list[Json] | None = None) -> Request:
         return Request(
             tool=self.call.tool.name,
+            effect=self.call.ctx.effect,
             fingerprint=self._fingerprint(),
             caller=stored_caller(self.caller),
             sources=self.system[Meshes].of(self.caller).sources,

@@ -18,6 +18,7 @@ from horncell.readers.settings import TableSettings
 from horncell.readers.tables import signature, table_tools
 from horncell.system import Service, System, log
 from horncell.tool import BUILTIN
+from horncell.toolsmith.service import Integrations
 
 WATCH_SECONDS = 0.5
 SETTINGS = "horncell.toml"
@@ -54,6 +55,7 @@ class Opener(Service):
         self.system[Packs].forget(mesh)
         prolog.tell("catalog", "forget_mesh", mesh.id)
         await self.system[Mux].shut(mesh)
+        await self.system[Integrations].shut(mesh)
 
     async def refresh(self) -> None:
         self._reread_settings()
@@ -61,6 +63,7 @@ class Opener(Service):
             if mesh.id in self._opening and self._opening[mesh.id].done():
                 await self.system[Packs].refresh(mesh)
                 await self._read_tables(mesh)
+                await self.system[Integrations].refresh(mesh)
 
     async def _fill(self, mesh: Mesh) -> None:
         try:
@@ -70,6 +73,7 @@ class Opener(Service):
                 mesh.publish(suite, tools)
             await self.system[Skills].open(mesh)
             await asyncio.gather(self._read_tables(mesh), self.system[Mux].open(mesh))
+            await self.system[Integrations].refresh(mesh)
             if self.system.serving:
                 self.system.spawn(self.system[Search].index(mesh))
         except Exception:

@@ -114,7 +114,9 @@ async def _held(ctx: Context, task_ref: str) -> Task:
 async def report(ctx: Context, args: Args) -> Json:
     """What is installed, what is wrong, and the verdict that policy gives each tool for an ordinary token."""
     mesh = ctx.system[Meshes].of(ctx.caller)
-    verdicts = mesh.verdicts(replace(ctx.caller, operator=False))
+    standing = mesh.standing(replace(ctx.caller, operator=False))
+    shown = standing.offered.keys() | standing.hidden.keys()
+    verdicts = [each for each in standing.verdicts if each["tool"] in shown]
     search = await ctx.system[Search].find(mesh, "find a tool", mesh.tools, 1)
     version = prolog.ask("system", "current_prolog_flag", "version")
     return {

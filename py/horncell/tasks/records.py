@@ -16,10 +16,11 @@ class Request(msgspec.Struct, kw_only=True):
     """The call, with all that is needed to run it later in another process."""
 
     tool: str
+    effect: str
     fingerprint: str
     caller: Json
     sources: Sources
-    args: Json = {}  # Kept only for a held call.
+    args: Json = {}  # Kept only for a held call, and only until it has finished.
     options: Json = {}
     reasons: list[Json] = []  # Why it was held.
     idempotent: bool = False  # The caller named it, so its repeats join it even after it was collected.

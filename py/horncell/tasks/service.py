@@ -97,7 +97,7 @@ class Tasks(Service):
         until = time.monotonic() + seconds
         while task.status in OPEN and (left := until - time.monotonic()) > 0:
             changed = self._changed
-            [task] = await self.select("id = ?", task.id)
+            task = next(iter(await self.select("id = ?", task.id)), task)
             if task.status in OPEN:
                 with suppress(TimeoutError):
                     await asyncio.wait_for(changed.wait(), min(left, POLL_SECONDS))
@@ -123,6 +123,9 @@ class Tasks(Service):
                 await self._finish(task, reply, release=task.request.idempotent and not_run(reply))
             except asyncio.CancelledError:
                 await self.end(task, INTERRUPTED, "interrupted")
+            except HorncellError as error:
+                lost = HorncellError(error.code, f"The call ran, but its result was lost. {error.message}")
+                await self.end(task, lost)
             finally:
                 del self.running[task.id]
 
@@ -168,10 +171,11 @@ class Tasks(Service):
     async def _finish(self, task: Task, reply: Reply, status: str = "", *, release: bool) -> bool:
         status = status or ("failed" if reply.error else "completed")
         sql = (
-            "UPDATE tasks SET status = ?, reply = ?, updated = ?, expires = ?,"
+            "UPDATE tasks SET status = ?, reply = ?, request = ?, updated = ?, expires = ?,"
             f" key = {'NULL' if release else 'key'} WHERE id = ? AND status = ?"
         )
-        values = (time.time(), self._retained(), task.id, task.status)
+        request = msgspec.json.encode(msgspec.structs.replace(task.request, args={}))
+        values = (request, time.time(), self._retained(), task.id, task.status)
         if not await self.system.db.write(lambda tx: tx.execute(sql, status, encode_reply(reply), *values)):
             return False
         if release:
