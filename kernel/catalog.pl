@@ -17,6 +17,7 @@ A mesh is the set of tools that one set of sources gives. A tool is a dict:
   - pure, operator: `@(true)` or `@(false)`
   - software: what its MCP server calls itself
   - owner: `[Account, Server]` for a saved skill, which exists for no one else; otherwise `[]`
+  - accounts: the only ones for which it exists, or `[]`
   - parameters: the names of its arguments
   - hints: its boolean MCP annotations
 */

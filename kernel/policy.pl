@@ -197,6 +197,9 @@ exists_for(Caller, Tool) :-
     (   get_dict(owner, Tool, [Account, Server])
     ->  account(Caller, Account),
         once(( server(Caller, '') ; server(Caller, Server) ))
+    ;   get_dict(accounts, Tool, [First|Rest])
+    ->  account(Caller, Account),
+        memberchk(Account, [First|Rest])
     ;   true
     ).
 

@@ -53,6 +53,7 @@ class Tool:
     software: str = ""  # What an upstream server calls itself; packs know common servers by it.
     synonyms: Mapping[str, str] = field(default_factory=dict)  # Other spellings of its arguments.
     owner: tuple[str, str] | None = None  # A skill's account and named server. For others it does not exist.
+    accounts: tuple[str, ...] = ()  # If only their own credentials list it. For others it does not exist.
     parameters: frozenset[str] = field(init=False)
 
     def __post_init__(self) -> None:

@@ -71,11 +71,9 @@ class Mesh:
             own = caller and owned_name(name, (caller.account, caller.server))
             found = self.tools.get(own or "") or self.tools.get(name)
             found = found or (self.tools.get(name.lower()) if name.startswith("tables.") else None)
-        return (
-            None
-            if found and found.owner and caller and found.name not in self.standing(caller).known
-            else found
-        )
+        if found and caller and (found.owner or found.accounts):
+            return found if found.name in self.standing(caller).known else None
+        return found
 
     def unknown(self, name: str, caller: Caller) -> HorncellError:
         """The error for a name that `find` does not know."""
@@ -172,6 +170,7 @@ def _facts(tool: Tool) -> dict[str, Any]:
         "pure": tool.pure,
         "operator": tool.operator,
         "software": tool.software,
+        "accounts": list(tool.accounts),
         "owner": list(tool.owner or ()),
         "parameters": sorted(tool.parameters),
         "hints": {k: v for k, v in hints.items() if isinstance(v, bool)} if isinstance(hints, dict) else {},

@@ -84,7 +84,13 @@ class Gateway:
         request = task.request
         ctx = Context(self.system, Caller(**request.caller), request.tool, new_id("exec"), request.args)
         try:
-            ctx.caller = await self.revive(request.caller, request.sources)
+            channel = self.system[Tasks].channels.get(task.id)
+            if request.rooted and not channel:
+                message = (
+                    "The gateway has restarted and no longer knows the client's roots. Make the call again."
+                )
+                raise HorncellError("interrupted", message, outcome="not_run")
+            ctx.caller = replace(await self.revive(request.caller, request.sources), channel=channel)
             options = msgspec.convert(request.options, Options)
             approved = [reason["rule"] for reason in request.reasons]
             call = Call(ctx, self._find(ctx, request.tool), request.args, options, approved=approved)

@@ -89,6 +89,8 @@ class Once:
         task = await self.tasks.create(self.caller.account, self._key(), request, held_for)
         if not task:
             return await self._join_winner()
+        if channel:
+            self.tasks.channels[task.id] = channel
         self.system[Approvals].announce(task)
         if self.caller.elicit and channel and "elicitation" in channel.capabilities:
             asking = asyncio.ensure_future(self.system[Approvals].elicit(channel, task))
@@ -170,6 +172,7 @@ class Once:
             args=args or {},
             options=msgspec.to_builtins(self.call.options),
             reasons=reasons or [],
+            rooted=bool(self.caller.channel and "roots" in self.caller.channel.capabilities),
             idempotent=bool(self.name),
         )
 

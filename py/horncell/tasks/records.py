@@ -23,6 +23,7 @@ class Request(msgspec.Struct, kw_only=True):
     args: Json = {}  # Kept only for a held call, and only until it has finished.
     options: Json = {}
     reasons: list[Json] = []  # Why it was held.
+    rooted: bool = False  # Its client has roots, which decide what a path in it means.
     idempotent: bool = False  # The caller named it, so its repeats join it even after it was collected.
 
 

@@ -9,7 +9,7 @@ from typing import Annotated
 import msgspec
 
 from horncell.accounting.node import BEAT_SECONDS, ORPHANED, Node
-from horncell.call import Caller, Reply
+from horncell.call import Caller, Channel, Reply
 from horncell.config import Settings, section
 from horncell.errors import HorncellError, exceeded
 from horncell.events import Events
@@ -39,6 +39,7 @@ class Tasks(Service):
         super().__init__(system)
         self.node = system[Node].id
         self.running: dict[str, asyncio.Task[Reply]] = {}
+        self.channels: dict[str, Channel] = {}  # Of held calls, which must run in their client's own session.
         self._joinable = Counter[tuple[str, str]]()  # By account and tool: spares most calls a look-up.
         self._changed = asyncio.Event()
 
@@ -178,6 +179,7 @@ class Tasks(Service):
         values = (request, time.time(), self._retained(), task.id, task.status)
         if not await self.system.db.write(lambda tx: tx.execute(sql, status, encode_reply(reply), *values)):
             return False
+        self.channels.pop(task.id, None)
         if release:
             self._count(task, -1)
         self._changed.set()
