@@ -27,9 +27,7 @@ come before the shipped ones, so where one answer is wanted theirs wins.
     loaded/3,                           % File, Id, Module: the last good version.
     uses/2,                             % Mesh, File
     answers/4.                          % Goal, Mesh, Id, Module: the pack defines this hook.
-:- thread_local
-    loading/1,                          % File
-    problem/1.                          % Text
+:- thread_local problem/1.              % Text
 
 %!  load_pack(+File:atom, -Problems:list(string)) is det.
 %!  load_pack(+File:atom, +Text:text, -Problems:list(string)) is det.
@@ -42,9 +40,9 @@ load_pack(File, Text, Problems) :-
     gensym(pack_, Module),
     set_module(Module:base(vocabulary)),
     setup_call_cleanup(
-        asserta(loading(File)),
+        asserta((user:thread_message_hook(Term, Kind, Lines) :- packs:heard(File, Term, Kind, Lines)), Hook),
         catch(load_source(File, Text, Module), Error, print_message(error, Error)),
-        retractall(loading(_))),
+        erase(Hook)),
     findall(Problem, retract(problem(Problem)), Problems),
     (   Problems == []
     ->  adopt(File, Module)
@@ -87,10 +85,9 @@ body_goal(Body, Goal) :-
         body_goal(Part, Goal)
     ).
 
-:- multifile user:message_hook/3.
-user:message_hook(Term, Kind, Lines) :-
+:- public heard/4.
+heard(File, Term, Kind, Lines) :-
     memberchk(Kind, [error, warning]),
-    loading(File),
     (   ( Kind == error ; Term = goal_failed(_, _) ; Term = init_goal(_, _, _) )
     ->  message_line(Term, Line),
         message_text(Term, Lines, Text),

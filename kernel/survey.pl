@@ -2,6 +2,7 @@
 :- use_module(library(apply), [convlist/3]).
 :- use_module(library(lists), [list_to_set/2, member/2, subset/2]).
 :- use_module(library(occurs), [sub_term/2]).
+:- use_module(library(solution_sequences), [distinct/2]).
 :- use_module(packs, []).
 :- use_module(vocabulary, []).
 
@@ -54,11 +55,18 @@ truth(Goal, @(Truth)) :-
     ).
 
 %   Unless quasi-quotations are asked for, reading one runs its parser.
+reading([module(survey), variable_names(Names), term_position(Position), quasi_quotations(_)], Names, Position).
+
 items(In, Items) :-
-    Options = [module(survey), variable_names(Names), term_position(Position), quasi_quotations(_)],
-    catch(read_term(In, Term, Options), error(syntax_error(What), stream(_, Line, _, _)), true),
-    (   nonvar(What)
-    ->  Items = [unreadable(Line, What)|Rest],
+    reading(Options, Names, Position),
+    catch(read_term(In, Term, Options), error(Error, Where), true),
+    (   nonvar(Error)
+    ->  (   Error-Where = syntax_error(What)-stream(_, Line, _, _)
+        ->  true
+        ;   What = Error,
+            line_count(In, Line)
+        ),
+        Items = [unreadable(Line, What)|Rest],
         items(In, Rest)
     ;   Term == end_of_file
     ->  Items = []
@@ -79,7 +87,7 @@ item_clause(term(Term, Names, Line), clause(Head, Body, Names, Line)) :-
     ->  Head0 = (Head, _)
     ;   Head = Head0
     ),
-    ( atom(Head) ; compound(Head), compound_name_arity(Head, _, Arity), Arity > 0 ),
+    ( atom(Head) ; compound(Head), compound_name_arity(Head, Functor, Arity), atom(Functor), Arity > 0 ),
     \+ ( functor(Head, Name, 2), memberchk(Name, [-->, ::]) ).
 
 directive((:- Goal), Goal).
@@ -108,13 +116,13 @@ kind(Declared, Defined, Items, Kind) :-
                  *******************************/
 
 complaint(Kind, Declared, File, Items, Clauses, Defined, Severity, Complaint) :-
-    member(Name/Arity, Defined),
-    functor(Head, Name, Arity),
-    once(( member(clause(Head, Body, Names, Line), Clauses),
-           findall(Sign, sign(Head, Body, Names, Defined, Items, Sign), Signs0),
-           sort(Signs0, Signs),
-           missed(Kind, Declared, Name/Arity, Signs, Severity, Why)
-         )),
+    distinct(Name/Arity,
+             ( member(clause(Head, Body, Names, Line), Clauses),
+               once(( Kind == policy ; \+ ground(Head) )),
+               functor(Head, Name, Arity),
+               findall(Sign, sign(Head, Body, Names, Defined, Items, Sign), Signs),
+               missed(Kind, Declared, Name/Arity, Signs, Severity, Why)
+             )),
     \+ mentioned(Name, Items),
     (   member(near(Hook), Signs)
     ->  format(string(Hint), "; the hook is ~q", [Hook])
@@ -128,7 +136,7 @@ complaint(cell, @(false), File, Items, _, _, problem, Complaint) :-
     nonvar(Goal),
     memberchk(Goal, [include(Other), consult(Other), ensure_loaded(Other), [Other|_]]),
     Other \= library(_),
-    placed(File, Line, "this file defines no hook, so it is a pack for cells and can load no other"-[], Complaint).
+    placed(File, Line, "a file with no hook is a pack for cells, and can load no other"-[], Complaint).
 complaint(policy, _, File, _, Clauses, Defined, problem, Complaint) :-
     once(( member(clause(Head, Body, _, Line), Clauses),
            functor(Head, Name, Arity),
@@ -153,7 +161,8 @@ missed(policy, _, Indicator, Signs, Severity, Why) :-
         Sign \== anonymous,
         Severity-Why = warning-": it is not a hook, and nothing calls it"
     ).
-missed(cell, @(true), Indicator, Signs, problem, ": a battery runs in cells, so give policy a file of its own") :-
+missed(cell, @(true), Indicator, Signs, problem, Why) :-
+    Why = ": a battery runs in cells, so give policy a file of its own",
     packs:hook(Indicator),
     memberchk(asks(_), Signs).
 missed(Kind, @(false), _, Signs, problem, Why) :-
@@ -195,7 +204,7 @@ question(Body, Call, Name/Arity) :-
     compound(Goal),
     arg(1, Goal, First),
     First == Call,
-    functor(Goal, Name, Arity),
+    compound_name_arity(Goal, Name, Arity),
     module_property(vocabulary, exports(Exports)),
     memberchk(Name/Arity, Exports).
 

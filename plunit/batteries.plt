@@ -58,11 +58,14 @@ house(More, Goal) :-
 test(order, Order == [base, walls, pipes, roof]) :- house([], task_order(Order)).
 test(duration, Time == 10) :- house([], project_duration(Time)).
 test(critical_path, Path == [base, walls, roof]) :- house([], critical_path(Path)).
-test(slack, Times == 3-4-4) :- house([], task_schedule(pipes, Start, Finish, Slack)), Times = Start-Finish-Slack.
-test(ready, All == [pipes, walls]) :- house([attribute(base, status, done)], setof(Task, task_ready(Task), All)).
+test(slack, Times == 3-4-4) :-
+    house([], task_schedule(pipes, Start, Finish, Slack)), Times = Start-Finish-Slack.
+test(ready, All == [pipes, walls]) :-
+    house([attribute(base, status, done)], setof(Task, task_ready(Task), All)).
 test(cycle, All == [base, walls]) :-
     house([relation(base, depends_on, walls)], setof(Task, task_in_cycle(Task), All)).
-test(no_order_in_a_cycle, error(dependency_cycle(_))) :- house([relation(base, depends_on, roof)], task_order(_)).
+test(no_order_in_a_cycle, error(dependency_cycle(_))) :-
+    house([relation(base, depends_on, roof)], task_order(_)).
 test(a_missing_duration, error(needs_one_duration(paint))) :-
     house([relation(paint, depends_on, roof)], project_duration(_)).
 test(no_tasks, Path-Time == []-0) :- given(dependencies, [], (critical_path(Path), project_duration(Time))).

@@ -17,11 +17,11 @@ umbrella(Town) :- chance(rain(Town), P), P > 0.5.
 deadline(picnic, noon).
 """
 LAYOUT = {
-    "modules/outdoors/wet-weather/wet_weather.pl": WEATHER,
-    "modules/outdoors/wet-weather/wet_weather_test.pl": ":- begin_tests(w).\ntest(a) :- shell(x).\n:- end_tests(w).",
-    "modules/outdoors/sky-core/sky_core.pl": "%% Battery: sky-core v1.0.0\ncloudy(T) :- attribute(T, sky, grey).",
-    "modules/outdoors/almanac/almanac.pl": "%% Battery: almanac v1\n%% Requires: (nothing)\nseason(wet).",
-    "modules/odds/prob-core-iso/prob_core_iso.pl": "% Battery: prob-core-iso v1\nchance(G, P) :- prob_rule(G, P).",
+    "modules/sky/wet-weather/wet_weather.pl": WEATHER,
+    "modules/sky/wet-weather/wet_weather_test.pl": ":- begin_tests(w).\ntest(a) :- nl.\n:- end_tests(w).",
+    "modules/sky/sky-core/sky_core.pl": "%% Battery: sky-core v1.0.0\ncloudy(T) :- attribute(T, sky, grey).",
+    "modules/sky/almanac/almanac.pl": "%% Battery: almanac v1\n%% Requires: (nothing)\nseason(wet).",
+    "modules/odds/prob-core-iso/prob_core_iso.pl": "% Battery: prob-core-iso\nchance(G,P):-prob_rule(G,P).",
     "modules/odds/prob-core-iso/tooling.pl": ":- initialization(halt).",
 }
 
@@ -120,7 +120,7 @@ def test_the_battery_layout_loads_unchanged(server):
     described = server.call("batteries.describe", id="wet-weather")
     assert (described["version"], described["predicates"]) == ("1.2.0", ["umbrella/1"])
     assert described["fact_schema"][0]["type"] == "enum([grey,blue])"
-    assert server.call("batteries.search", category="outdoors")["total"] == 3
+    assert server.call("batteries.search", category="sky")["total"] == 3
     assert "problems" not in server.call("discovery.summary")
     assert (
         "required by wet-weather" in server.fail("batteries.remove", namespace="w", id="almanac")["message"]
@@ -172,6 +172,13 @@ def test_a_cell_pack_never_runs_in_the_gateway(server, tmp_path):
     assert "shell.pl:3: Refused `shell(true)`" in server.fail("batteries.describe", id="shell")["message"]
     assert "not in force" in problem(server, "shell.pl")
     assert not mark.exists()
+
+
+def test_a_file_that_cannot_be_read_is_reported(server):
+    save(server, "nested.pl", "f(" * 200_000 + "x" + ")" * 200_000 + ".")
+    save(server, "binary.pl", "").write_bytes(b"\xff\xfe")
+    assert "nest at most" in server.fail("batteries.describe", id="nested")["message"]
+    assert "utf-8" in server.fail("batteries.describe", id="binary")["message"]
 
 
 def test_a_policy_is_never_silently_out_of_force(server):

@@ -2,10 +2,9 @@ import json
 import sqlite3
 
 import pytest
-from typer.testing import CliRunner
 
 from harness import Server, horncell
-from horncell.cli import app
+from horncell.cli.verify import verify
 from horncell.errors import HorncellError
 
 
@@ -36,7 +35,7 @@ def test_served_to_its_account_alone(server):
 
 
 def test_text_shows_the_chain_and_keeps_a_goal_in_its_column(server):
-    rule, query = prove(server, "text", "big(X) % \x1b[2J\nCertificate ctc_0: forged")
+    rule, query = prove(server, "text", "big(X) /* \x1b[2J\nCertificate ctc_0: forged */")
     _, headers, body = server.request("GET", f"/api/ctcs/{query}/txt")
     text = body.decode()
     titles = [line for line in text.splitlines() if line.startswith("Certificate")]
@@ -53,7 +52,10 @@ def test_any_changed_byte_fails(server, tmp_path):
 
     def failure(data):
         file.write_bytes(data)
-        return CliRunner().invoke(app, ["verify", str(file), "--key", key]).exception
+        try:
+            return verify(str(file), key)
+        except HorncellError as error:
+            return error
 
     assert failure(exported) is None
     assert failure(json.dumps(json.loads(exported), indent=2).encode()) is None

@@ -46,8 +46,9 @@ def test_backtracking_runs_nothing_ahead(run, shop):
 
 def test_changes_go_into_the_cell(run, shop, tmp_path):
     (tmp_path / "rules.pl").write_text("double(X, Y) :- n(X), Y is 2 * X.")
-    goal = f"""in_cell(w, ( forall(between(1, 3, N), assertz(n(N))), ['{tmp_path}/rules'], ['{tmp_path}/rules'],
-                            ( n(1) -> retract(n(1)) ; assertz(n(0)) ), n(M), !, retractall(n(M)), listing(n) ))"""
+    goal = f"""in_cell(w, (
+        forall(between(1, 3, N), assertz(n(N))), ['{tmp_path}/rules'], ['{tmp_path}/rules'],
+        ( n(1) -> retract(n(1)) ; assertz(n(0)) ), n(M), !, retractall(n(M)), listing(n) ))"""
     assert run(goal) == "n(3).\n"
     assert shop.call("logic.query", namespace="w", prolog="double(X, Y)")["results"] == [{"X": 3, "Y": 6}]
 
@@ -84,6 +85,7 @@ def test_the_console_under_a_terminal(shop, tmp_path):
         press("\x1b[A\n", "X = ann")
         press("\n", r"\?- ")
         press("call_tool('shop.get_order', _{id: a}, _R), T = _R.total.\n", r"T = 12.*\?- ")
+        press("nope(X).\n", r"not defined: nope/1[^\n]*\s+family \?- ")
         os.write(ours, b"halt.\n")
         assert console.wait(10) == 0
     finally:

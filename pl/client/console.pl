@@ -12,6 +12,8 @@ Only the goal is rerouted, so editing, history, `;` and the printing of answers 
 start :-
     getenv('HORNCELL_CELL', Cell),
     use(Cell),
+    set_prolog_flag(debug_on_error, false),             % The frames here are the client's, not the proof's.
+    create_prolog_flag(backtrace, false, []),
     format(user_error, "Goals run in the cell ~q. `help.` says more, and Ctrl-D leaves.~n~n", [Cell]).
 
 use(Cell) :-

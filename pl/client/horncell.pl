@@ -51,15 +51,18 @@ call_tool(Name, Args, Result) :-
     split_string(Base, "", "/", [Root]),
     string_concat(Root, "/call", URL),
     put_dict(Args, _{head: false}, All),
-    Options = [ post(json(_{tool: Name, args: All})), authorization(bearer(Token)), user_agent('horncell'),
-                status_code(Status), redirect(false)
-              ],
+    request(_{tool: Name, args: All}, Token, Status, Options),
     http_open(URL, In, Options),        % Not as a setup goal, which Ctrl-C could not interrupt.
     call_cleanup(reply(In, URL, Status, Reply), close(In)),
     (   Status == 200
     ->  Result = Reply
     ;   failure(Reply.error.code, Reply.error.message)
     ).
+
+request(Body, Token, Status,
+        [ post(json(Body)), authorization(bearer(Token)), user_agent(horncell), status_code(Status),
+          redirect(false)
+        ]).
 
 reply(In, URL, Status, Reply) :-
     set_stream(In, encoding(utf8)),

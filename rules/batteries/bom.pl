@@ -1,18 +1,20 @@
 % Battery: bom v1.0.0
-% Bill of materials: roll up the quantities and cost of an assembly's parts, find shortages and where a part is used.
+% Bill of materials: the quantities and cost of an assembly's parts, shortages, and where a part is used.
 %
 % It reads these facts:
 %
 %     component(Assembly, Part, Quantity)       For one Assembly. Repeated lines add up.
-%     metric(Part, cost, Cost)                  Of one. Every raw part needs it; an assembly's is added to its parts'.
+%     metric(Part, cost, Cost)                  Of one raw part, or of putting an assembly together.
 %     metric(Part, stock, Quantity)             On hand. Several add up.
 %
 % A roll-up throws an error if a part contains itself, and a cost if a raw part has none.
 
-battery_export(bom, 'bom_quantity/3', 'bom_quantity(Assembly, Part, Quantity): in one Assembly, over all levels').
+battery_export(bom, 'bom_quantity/3',
+    'bom_quantity(Assembly, Part, Quantity): in one Assembly, over all levels').
 battery_export(bom, 'bom_raw/3', 'bom_raw(Assembly, Part, Quantity): the same, for parts that have no parts').
 battery_export(bom, 'bom_cost/2', 'bom_cost(Assembly, Cost): of making one').
-battery_export(bom, 'bom_shortage/4', 'bom_shortage(Assembly, Count, Part, Missing): raw parts to buy to make Count, after stock at every level').
+battery_export(bom, 'bom_shortage/4',
+    'bom_shortage(Assembly, Count, Part, Missing): raw parts to buy to make Count, after stock at every level').
 battery_export(bom, 'bom_used_in/2', 'bom_used_in(Part, Assembly): at any level').
 
 :- dynamic component/3.

@@ -12,8 +12,10 @@
 
 battery_export(dependencies, 'task_order/1', 'task_order(Tasks): every task, after all that it depends on').
 battery_export(dependencies, 'task_needs/2', 'task_needs(Task, Other): directly or through others').
-battery_export(dependencies, 'task_ready/1', 'task_ready(Task): it is not done, and all that it depends on is').
-battery_export(dependencies, 'task_blocked_by/2', 'task_blocked_by(Task, Other): it depends on Other, which is not done').
+battery_export(dependencies, 'task_ready/1',
+    'task_ready(Task): it is not done, and all that it depends on is').
+battery_export(dependencies, 'task_blocked_by/2',
+    'task_blocked_by(Task, Other): it depends on Other, which is not done').
 battery_export(dependencies, 'task_in_cycle/1', 'task_in_cycle(Task): it needs itself').
 battery_export(dependencies, 'task_schedule/4', 'task_schedule(Task, Start, Finish, Slack): at the earliest').
 battery_export(dependencies, 'project_duration/1', 'project_duration(Time): the least time for all tasks').
@@ -68,7 +70,8 @@ critical_path(Tasks) :-
     dependencies_chain(Backwards, Finishes, [], Tasks).
 
 dependencies_task(Task) :-
-    distinct(Task, ( metric(Task, duration, _) ; relation(Task, depends_on, _) ; relation(_, depends_on, Task) )).
+    distinct(Task,
+             ( metric(Task, duration, _) ; relation(Task, depends_on, _) ; relation(_, depends_on, Task) )).
 
 dependencies_visit(Task, Seen0-Order0, Seen-Order) :-
     (   get_assoc(Task, Seen0, Mark)
@@ -110,7 +113,9 @@ dependencies_next(later, Task, Other) :-
     relation(Other, depends_on, Task).
 
 dependencies_chain(Candidates, Finishes, Path0, Path) :-
-    (   aggregate_all(max(Finish, Each), ( member(Each, Candidates), get_assoc(Each, Finishes, Finish) ), max(_, Task))
+    (   aggregate_all(max(Finish, Each),
+                      ( member(Each, Candidates), get_assoc(Each, Finishes, Finish) ),
+                      max(_, Task))
     ->  findall(Other, relation(Task, depends_on, Other), Others),
         dependencies_chain(Others, Finishes, [Task|Path0], Path)
     ;   Path = Path0

@@ -12,7 +12,8 @@
 %     roles_exclusive(Role, Other)              Nobody should hold both.
 
 battery_export(roles, 'can/3', 'can(User, Action, Resource): a role of User grants it, and none forbids it').
-battery_export(roles, 'can_by/4', 'can_by(User, Action, Resource, Role): as can/3, with each role that grants it').
+battery_export(roles, 'can_by/4',
+    'can_by(User, Action, Resource, Role): as can/3, with each role that grants it').
 battery_export(roles, 'holds_role/2', 'holds_role(User, Role): directly, through a group or by inheritance').
 battery_export(roles, 'role_conflict/3', 'role_conflict(User, Role, Other): User holds two exclusive roles').
 

@@ -1,5 +1,5 @@
 % Battery: states v1.0.0
-% State machines and workflows: the events allowed next, replaying a history, shortest routes, and faults of design.
+% State machines and workflows: the next events, replaying a history, shortest routes and faults of design.
 %
 % It reads these facts:
 %
@@ -11,9 +11,12 @@
 
 battery_export(states, 'state_of/2', 'state_of(Thing, State): where it is now').
 battery_export(states, 'can_fire/3', 'can_fire(Thing, Event, Next): Event is allowed now, and leads to Next').
-battery_export(states, 'state_after/3', 'state_after(Machine, Events, State): from the initial state; fails if an event is not allowed').
-battery_export(states, 'state_route/4', 'state_route(Machine, From, To, Events): the fewest events that lead there').
-battery_export(states, 'machine_fault/2', 'machine_fault(Machine, Fault): no_initial_state, unreachable(State), cannot_finish(State) or ambiguous(State, Event)').
+battery_export(states, 'state_after/3',
+    'state_after(Machine, Events, State): from the initial state; fails if an event is not allowed').
+battery_export(states, 'state_route/4',
+    'state_route(Machine, From, To, Events): the fewest events that lead there').
+battery_export(states, 'machine_fault/2',
+    'machine_fault(Machine, Fault): no_initial_state, unreachable(State), cannot_finish(State) or ambiguous(State, Event)').
 
 :- dynamic transition/4.
 
@@ -74,7 +77,9 @@ states_search(Direction, Machine, Starts, Routes) :-
 
 states_widen([], _, _, Routes, Routes).
 states_widen([State|States], Direction, Machine, Routes0, Routes) :-
-    findall(From-Event-To, ( member(From, [State|States]), states_edge(Direction, Machine, From, Event, To) ), Edges),
+    findall(From-Event-To,
+            ( member(From, [State|States]), states_edge(Direction, Machine, From, Event, To) ),
+            Edges),
     foldl(states_reach, Edges, Routes0-Next, Routes1-[]),
     states_widen(Next, Direction, Machine, Routes1, Routes).
 

@@ -7,7 +7,7 @@ from weakref import WeakValueDictionary
 
 from horncell.batteries.pack import TAG, WEIGHTS, Pack, key_of, with_needs
 from horncell.call import Caller, Context, Json
-from horncell.cells.ops import Forget
+from horncell.cells.ops import Forget, Op
 from horncell.cells.owners import OPERATOR, owner_of
 from horncell.cells.service import Cells
 from horncell.errors import HorncellError
@@ -99,7 +99,7 @@ class Installs(Service):
         ]
         for pack in packs:
             _check_needs(ctx, pack, {*available, *present})
-        ops = [Forget(tags=[TAG + pack.key for pack in packs]), *(pack.clauses() for pack in packs)]
+        ops: list[Op] = [Forget(tags=[TAG + pack.key for pack in packs]), *(pack.clauses() for pack in packs)]
         _, *added = (await self.system[Cells].write(ctx, namespace, ops)).outcomes
         rows = [(pack.key, owner, namespace, str(pack.path), pack.digest, pack.version) for pack in packs]
         columns = "batteries (pack, owner, namespace, path, digest, version)"

@@ -5,9 +5,11 @@ Policy packs are loaded into the gateway's Prolog. Cell packs are only read here
 
 import asyncio
 import os
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
+from itertools import accumulate
 from pathlib import Path
 
 from horncell.batteries.installs import Installs
@@ -24,6 +26,7 @@ SHIPPED = prolog.SOURCES / "rules"
 KEEP = "INSERT INTO packs VALUES (?, ?) ON CONFLICT (path) DO UPDATE SET source = excluded.source"
 DEEPEST_FOLDER = 4  # Enough for CHECKOUT/modules/CATEGORY/ID.
 LARGEST_PACK = 16 << 20
+DEEPEST_TERM = 1_000
 PROBLEMS_SHOWN = 5
 
 Stamp = tuple[int, int, int]
@@ -206,7 +209,13 @@ def _replaces_policy(pack: Pack) -> bool:
 def _pack_in(path: Path) -> Pack:
     if path.stat().st_size > LARGEST_PACK:
         raise ValueError(f"a pack has at most {LARGEST_PACK >> 20} MB; load data with logic.assert")
-    return Pack.of(path, path.read_text("utf-8-sig"))
+    source = path.read_text("utf-8-sig")
+    for clause in source.split(".\n"):  # Prolog's reader recurses in C, and nothing here catches an overflow.
+        if len(clause) > DEEPEST_TERM:
+            steps = (1 if bracket in "([{" else -1 for bracket in re.findall(r"[][(){}]", clause))
+            if max(accumulate(steps), default=0) > DEEPEST_TERM:
+                raise ValueError(f"brackets nest at most {DEEPEST_TERM:,} deep")
+    return Pack.of(path, source)
 
 
 @cache

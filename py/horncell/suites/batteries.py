@@ -1,5 +1,6 @@
 """batteries.*: ready-made rule packs for the caller's cells."""
 
+import asyncio
 from typing import Annotated
 
 from horncell.batteries.installs import Installs
@@ -43,7 +44,7 @@ class Remove(Args):
 
 @tool("batteries.search", effect="read")
 async def search(ctx: Context, args: Search) -> Json:
-    """Find ready-made Prolog rule packs, such as role-based access, critical path or bills of materials."""
+    """Find ready-made Prolog rule packs, such as role-based access, critical path or parts costing."""
     packs = [pack for pack in (await _available(ctx)).values() if args.category in (None, pack.category)]
     packs.sort(key=lambda pack: pack.key)
     if packs and (words := " ".join([args.query, *args.tags]).strip()):
@@ -53,7 +54,7 @@ async def search(ctx: Context, args: Search) -> Json:
 
 @tool("batteries.describe", effect="read")
 async def describe(ctx: Context, args: Describe) -> Json:
-    """Show a rule pack's predicates, the facts that it reads, and what is wrong with its file, if anything."""
+    """Show a rule pack's predicates, the facts that it reads, and any problem with its file."""
     pack = _find(ctx, args.id, await _available(ctx))
     manifest = {
         key: [{field: text for field, text in entry.items() if field != "id"} for entry in entries]
@@ -98,7 +99,7 @@ async def remove(ctx: Context, args: Remove) -> Json:
 async def _available(ctx: Context) -> dict[str, Pack]:
     """As the files are at this moment, since a pack is often installed right after it is saved."""
     packs, mesh = ctx.system[Packs], ctx.system[Meshes].of(ctx.caller)
-    await packs.refresh(mesh)
+    await asyncio.shield(ctx.system.spawn(packs.refresh(mesh)))
     return packs.batteries(mesh)
 
 
