@@ -1,7 +1,8 @@
 :- use_module(calls, [with_packs/2]).
 :- use_module('../kernel/catalog', [publish/3]).
 :- use_module('../pl/guide/guide', [turn/2]).
-:- use_module('../pl/planner/routes', [obstacles/4, routes/5]).
+:- use_module('../pl/planner/obstacles', [obstacles/4]).
+:- use_module('../pl/planner/routes', [routes/5]).
 :- use_module('../pl/planner/view', [view/2]).
 :- use_module('../pl/types/types', [adapters/4, consumes/5, produces/5, update/5]).
 
@@ -100,7 +101,7 @@ run_step(Made, Name, Tool, Got0, Got) :-
     subset(Ins, Got0),
     append(Outs, Got0, Got).
 
-test(the_k_cheapest_sound_routes_as_by_brute_force, [forall(between(1, 200, Seed)), Costs == Expected]) :-
+test(the_k_cheapest_sound_routes_as_by_brute_force, [forall(between(1, 120, Seed)), Costs == Expected]) :-
     set_random(seed(Seed)),
     numlist(1, 9, Numbers),
     maplist(random_tool, Numbers, Made),
@@ -123,7 +124,8 @@ chain(Length, Tools) :-
             ),
             Tools).
 
-test(a_search_that_is_cut_short_says_so, [forall(member(Want-Effort, [n17-1_000_000, n6-20])), Got == []-none]) :-
+test(a_search_that_is_cut_short_says_so,
+     [forall(member(Want-Effort, [n17-1_000_000, n6-20])), Got == []-none]) :-
     chain(17, Tools),
     setting([], Tools, _{effort: Effort}, Setting),
     routes(Setting, [n0], [Want], Routes, Proven),

@@ -121,6 +121,11 @@ def test_a_part_of_the_goal_that_no_tool_serves_is_named(office):
     assert reply["missing"][0]["request"] == "play some jazz"
 
 
+@pytest.mark.parametrize("rest", [" but don't send an SMS", ". Never send an SMS.", ". An SMS came in."])
+def test_a_write_that_was_not_asked_for_is_not_planned(office, rest):
+    assert tools_of(best(office, goal=f"List the leads{rest}")) == ["list_leads"]
+
+
 def test_a_batch_answers_each_goal(office):
     results = office.call("discovery.plan", goals=["List the leads", "zzz qqq"], lean=True)["results"]
     assert tools_of(results[0]["plans"][0]) == ["list_leads"]

@@ -15,7 +15,8 @@ when tools come and go. A node is a dict whose `kind` is `root`, `range` (with
 
 A Dialog is a dict: the `caller` and the `budget`; the `plans` for its goal; the
 `trail` of options taken and the options last `shown`; the names of the arguments
-`given` at this node and of those that are `fresh` in this turn; and the move, a `choice` or a number of steps `back`.
+`given` at this node and of those that are `fresh` in this turn; and the
+move, a `choice` or a number of steps `back`.
 */
 
 most_options(20).

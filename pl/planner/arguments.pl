@@ -60,7 +60,7 @@ offer(Scene, _, Input, _, offer(10, [], given(Type))) :-
 offer(Scene, Tool, Input, _, Offer) :-
     value_offer(Scene, Tool, Input, Offer).
 offer(_, Tool, Input, [step(_, Last, Arguments)|_], offer(0.7, [], value(Value, other))) :-
-    Input.required == @(true),          % "Create the folder x and list it": the same thing goes to the same API.
+    Input.required == @(true),          % "Create the folder x and list it."
     Input.role \== plain,
     Tool.integration == Last.integration,
     member(Earlier-value(Value, _), Arguments),

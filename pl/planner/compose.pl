@@ -4,15 +4,14 @@
             along/4                     % +Setting, +Requests, +Route, -Draft
           ]).
 :- use_module(library(aggregate), [aggregate_all/3]).
-:- use_module(library(apply), [exclude/3, foldl/4, foldl/5, maplist/3]).
+:- use_module(library(apply), [exclude/3, foldl/4, foldl/5]).
 :- use_module(library(lists), [append/3, last/2, max_list/2, member/2, subtract/3, sum_list/2]).
 :- use_module(library(solution_sequences), [distinct/2, limit/2]).
-:- use_module('../../kernel/planning', [weight/3]).
-:- use_module('../types/english', [function_word/1]).
 :- use_module('../types/types', [produces/5]).
 :- use_module(arguments, [affinity/5, arguments/5, kinship/3, share/3]).
+:- use_module(candidates, [harmless/1, idle_word/1, shortlist/4, usable/3, weighed/3]).
 :- use_module(routes, [routes/5]).
-:- use_module(view, [admits/2, operator_contract/3, permits/3]).
+:- use_module(view, [operator_contract/3, permits/3]).
 
 /** <module> Plans for a goal in words
 
@@ -27,7 +26,6 @@ Used the places in the goal that its arguments take and the clauses that it serv
 */
 
 beam_width(5).
-margin(0.3).                            % A tool this far behind the best for a request is not tried.
 deepest_lookup(2).
 
 %!  compose(+Setting:dict, +Requests:list(dict), +Scores:dict, -Drafts:list, -Proven:oneof([all,none])) is det.
@@ -35,7 +33,9 @@ deepest_lookup(2).
 compose(Setting0, Requests, Scores, Drafts, Proven) :-
     staged(Setting0.put(whole, Scores.whole), Requests, Setting1),
     findall(Tool-Similarity, lookup(Setting1, Tool, Similarity), Lookups),
-    Setting = Setting1.put(lookups, Lookups),
+    length(Requests, Count),
+    Effort is Setting1.effort // max(1, Count // 5),
+    Setting = Setting1.put(_{lookups: Lookups, effort: Effort}),
     foldl(advance(Setting), Requests, Scores.each, [draft(0, 0, [], [])]-all, Beam-Proven),
     exclude(idle, Beam, Drafts).
 
@@ -55,23 +55,8 @@ lookup(Setting, Tool, Similarity) :-
     usable(Setting, Name, Tool),
     harmless(Tool).
 
-harmless(Tool) :-
-    Tool.origin \== builtin,
-    ( memberchk(Tool.effect, [none, read]) -> true ; Tool.action == find, Tool.effect == write ).
-
-usable(Setting, Name, Tool) :-
-    operator_contract(Setting.view, Name, Tool),
-    Tool.planned == true,
-    admits(Setting.gate, Tool.owner).
-
 advance(Setting, Request, Hits, Beam0-Proven0, Beam-Proven) :-
-    findall(Score-Tool, candidate(Setting, Request, Hits, Tool, Score), Scored),
-    aggregate_all(max(Score), member(Score-_, [0-none|Scored]), Best),
-    weight(Setting.mesh, Request.kind, Threshold),
-    margin(Margin),
-    findall(Gain-Tool,
-            ( member(Score-Tool, Scored), Score >= max(Best, Threshold) - Margin, Gain is Score - Threshold ),
-            Candidates),
+    shortlist(Setting, Request, Hits, Candidates),
     Scene = Setting.put(_{request: Request, strict: false}),
     call_with_inference_limit(
         findall(Draft,
@@ -100,63 +85,9 @@ tool_names(draft(_, _, _, Steps), Names) :-
     findall(Name, ( member(step(_, Tool, _), Steps), Name = Tool.name ), Unsorted),
     msort(Unsorted, Names).
 
-%   How well Tool serves Request, going by words and meaning alone. Searches has the hits for each of its texts.
-candidate(Setting, Request, Searches, Tool, Score) :-
-    distinct(Name, ( member(Hits, Searches), member(Name-_, Hits) )),
-    usable(Setting, Name, Tool),
-    maplist(similarity(Name), [Setting.whole|Searches], [Context|Similarities]),
-    sum_list(Similarities, Sum),
-    length(Similarities, Count),
-    weight(Setting.mesh, least, Least),
-    max(Sum / Count, Context) >= Least,
-    exclude(idle_word, Tool.title, Title),
-    share(Title, Request.stems, Here),
-    share(Title, Setting.stems, Anywhere),
-    ( names_result(Request, Tool) -> Naming = 1 ; Naming is (Here + Anywhere) / 2 ),
-    agreement(Request.action, Tool, Verb),
-    ( Tool.origin == builtin -> Builtin = -1 ; Builtin = 0 ),
-    weighed(Setting, [context-Context, naming-Naming, verb-Verb, builtin-Builtin], Rest),
-    Score is Sum / Count + Rest.
-
-%   "The total sales" asks for a field of the result, whatever the tool is called.
-names_result(Request, Tool) :-
-    member(Output, Tool.outputs),
-    _{path: [_], stems: Stems0} :< Output,
-    exclude(idle_word, Stems0, Stems),
-    Stems = [_, _|_],
-    share(Stems, Request.stems, 1),
-    \+ ( member(Input, Tool.inputs), get_dict(stems, Input, Stems0) ),
-    !.
-
-similarity(Name, Hits, Similarity) :-
-    ( memberchk(Name-Similarity, Hits) -> true ; Similarity = 0 ).
-
-%   Whoever asks to find a thing does not ask to buy it, nor the other way round. Finding says little more.
-agreement(Action, Tool, Agreement) :-
-    (   Action == Tool.action
-    ->  ( Action == find -> Agreement = 0 ; Agreement = 1 )
-    ;   memberchk('', [Action, Tool.action])
-    ->  Agreement = 0
-    ;   Action == find,
-        Tool.action == calculate
-    ->  Agreement = 0
-    ;   Agreement = -1
-    ).
-
-idle_word(Stem) :-
-    ( function_word(Stem) ; Stem == get ; Stem == api ),
-    !.
-
-weighed(Setting, Features, Sum) :-
-    foldl(add_feature(Setting.mesh), Features, 0, Sum).
-
-add_feature(Mesh, Name-Amount, Sum0, Sum) :-
-    weight(Mesh, Name, Weight),
-    Sum is Sum0 + Weight * Amount.
-
 %   A tool that is in the plan already serves this request too, unless the request has values of its own.
 %   An aside adds a tool only for a word of its name that the plan does not yet account for: the last
-%   word, or any if the plan uses its API.
+%   word, or any if the plan uses its API. It adds none that writes, unless its clause's verb says so.
 served(Scene, Gain-Tool, Draft0, Draft) :-
     Draft0 = draft(Score0, Credits, Used, Steps),
     (   member(step(_, Earlier, _), Steps),
@@ -192,6 +123,7 @@ asks_again(Scene, Tool, draft(_, _, Used, Steps)) :-
     subtract(Places, Used, [_|_]).
 
 unaccounted(Request, Tool, Steps) :-
+    ( harmless(Tool) -> true ; Tool.effect == none -> true ; Tool.action == Request.action ),
     exclude(idle_word, Tool.title, Title),
     (   member(step(_, Kin, _), Steps),
         kinship(Tool, Kin, 1)

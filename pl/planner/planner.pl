@@ -8,8 +8,9 @@
 :- use_module(library(solution_sequences), [limit/2]).
 :- use_module('../../kernel/packs', [error_text/2]).
 :- use_module(compose, [along/4, compose/5, tool_names/2]).
+:- use_module(obstacles, [obstacles/4]).
 :- use_module(requests, [requests/2]).
-:- use_module(routes, [obstacles/4, routes/5]).
+:- use_module(routes, [routes/5]).
 :- use_module(values, [core_type/2]).
 :- use_module(view, [admits/2, offer/3, operator_contract/3, type_number/3, view/2]).
 
@@ -44,7 +45,8 @@ answer(Question, _{plans: Plans, proven: Proven, missing: Missing}) :-
     maplist(described, Drafts, Plans).
 
 by_type(Setting, Requests, Drafts, Proven, Missing) :-
-    findall(Type, ( member(Request, Requests), member(Literal, Request.literals), core_type(Literal.kind, Type) ),
+    findall(Type,
+            ( member(Request, Requests), member(Literal, Request.literals), core_type(Literal.kind, Type) ),
             Have, Setting.have),
     routes(Setting, Have, Setting.want, Routes, Proven),
     convlist(along(Setting, Requests), Routes, Drafts),

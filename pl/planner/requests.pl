@@ -14,8 +14,8 @@ A token is a dict: its `kind` (word, mark, quoted, number, date, ...), `text`,
 
 A request is a dict. Its `kind` is `request` for a clause that asks for
 something, and `aside` for a statement or for one item of a list, such as
-"reviews" in "get its price, reviews and offers". It has its own `tokens`, of which
-the `new` ones do not merely name an earlier result, and their `stems`. From its
+"reviews" in "get its price, reviews and offers". It has its own `tokens`,
+of which the `new` ones do not merely name an earlier result, and their `stems`. From its
 `clause` it has the `action`, the `literals` and the `mentions` of earlier results.
 */
 
@@ -24,7 +24,8 @@ most_asides(6).                         % Of one clause. A longer list is a list
 %!  requests(+Tokens:list(dict), -Requests:list(dict)) is det.
 requests(Tokens, Requests) :-
     split(clause_break, Tokens, Clauses0),
-    include(has_content, Clauses0, Clauses),
+    include(has_content, Clauses0, Clauses1),
+    exclude(forbids, Clauses1, Clauses),
     foldl(clause_requests, Clauses, Nested, 1-[], _),
     append(Nested, Requests).
 
@@ -56,12 +57,17 @@ clause_requests(Clause, [Main|Asides], Number-Said0, Next-Said) :-
     append(Stems, Said0, Said),
     mentions(Clause, Mentions),
     findall(Place,
-            ( member(Mention, Mentions), member(Noun, Mention.nouns), subset(Noun.stems, Said0), Place = Noun.start ),
+            ( member(Mention, Mentions),
+              member(Noun, Mention.nouns),
+              subset(Noun.stems, Said0),
+              Place = Noun.start
+            ),
             Old),
     literals(Number, Clause, All),
     exclude(old_name(Old), All, Literals),
     ( asks(Clause, Verb) -> action(Verb, Action) ; Action = '' ),
-    Shared = _{clause: Number, literals: Literals, mentions: Mentions, around: Clause, action: Action, old: Old},
+    Shared = _{clause: Number, literals: Literals, mentions: Mentions, around: Clause,
+               action: Action, old: Old},
     ( ( Number == 1 ; Action \== '' ) -> Kind = request ; Kind = aside ),
     request(Shared, Kind, Clause, Main),
     split(item_break, Clause, Items0),
@@ -105,7 +111,14 @@ clause_break(Token, After) :-
     ).
 clause_break(Token, After) :-
     memberchk(Token.word, [',', and, then, but]),
-    asks(After, _).
+    ( asks(After, _) -> true ; forbids(After) ).
+
+forbids([Token|After]) :-
+    (   memberchk(Token.word, [not, never, don, dont])
+    ->  true
+    ;   ( opener(Token.word) ; Token.word == do )
+    ->  forbids(After)
+    ).
 
 asks([Token|After], Verb) :-
     Word = Token.word,

@@ -1,6 +1,6 @@
 :- module(routes,
           [ routes/5,                   % +Setting, +Have, +Want, -Routes, -Proven
-            obstacles/4                 % +Setting, +Have, +Want, -Obstacles
+            floors/4                    % +Setting, +Have, -Given, -Floors
           ]).
 :- use_module(library(apply), [convlist/3, exclude/3, foldl/4, maplist/3, partition/4]).
 :- use_module(library(lists), [append/3, last/2, member/2, reverse/2, select/3]).
@@ -91,16 +91,23 @@ ceiling_of(Setting, Ceiling) :-
     ;   credits_weight(Budget, Ceiling)
     ).
 
-%   Argument N of Floors is the floor of type N, and stays unbound if the type cannot be had.
+%!  floors(+Setting:dict, +Have:list(atom), -Given:list(integer), -Floors:compound) is det.
+%   Argument N of Floors is the floor of type N, and stays unbound if the type cannot be had. The last
+%   are kept, as the tools that might serve one goal all start from the same types.
 floors(Setting, Have, Given, Floors) :-
     _{view: View, gate: Gate} :< Setting,
     _{id: Id, types: Count} :< View,
     convlist(type_number(View), Have, Given0),
     sort(Given0, Given),
-    compound_name_arity(Floors, floors, Count),
     ceiling_of(Setting, Ceiling),
-    lower(Given, 0, Floors, Queue, []),
-    settle([0-0|Queue], Id, Gate, Ceiling, Floors).
+    Key = key(Id, Gate, Ceiling, Given),
+    (   nb_current(last_floors, Key-Floors)
+    ->  true
+    ;   compound_name_arity(Floors, floors, Count),
+        lower(Given, 0, Floors, Queue, []),
+        settle([0-0|Queue], Id, Gate, Ceiling, Floors),
+        nb_setval(last_floors, Key-Floors)
+    ).
 
 %   Type 0 is nothing, which the operators with no inputs use.
 settle([], _, _, _, _).
@@ -172,7 +179,8 @@ achieve([Type|Types], Above, Search, State0, State) :-
         short_enough(Sought, Done0, max(Chained, Owed), Found),
         Cost is Cost0 + Weight,
         hardest_first(Ins, Floors, Needs),
-        achieve(Needs, above([Type|Sought], Promised, Pending, Cost), Search, Spent1-Got0-Done0, Spent-Got1-Done),
+        achieve(Needs, above([Type|Sought], Promised, Pending, Cost), Search,
+                Spent1-Got0-Done0, Spent-Got1-Done),
         append(Outs, Got1, Got),
         State1 = Spent-Got-[Operator|Done]
     ),
@@ -279,51 +287,3 @@ ready(Got, op(_, _, _, Ins, _)) :-
 
 with_outputs(op(_, _, _, _, Outs), Got0, Got) :-
     ord_union(Got0, Outs, Got).
-
-%!  obstacles(+Setting:dict, +Have:list(atom), +Want:list(atom), -Obstacles:list) is det.
-%   Why there is no route: route(Route), one that the budget or the gate rules out, or else
-%   type(Type, Tool) for types that cannot be had, where Tool needs Type, or is '' if it is wanted.
-obstacles(Setting0, Have, Want, Obstacles) :-
-    put_dict(_{budget: unlimited, k: 1}, Setting0, Rich),
-    put_dict(gate, Rich, ajar, Open),
-    (   member(Setting, [Rich, Open]),
-        routes(Setting, Have, Want, [Route], _)
-    ->  Obstacles = [route(Route)]
-    ;   floors(Open, Have, _, Floors),
-        get_dict(view, Open, View),
-        findall(type(Type, ''), ( member(Type, Want), \+ memberchk(Type, Have), lacking(View, Floors, Type) ), Top),
-        roots(Top, View, Floors, Top, Obstacles)
-    ).
-
-lacking(View, Floors, Type) :-
-    \+ ( type_number(View, Type, Number), arg(Number, Floors, Floor), nonvar(Floor) ).
-
-%   The nearest lacking types that nothing makes, or the farthest if each has a maker.
-roots(Level, View, Floors, Seen0, Roots) :-
-    exclude(made(View), Level, Unmade),
-    findall(type(In, Tool),
-            ( member(type(Type, _), Level),
-              maker_of(View, Type, op(_, Tool, _, Ins, _)),
-              member(Number, Ins),
-              type_number(View, In, Number),
-              lacking(View, Floors, In),
-              \+ memberchk(type(In, _), Seen0)
-            ),
-            Next0),
-    sort(1, @<, Next0, Next),
-    (   Unmade \== []
-    ->  Roots = Unmade
-    ;   Next == []
-    ->  Roots = Level
-    ;   append(Next, Seen0, Seen),
-        roots(Next, View, Floors, Seen, Roots)
-    ).
-
-made(View, type(Type, _)) :-
-    once(maker_of(View, Type, _)).
-
-maker_of(View, Type, Operator) :-
-    type_number(View, Type, Number),
-    get_dict(id, View, Id),
-    makers(Number, Id, Operators),
-    member(Operator, Operators).

@@ -131,7 +131,10 @@ fit(Notation, Kind, Role, _, Fit) :-
     memberchk(Kind, [string, any, array, number]),
     memberchk(Role, [plain, query, path, identifier]),
     ( Kind == number -> Role == identifier, Notation == number ; true ),
-    ( memberchk(Notation-Fit, [quoted-0.6, name-0.4, code-0.4, path-0.2, url-0.2, email-0.2]) -> true ; Fit = 0 ).
+    (   memberchk(Notation-Fit, [quoted-0.6, name-0.4, code-0.4, path-0.2, url-0.2, email-0.2])
+    ->  true
+    ;   Fit = 0
+    ).
 
 %   An identifier is called one, or looks like one. "In Paris" and "a Thai place" do not name the thing sought.
 suits(Input, Literal, Cue) :-

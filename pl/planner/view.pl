@@ -79,7 +79,9 @@ build(Caller, _{mesh: Mesh, id: Id, types: Count, core: Core}) :-
     flag(planner_view, Id, Id + 1),
     forall(contract(Mesh, Tool, _), add_offer(Caller, Id, Tool)),
     findall(Operator, operator(Mesh, Id, Operator), Named),
-    findall(Type, ( member(op(_, _, _, Ins, Outs), Named), ( member(Type, Ins) ; member(Type, Outs) ) ), Types0),
+    findall(Type,
+            ( member(op(_, _, _, Ins, Outs), Named), ( member(Type, Ins) ; member(Type, Outs) ) ),
+            Types0),
     sort(Types0, Types),
     findall(Type, ( member(Type, Types), sub_atom(Type, 0, _, _, 'core.') ), Core),
     foldl(number_type(Id), Types, 0, Count),
@@ -91,7 +93,9 @@ build(Caller, _{mesh: Mesh, id: Id, types: Count, core: Core}) :-
 
 add_makers(Number, Id, Operators) :-
     assertz(makers(Number, Id, Operators)),
-    aggregate_all(min(Weight // Count), ( member(op(Weight, _, _, _, Outs), Operators), length(Outs, Count) ), Share),
+    aggregate_all(min(Weight // Count),
+                  ( member(op(Weight, _, _, _, Outs), Operators), length(Outs, Count) ),
+                  Share),
     assertz(least_share(Number, Id, Share)).
 
 add_offer(Caller, Id, Tool) :-
@@ -167,7 +171,8 @@ operator_contract(View, Operator, Contract) :-
     get_dict(mesh, View, Mesh),
     (   Operator = focus(From, To)
     ->  Tool = 'prism.focus',
-        Field = _{kind: any, role: plain, format: '', basis: declared, stems: [], about: [], choices: [], description: ''},
+        Field = _{kind: any, role: plain, format: '', basis: declared, stems: [], about: [], choices: [],
+                  description: ''},
         put_dict(_{path: [data], type: From, required: @(true)}, Field, Input),
         put_dict(_{path: [], type: To}, Field, Output),
         Own = _{inputs: [Input], outputs: [Output], fixed: [source_type-From, target_type-To]}

@@ -43,7 +43,8 @@ action(Verb, Action) :-
     ;   Action = Verb
     ).
 
-synonyms([find, describe, display, gather, give, identify, obtain, provide, recommend, see, suggest, tell, view]).
+synonyms([find, describe, display, gather, give, identify, obtain, provide, recommend, see, suggest, tell,
+          view]).
 synonyms([book, buy, order, purchase, rent, reserve]).
 synonyms([create, add, build, draft, generate, insert, make, schedule]).
 synonyms([calculate, analyse, analyze, compute, determine, estimate]).
@@ -55,8 +56,8 @@ synonyms([play, watch]).
 
 %!  also_noun(+Verb:atom) is semidet.
 also_noun(Verb) :-
-    memberchk(Verb, [ book, count, draft, email, format, group, order, post, purchase, record, rent, sort, start,
-                      stop, store, track, transfer, view ]).
+    memberchk(Verb, [ book, count, draft, email, format, group, order, post, purchase, record, rent, sort,
+                      start, stop, store, track, transfer, view ]).
 
 %!  suggests(+Stem:atom, -Stems:list(atom)) is semidet.
 %   A value beside Stem probably belongs to an argument with one of Stems in its name.

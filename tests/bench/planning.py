@@ -16,7 +16,7 @@ from statistics import median, quantiles
 from harness import Server
 from planning_support import listed, typed_tool
 
-TOOLS, LAYERS, TYPES_IN_LAYER, QUESTIONS = 5000, 7, 150, 300
+TOOLS, TYPES, LAYERS, QUESTIONS = 5000, 1000, 7, 200
 
 
 def timed(server, **args):
@@ -29,31 +29,51 @@ def spread(times):
     return f"p50 {median(times):.1f} ms, p95 {quantiles(times, n=20)[-1]:.1f} ms"
 
 
-def by_type(home):
-    """Each tool makes a type of one layer from one of the layer below; a third take one more, from anywhere below."""
-    seeded, tools = random.Random(1), []
+def layered(chance):
+    """A tool makes a type of one layer from one of the layer below. A third take one more, from any below."""
 
     def kind(layer):
-        return f"layer{layer}.thing{seeded.randrange(TYPES_IN_LAYER)}@1"
+        return f"layer{layer}.thing{chance.randrange(TYPES // LAYERS)}@1"
 
-    for number in range(TOOLS):
-        layer = 1 + number % (LAYERS - 1)
-        inputs = {kind(layer - 1), *([kind(seeded.randrange(layer))] if seeded.random() < 1 / 3 else [])}
-        tools.append(typed_tool(f"get_{number}", sorted(inputs), [kind(layer)]))
+    def ends(layer):
+        more = [kind(chance.randrange(layer))] if chance.random() < 1 / 3 else []
+        return sorted({kind(layer - 1), *more}), [kind(layer)]
+
+    def question():
+        have = [kind(0) for _ in range(chance.choice([1, 3, 10, 30]))]
+        return {"have": have, "want": kind(chance.randrange(1, LAYERS))}
+
+    return [ends(1 + number % (LAYERS - 1)) for number in range(TOOLS)], question
+
+
+def tangled(chance):
+    """A tool makes any type from any one, two or three, so there are cycles and all can be reached."""
+    types = [f"any.thing{number}@1" for number in range(TYPES)]
+
+    def question():
+        want, *have = chance.sample(types, 6)
+        return {"have": have, "want": want}
+
+    counts = chance.choices([1, 1, 1, 2, 2, 3], k=TOOLS)
+    return [(chance.sample(types, count), [chance.choice(types)]) for count in counts], question
+
+
+def by_type(home, graph):
+    ends, question = graph(random.Random(1))
+    tools = [typed_tool(f"get_{number}", *each) for number, each in enumerate(ends)]
     with Server(home, upstreams={"set": listed(home, tools)}) as server:
-        print(f"First plan, which types {TOOLS:,} tools: {timed(server, want=kind(1))[1]:.0f} ms")
-        for options in ({"lean": True}, {"k": 3}):
-            times, lengths, cut = [], [], 0
-            while len(times) < QUESTIONS:
-                have = [kind(0) for _ in range(seeded.choice([1, 3, 10, 30]))]
-                reply, took = timed(server, have=have, want=kind(1 + len(times) % 6), **options)
+        print(
+            f"{TOOLS:,} tools, {graph.__name__}; the first plan takes {timed(server, **question())[1]:.0f} ms"
+        )
+        for k in (1, 3):
+            short, long, unproven = [], [], 0
+            while len(short) < QUESTIONS:
+                reply, took = timed(server, **question(), k=k)
                 if reply["plans"]:
-                    times.append(took)
-                    lengths.append(len(reply["plans"][0]["steps"]))
-                    cut += "a better plan" in str(reply["_dg"])
-            print(
-                f"By type, 1 to 6 deep, up to {max(lengths)} steps, {options}: {spread(times)}; {cut} cut short"
-            )
+                    (short if len(reply["plans"][0]["steps"]) <= 6 else long).append(took)
+                    unproven += "a better plan" in str(reply["_dg"])
+            longer = f"; {len(long)} longer plans: {spread(long)}" if long[1:] else ""
+            print(f"  k={k}, up to 6 steps: {spread(short)}{longer}; {unproven} not proven cheapest")
 
 
 def links(steps):
@@ -86,6 +106,7 @@ def by_goal(home, folder, settings):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        by_type(Path(scratch, "types"))
+        for graph in (layered, tangled):
+            by_type(Path(scratch, "types"), graph)
         for settings in ("[search]", "") if sys.argv[1:] else ():
             by_goal(Path(scratch, "goals"), Path(sys.argv[1]), settings)

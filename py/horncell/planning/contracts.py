@@ -175,4 +175,4 @@ def _resolved(schema: Any, root: Any) -> Json:
         target = root
         for key in reference[2:].split("/"):
             target = target.get(key) if isinstance(target, dict) else None
-    return target | schema if isinstance(target, dict) else schema
+    return {**target, **schema} if isinstance(target, dict) else schema

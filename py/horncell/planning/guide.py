@@ -1,7 +1,6 @@
 """Dialogs with the guide. `pl/guide/guide.pl` makes each move, and the store keeps the place."""
 
 import time
-from typing import Any
 
 import msgspec
 
@@ -107,8 +106,8 @@ def _reply(ctx: Context, dialog: Dialog, needed: list[Json]) -> Json:
         elif tool := tools.get(option["node"].get("name")):
             shown["metadata"] = {"description": tool.description[:LONGEST_DESCRIPTION]}
         options.append(shown)
-    node = dialog.trail[-1]["node"] if dialog.trail else {"kind": "root"}
-    leaf: dict[str, Any] = {}
+    node: Json = dialog.trail[-1]["node"] if dialog.trail else {"kind": "root"}
+    leaf: Json = {}
     if node["kind"] == "plan":
         leaf = {"plan": dialog.plans[node["index"] - 1].as_json()}
     elif node["kind"] == "tool" and options:

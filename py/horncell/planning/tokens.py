@@ -11,16 +11,17 @@ from horncell.call import Json
 from horncell.catalog.lexical import terms
 from horncell.planning.contracts import stems
 
-_MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()
+_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _MONTH = rf"(?i:(?:{'|'.join(_MONTHS)})(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?)\.?"
 _DAY = r"\d{1,2}(?:st|nd|rd|th)?"
 _NOTATIONS = {
-    "quoted": r"""(?<!\w)(?:"[^"]{1,2000}"|“[^”]{1,2000}”|`[^`]{1,2000}`|'(?:[^']|'(?=\w)){1,2000}'(?!\w))""",
+    "quoted": r"""(?<!\w)(?:"[^"]+"|“[^”]+”|`[^`]+`|'(?:[^']|'(?=\w))+?'(?!\w))""",
     "data": r"\[(?:[^\[\]]|\[[^\[\]]{0,500}\]){0,2000}\]|\{(?:[^{}]|\{[^{}]{0,500}\}){0,2000}\}",
     "url": r"(?:https?://|www\.)[^\s<>\"']*[\w/]",
     "email": r"[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+",
     "path": r"(?<![\w/])(?:~|\.{1,2})?/[\w./-]*\w|[\w/-]{1,200}\.[a-z]{2,4}\b",
-    "date": rf"\d{{4}}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::[\d.]*\d)?Z?)?|\d{{1,2}}/\d{{1,2}}/\d{{2,4}}"
+    "date": r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::[\d.]*\d)?Z?)?"
+    r"|\d{1,2}/\d{1,2}/\d{2,4}"
     rf"|{_MONTH} {_DAY}\b(?:,? \d{{4}})?|{_DAY} (?:of )?{_MONTH}\b(?:,? \d{{4}})?",
     "time": r"\d{1,2}(?::\d\d)? ?(?i:[ap]m)\b|\d{1,2}:\d\d",
     "phone": r"\+\d[\d -]{6,18}\d|\(?\d{3}\)?[ -]\d{3}-\d{4}",

@@ -155,8 +155,9 @@ async def focus(ctx: Context, args: Focus) -> Payload:
     if "chain" not in found:
         raise HorncellError(
             "not_found",
-            f"No adapter leads from {args.source_type[:100]} to {args.target_type[:100]}. There are adapters to: "
-            f"{', '.join(found['targets'][:20]) or 'nothing'}. The operator adds one with adapter/3 in a pack.",
+            f"No adapter leads from {args.source_type[:100]} to {args.target_type[:100]}. "
+            f"There are adapters to: {', '.join(found['targets'][:20]) or 'nothing'}. "
+            "The operator adds one with adapter/3 in a rule pack.",
         )
     data = await ctx.system[Refs].load(ctx, args)
     return Payload(value=await compute(data, lambda: adapted(data.json(), found["chain"])))
