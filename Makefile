@@ -26,6 +26,7 @@ lint: setup
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(SWIPL) -g check -t halt plunit/all.pl
+	$(SWIPL) -g check -t halt pl/client/console.pl
 
 bench: setup
 	$(BIN)/python tests/bench $(ARGS)
