@@ -188,7 +188,7 @@ def test_empty_input(gateway, tool, args):
         ("data.aggregate", DEALS, {"op": "max", "field": "closed"}, {"value": "2024-04-01 09:00"}),
         ("frame.pluck", DEALS, {"field": "who.n"}, {"value": ["a", "b", None]}),
         ("frame.slice", [{"a": 1}, {"a": 2}], {"offset": -1}, {"records": [{"a": 2}]}),
-        ("frame.select", [{"*": 1, "^a$": 2}], {"columns": {"^a$": "b"}}, {"records": [{"b": 2}]}),
+        ("frame.select", [{"*": 1, "^a$": 2}], {"rename": {"^a$": "b"}}, {"records": [{"*": 1, "b": 2}]}),
     ],
 )
 def test_values(gateway, tool, payload, args, expected):
@@ -274,3 +274,14 @@ def test_a_slice_does_not_hold_on_to_its_table():
     part = Payload(rows=whole).chosen(slice(3)).rows
     assert part["n"].to_list() == [0, 1, 2]
     assert not np.shares_memory(part["n"].to_numpy(), whole["n"].to_numpy())
+
+
+def test_a_column_named_like_a_pattern_is_carried_along(gateway):
+    rows = [{"k": 1, "^a$": "x", "^b$": {"c": 1}}, {"k": 2, "^a$": None, "^b$": None}]
+    for tool, args in [
+        ("frame.sort", {"by": "k"}),
+        ("data.unique", {}),
+        ("frame.join", {"right": rows, "on": "k"}),
+    ]:
+        assert gateway.call(tool, payload=rows, head=True, **args)["preview"][0]["^a$"] == "x"
+    assert "rename" in gateway.fail("frame.sort", payload=rows, by="^a$")["message"]

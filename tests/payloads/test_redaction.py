@@ -3,10 +3,13 @@
 import json
 import random
 import re
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+
+import horncell
 
 MARK = re.compile(r"\[[a-z_]+:[a-p]{16}\]")
 VISA = "4111111111111111"
@@ -255,6 +258,12 @@ def test_code_with_card_numbers_is_exact(up):
 
 
 def test_an_error_that_quotes_a_record(up):
-    error = up.stage(f"Key (card)=({VISA}) already exists.", isError=True).fail("crm.get_data")
+    error = up.stage(f"Key (n)=({VISA}) already exists.", isError=True).fail("crm.get_data")
     assert MARK.search(error["message"])
     assert VISA not in json.dumps(error)
+
+
+def test_no_pattern_repeats_a_group_possessively():
+    """Python before 3.11.5, as on Debian 12, matches those wrongly. An atomic group does the same job."""
+    sources = [*Path(horncell.__file__).parent.rglob("*.py")]
+    assert [path.name for path in sources if re.search(r"\(\?:.*\)[*+?]\+", path.read_text())] == []

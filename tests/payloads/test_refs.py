@@ -72,7 +72,7 @@ def test_partial_data_is_passed_on_only_knowingly(up):
 
 
 def test_a_ref_that_is_gone_says_why(staged, tmp_path):
-    with staged(tmp_path, settings="[refs]\nttl_seconds = 1.5\nmemory_mb = 1") as up:
+    with staged(tmp_path, settings="[refs]\nttl_seconds = 4\nmemory_mb = 1") as up:
         small = up.account("small")
         spared = up.got(ROWS, client=small)["_dg"]["cache_ref"]
         refs = [up.ref(letter * 400_000) for letter in "abc"]

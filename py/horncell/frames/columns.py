@@ -38,6 +38,8 @@ def bad_cell(values: pl.Series, bad: pl.Series, problem: str) -> HorncellError:
 
 def column(frame: pl.DataFrame, path: str) -> pl.Series:
     """The column named `path`, or else what `a.b`, `a.0` or `a[0]` reaches inside one."""
+    if path.startswith("^") and path.endswith("$"):  # Polars would take it for a pattern.
+        raise invalid(f"{path[:200]!r} reads as a pattern. Use frame.select's `rename` on that column first.")
     found: pl.Series | None = frame.get_column(path, default=None)
     if found is not None:
         return found
@@ -95,7 +97,7 @@ def only(values: pl.Series, rows: pl.Series | None) -> pl.Series:
 
 def identity(values: pl.Series) -> pl.Series:
     """A column whose cells are equal when their values are: the order of an object's keys is left out."""
-    if values.dtype != pl.Binary or not values.bin.contains(b"{").any():
+    if values.dtype != pl.Binary or not values.alias("").bin.contains(b"{").any():
         return values
     encode = msgspec.json.Encoder(order="sorted").encode
     return pl.Series(values.name, [None if v is None else encode(v) for v in values_of(values)], pl.Binary)

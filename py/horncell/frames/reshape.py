@@ -59,12 +59,14 @@ def _side_by_side(
 ) -> pl.DataFrame:
     """A key that has one name on both sides appears once; other names that clash get the suffix."""
     merged = {ours for ours, theirs in on if ours == theirs}
-    columns = {values.name: values.gather(rows["left"]) for values in left.get_columns()}
+    columns = {values.name: values.alias("").gather(rows["left"]) for values in left.get_columns()}
     added = []
     for values in right.get_columns():
         name = values.name
         if name not in merged or name not in columns:
-            added.append(values.gather(rows["right"]).alias(name + suffix if name in columns else name))
+            added.append(
+                values.alias("").gather(rows["right"]).alias(name + suffix if name in columns else name)
+            )
         elif rows["left"].has_nulls():
             columns[name] = choose(rows["left"].is_null(), values.gather(rows["right"]), columns[name])
     return table([*(values.alias(name) for name, values in columns.items()), *added])

@@ -72,7 +72,7 @@ class Digest:
         self.part(b"T", struct.pack("<QQ", *frame.shape))
         for column in frame:
             self.part(b"C", column.name.encode())
-            self._column(column)
+            self._column(column.alias(""))  # Polars takes a name like ^a$ for a pattern.
 
     def _column(self, column: pl.Series) -> None:
         kind = column.dtype

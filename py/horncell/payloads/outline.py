@@ -108,7 +108,7 @@ def _table(frame: pl.DataFrame, rows: int) -> Json:
     for name in frame.columns:
         if (spent := spent + min(len(name), 200) + 28) > SCHEMA_BYTES:
             break
-        fields.append({"name": name[:200], "type": _type(frame[name])})
+        fields.append({"name": name[:200], "type": _type(frame[name].alias(""))})
     omitted = frame.width - len(fields)
     hint = {"fields_omitted": omitted, "note": "data.keys lists every field."} if omitted else {}
     preview = [abridged(row, PREVIEW_BYTES) for row in records_of(frame.head(rows))]

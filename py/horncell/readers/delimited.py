@@ -19,7 +19,7 @@ LARGE = 1 << 16
 BATCH = 20_000
 
 _DECLARED = re.compile(r'"?sep=([\t,;|])"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
-_QUOTED = re.compile(r'(?<![^,;|\s])"(?:[^"]++|"")*+(?:"(?![^,;|\s])|\Z)')
+_QUOTED = re.compile(r'(?<![^,;|\s])"(?>(?:[^"]++|"")*)(?:"(?![^,;|\s])|\Z)')
 _IN_NUMBER = re.compile(r"(?<=\d),(?=\d)")
 csv.field_size_limit(MAX_BYTES)
 

@@ -13,7 +13,8 @@ import msgspec
 from horncell.readers.records import plain
 
 _ATOM = re.compile(
-    r"""('(?:[^'\\\n]++|\\.)*+'?|"(?:[^"\\\n]++|\\.)*+"?|b'(?:[^'\\\n]++|\\.)*+'?|b"(?:[^"\\\n]++|\\.)*+"?"""
+    r"""('(?>(?:[^'\\\n]++|\\.)*)'?|"(?>(?:[^"\\\n]++|\\.)*)"?"""
+    r"""|b'(?>(?:[^'\\\n]++|\\.)*)'?|b"(?>(?:[^"\\\n]++|\\.)*)"?"""
     r"""|Decimal\('-?\d{1,60}(?:\.\d{1,60})?'\)|UUID\('[0-9a-f-]{36}'\)"""
     r"""|datetime\.(?:date|time|datetime)\([\d, ]{4,40}(?:tzinfo=datetime\.timezone\.utc)?\))"""
 )

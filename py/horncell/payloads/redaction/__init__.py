@@ -56,12 +56,13 @@ class Redactor(Service):
         if not (missing := wanted - payload.screened) and not restored:
             return payload
         records, text = _kinds(missing)
-        if payload.result and payload.result.get("isError"):  # An error quotes the records at fault.
+        if failed := payload.result and payload.result.get("isError"):  # It may quote the record at fault.
             text = records
         if not (text or restored) and _evidently_clean(payload, records):
             return payload.noting(screened=payload.screened | wanted)
         if restored or missing not in payload.memo:
             screen = Screen(self._key, records, text, restored)
+            screen.bare = tuple(kind for kind in text if failed and kind.valid)
             size = (payload.size + sum(len(str(block.get("resource"))) for block in payload.blocks)) * COST
             found = await compute(size, lambda: screened(screen, payload).measured())
             if screen.real and payload.integration:

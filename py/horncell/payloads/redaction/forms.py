@@ -19,7 +19,7 @@ from horncell.readers.text import read_text
 
 FIELDS_NAMED = 20
 _EMBEDDED = re.compile(
-    r"^(?P<headings>\|.*\|)\s*\n\|[-:| ]+\|.*(?:\n\|.*)+|^```\w*\r?\n(?:(?!```).*\n)*+```", re.MULTILINE
+    r"^(?P<headings>\|.*\|)\s*\n\|[-:| ]+\|.*(?:\n\|.*)+|^```\w*\r?\n(?>(?:(?!```).*\n)*)```", re.MULTILINE
 )
 # Code is indented, or begins with a bracket or an assignment; prose has a space after its commas.
 _DELIMITED = re.compile(

@@ -70,6 +70,7 @@ class Screen:
     def __init__(self, key: bytes, records: Kinds, text: Kinds, restored: dict[str, str]) -> None:
         self.records, self.text = records, text
         self.restored = restored  # Real values that this call sent, which may come back anywhere.
+        self.bare: Kinds = ()  # The classes that need no word before them in free text.
         self.real: dict[str, Any] = {}  # By placeholder.
         self.known: dict[str, str] = {}  # Placeholders, by the spelling met.
         self.fields: defaultdict[str, dict[str, None]] = defaultdict(dict)  # By class.
@@ -78,7 +79,7 @@ class Screen:
 
     def prose(self, text: str, known: bool = False) -> str:
         """Free text. With `known`, it also loses the values that were found in the records beside it."""
-        text = self._inline(text, self.text, "text")
+        text = self._inline(text, self.text, "text", self.bare)
         return _replaced(text, self.known) if known and self.known else text
 
     def value(self, value: Any) -> Any:
@@ -111,18 +112,17 @@ class Screen:
 
     def frame(self, frame: pl.DataFrame) -> pl.DataFrame:
         """A column with a placeholder in it becomes text. It is the same frame if there is none."""
-        changed = [new for column in frame if (new := self._series(column)) is not column]
+        columns = {column.name: column.alias("") for column in frame}  # Polars takes ^a$ for a pattern.
+        changed = [new.alias(n) for n, old in columns.items() if (new := self._series(n, old)) is not old]
         return frame.with_columns(changed) if changed else frame
 
-    def _series(self, series: pl.Series) -> pl.Series:
-        column, kind = below(TOP, series.name), series.dtype
+    def _series(self, name: str, series: pl.Series) -> pl.Series:
+        column, kind = below(TOP, name), series.dtype
         named, possible = _suspected(self.records, *column[:2])
         if kind == pl.Binary or kind.is_nested():
-            records = [{series.name: cell} for cell in values_of(series)]
+            records = [{name: cell} for cell in values_of(series)]
             screened = self.value(records)
-            return (
-                series if screened is records else column_of(series.name, [c[series.name] for c in screened])
-            )
+            return series if screened is records else column_of(name, [c[name] for c in screened])
         if kind in (pl.Boolean, pl.Null) or not (named or self.restored or _hinted(series, possible)):
             return series
         distinct = series.drop_nulls().unique(maintain_order=True)

@@ -12,7 +12,7 @@ from horncell.payloads.redaction.classes import Column
 from horncell.payloads.redaction.screen import KEYS, TOP, Screen, below
 
 _TOKEN = re.compile(
-    r"""(?P<text>"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+')(?P<colon>\s*:)?"""
+    r"""(?P<text>"(?>(?:[^"\\\n]|\\.)*)"|'(?>(?:[^'\\\n]|\\.)*)')(?P<colon>\s*:)?"""
     r"|(?P<number>-?[0-9][0-9.eE+-]*)|(?P<call>[A-Za-z_][\w.]*\()|[][{}(),]"
 )
 Cell = tuple[int, int, Column, Any]  # Where it starts and ends in the text, its column, and its value.
@@ -98,7 +98,7 @@ def _delimited_cells(text: str, separator: str, names: set[str]) -> Iterator[Cel
     headings: dict[int, Column] = {}
     row: list[str] = []
     for field in re.finditer(
-        rf'(?P<cell> *"(?P<quoted>(?:[^"]|"")*+)"|[^{mark}\r\n]*)(?P<more>{mark})?', text
+        rf'(?P<cell> *"(?P<quoted>(?>(?:[^"]|"")*))"|[^{mark}\r\n]*)(?P<more>{mark})?', text
     ):
         value = field["cell"].strip() if field["quoted"] is None else field["quoted"].replace('""', '"')
         if cell := field["cell"].strip():
