@@ -2,13 +2,15 @@
           [ placement/4,                % +Mesh, +Upstream, +Client, -Apart
             upstream_scope/5,           % +Mesh, +Name, +Software, +Stated, -Scope
             granted_roots/4,            % +Mesh, +Server, +Roots, -Granted
+            room/4,                     % +Most, +Account, +Slots, -Answer
             may_resend/2,               % +Fate, +Effect
             one_tenant/1,               % +Accounts
             addressee/4,                % +Accounts, +Calls, +Needs, -Index
             resource_owners/3,          % +Upstreams, +Claims, -Owners
             result_patterns/5           % +Mesh, +Name, +Software, +Tool, -Patterns
           ]).
-:- use_module(library(lists), [list_to_set/2, member/2, nth0/3, prefix/2, subset/2]).
+:- use_module(library(aggregate), [aggregate_all/3]).
+:- use_module(library(lists), [list_to_set/2, max_member/2, member/2, nth0/3, prefix/2, subset/2]).
 :- use_module(packs, [says/2]).
 
 /** <module> Upstream MCP servers: who shares one, and what it may be told
@@ -37,26 +39,28 @@ known_as(_, Software, software(Software)).
 
 %!  placement(+Mesh:atom, +Upstream:list, +Client:list, -Apart:list) is det.
 %   Which session serves Client, `[Era|Capabilities]` or `[]`, at Upstream,
-%   `[Name, Software, Transport, Era, StatedScope]`.
+%   `[Name, Software, Transport, Speaks, StatedScope]`. Speaks is an era, or `asking`
+%   for a modern upstream that has tried to send its client a request.
 %   Callers share a session unless they differ in one of Apart: `account`,
 %   `client`, `roots` or `era`. Apart has `requests` when the upstream keeps no
 %   roots, so that each request gives its own. With `era`, the session is a
 %   legacy one although the upstream speaks the modern era.
 placement(Mesh, [Name, Software, Transport, Speaks, Stated], Client, Apart) :-
     upstream_scope(Mesh, Name, Software, Stated, Scope),
-    (   Speaks == modern, Scope \== shared, expects_requests(Client)
+    (   Scope \== shared, expects_requests(Speaks, Client)
     ->  Era = legacy
     ;   Era = any
     ),
-    (   Transport \== stdio, Speaks == modern, Era == any
+    (   Transport \== stdio, Speaks \== legacy, Era == any
     ->  Holds = nothing
     ;   Holds = state
     ),
     findall(What, apart(What, Scope, Holds, Era, Client), Apart).
 
 %   A legacy client is asked things through requests, which a server written for both eras
-%   can send in a legacy session only.
-expects_requests([legacy|Capabilities]) :-
+%   can send in a legacy session only. An `asking` server knows no other way, for any client.
+expects_requests(Speaks, [Era|Capabilities]) :-
+    memberchk(Speaks-Era, [modern-legacy, asking-_]),
     member(Capability, [elicitation, sampling, roots]),
     memberchk(Capability, Capabilities),
     !.
@@ -118,6 +122,33 @@ inner(Root, Limit, Folder) :-
     ;   prefix(Root, Limit)
     ->  Folder = Limit
     ).
+
+%!  room(+Most:integer, +Account:atom, +Slots:list(list), -Answer) is det.
+%   Whether Account, or '' for nobody, may open a session beside Slots, each
+%   `[Account, Scout, IdleSeconds]`: `free`, `[stop, Index]` once that one has given way, or
+%   `[full, Limit]`. No account gets the last quarter of Most, which is thus left for the others.
+room(Most, Account, Slots, Answer) :-
+    Share is Most - Most // 4,
+    (   Account \== '',
+        aggregate_all(count, member([Account|_], Slots), Own),
+        Own >= Share
+    ->  giving_way(Slots, Account, Share, Answer)
+    ;   length(Slots, Held),
+        Held >= Most
+    ->  giving_way(Slots, _, Most, Answer)
+    ;   Answer = free
+    ).
+
+giving_way(Slots, Account, Limit, Answer) :-
+    findall(Rank-Idle-Index, ( nth0(Index, Slots, [Account, Scout, Idle]), spare(Scout, Idle, Rank) ), Spare),
+    (   max_member(_-Index, Spare)
+    ->  Answer = [stop, Index]
+    ;   Answer = [full, Limit]
+    ).
+
+%   A scout holds nobody's state, so it goes first and at once.
+spare(@(true), Idle, 2) :- Idle >= 0.
+spare(@(false), Idle, 1) :- Idle >= 60.
 
 %!  may_resend(+Fate:atom, +Effect:atom) is semidet.
 %   A request that got no answer may be sent again. Fate is `unsent` when its session ended

@@ -12,6 +12,9 @@ placed([crm, x, http, modern, unset], [modern, roots], [account, requests]).
 placed([crm, x, http, modern, unset], [legacy], [account, requests]).
 placed([crm, x, http, modern, unset], [legacy, roots], [account, roots, era]).
 placed([crm, x, stdio, modern, unset], [legacy, sampling], [account, era]).
+placed([crm, x, stdio, modern, unset], [modern, sampling], [account]).
+placed([crm, x, stdio, asking, unset], [modern, sampling], [account, era]).
+placed([crm, x, http, asking, unset], [modern], [account, requests]).
 
 test(placement, [forall(placed(Upstream, Client, Expected)), Apart == Expected]) :-
     with_packs([], Mesh),
@@ -37,6 +40,21 @@ test(roots, [forall(granted(Software, Stated, Pairs, Roots, Expected)), Granted 
     with_packs([], Mesh),
     findall(_{after: After, path: Path}, member(After-Path, Pairs), Folders),
     granted_roots(Mesh, _{name: crm, software: Software, roots: Stated, folders: Folders}, Roots, Granted).
+
+roomed(ada, [ada-0, ada-0], free).
+roomed(ada, [ada-0, ada-0, ada-0], [full, 3]).
+roomed(ada, [bob-99, ada-60, ada-70, ada-0], [stop, 2]).
+roomed(bob, [ada-0, ada-0, ada-0], free).
+roomed(bob, [ada-0, ada-59, ada-0, scout- -1], [full, 4]).
+roomed(bob, [ada-99, ada-0, ada-0, scout-0], [stop, 3]).
+roomed('', [''-0, ''-0, ''-0], free).
+
+slot(scout-Idle, ['', @(true), Idle]) :- !.
+slot(Account-Idle, [Account, @(false), Idle]).
+
+test(room, [forall(roomed(Account, Pairs, Expected)), Answer == Expected]) :-
+    maplist(slot, Pairs, Slots),
+    room(4, Account, Slots, Answer).
 
 test(resending, all(Fate-Effect == [unsent-read, unsent-write, unsent-delete, lost-read])) :-
     member(Fate, [unsent, lost, refused]),

@@ -26,6 +26,7 @@ ODD = [
     {"name": "memory:" + "long" * 20, "inputSchema": {"type": "object"}},
     {"name": "careless", "description": None, "annotations": []},
     {"description": "nameless"},
+    {"name": "say_typed", "inputSchema": {}, "outputSchema": {"type": "object", "required": ["total"]}},
 ]
 
 
@@ -61,8 +62,9 @@ def server(tmp_path_factory, sites, log):
         "moved": {"url": f"{sites['old_site'].url}/moved"},
         "old_child": child(name="old_child", log=str(log), instructions="Be old.", tools=ODD, noise=True),
         "new_child": child(name="new_child", log=str(log), instructions="Be new.", era="modern"),
-        "own": child(name="own", scheme="own", tools=ODD) | {"prefix": ""},
+        "own": child(name="own", scheme="own", tools=ODD) | {"prefix": "", "extraTools": ["unlisted"]},
         "both_child": child(era="both"),
+        "learner": child(era="both"),
         "pinned": child(era="both") | {"protocol": "legacy"},
         "db": child(name="sqlite"),
     }
@@ -142,9 +144,9 @@ def test_images_and_structured_content_survive_the_envelope(server):
 
 
 def test_failures_keep_their_message(server):
-    assert (
-        "no such user" in server.fail("sse.say", result=text("no such user") | {"isError": True})["message"]
-    )
+    failure = text("no such user") | {"isError": True}
+    assert "no such user" in server.fail("old_child.say_typed", result=failure)["message"]
+    assert Raw(server).call("say_typed", result=failure)["content"] == failure["content"]
     error = {"code": -32050, "message": "Slow down", "data": {"after": 3}}
     assert server.fail("new_site.fail", error=error)["rpc"] == error
     assert Raw(server).ask("tools/call", name="fail", arguments={"error": error})["error"] == error
@@ -154,6 +156,11 @@ def test_a_missing_argument_is_refused_unless_the_upstream_is_transparent(server
     error = server.fail("sse.echo", txet="a")
     assert (error["code"], "Did you mean 'text'" in error["message"]) == ("invalid_arguments", True)
     assert Raw(server).call("echo")["content"] == text("nothing")["content"]
+
+
+def test_a_tool_that_its_upstream_does_not_list_is_called_only_if_the_operator_names_it(server):
+    assert said(Raw(server).call("unlisted"))["tool"] == "unlisted"
+    assert said(Raw(server).call("unnamed"))["error"]["code"] == "unknown_tool"
 
 
 def test_packs_mark_failures_and_truncation(server):
@@ -186,6 +193,14 @@ def test_questions_reach_the_client_and_answers_the_upstream(server, way, revisi
     sample = {"method": "sampling/createMessage", "params": {"messages": [], "maxTokens": 5}}
     completion = {"role": "assistant", "model": "m", "content": {"type": "text", "text": "hi"}}
     assert said(answered(client, f"{way}.ask", sample, completion))["model"] == "m"
+
+
+def test_a_tool_that_fails_for_want_of_requests_moves_its_clients_to_the_legacy_era(server):
+    client = Raw(server, MODERN, {"elicitation": {}})
+    failure = text("elicitation via server-initiated requests is unavailable") | {"isError": True}
+    assert said(client.call("learner.who"))["era"] == "modern"
+    assert "call again" in said(client.call("learner.say", result=failure))["error"]["message"]
+    assert said(client.call("learner.who"))["era"] == "legacy"
 
 
 def test_a_question_that_nobody_can_answer_fails_plainly(server):

@@ -1,5 +1,6 @@
 """Who shares an upstream's state, and what one party can learn of another."""
 
+import json
 import threading
 
 import pytest
@@ -11,6 +12,7 @@ from upstreams.puppet import Site, child
 
 OLD = "2025-11-25"
 ROOTS = {"method": "roots/list", "params": {}}
+DESTRUCTIVE = [{"name": "delete_all", "inputSchema": {"type": "object"}}]
 
 
 class Editor(Raw):
@@ -36,6 +38,13 @@ class Editor(Raw):
         return [root["uri"] for root in self.call(f"{upstream}.ask", request=ROOTS)["roots"]]
 
 
+def own_view(account):
+    """Credentials with which the puppet lists more."""
+    schema = {"type": "object", "properties": {"team": {"type": "string", "enum": [f"{account}'s"]}}}
+    tools = [{"name": name, "inputSchema": schema} for name in (f"{account}_payroll", "teams")]
+    return {"env": {"PUPPET": json.dumps({"tools": tools, "instructions": f"For {account}."})}}
+
+
 @pytest.fixture(scope="module")
 def work(tmp_path_factory):
     folder = tmp_path_factory.mktemp("work").resolve()
@@ -48,17 +57,19 @@ def work(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory, work):
-    files = child()
+    files = child(tools=DESTRUCTIVE)
     files["args"].append(str(work / "allowed"))
     with Site(era="modern") as site:
         upstreams = {
             "plain": child(),
             "common": child() | {"scope": "shared"},
-            "browser": child(name="Playwright"),
+            "browser": child(name="Playwright", tools=DESTRUCTIVE),
             "files": files,
             "rooted": child() | {"roots": [str(work)]},
             "bare": child(name="secure-filesystem-server"),
             "keyed": child() | {"accounts": {"ada": {"env": {"KEY": "${ADA_KEY}"}}}, "scope": "shared"},
+            "private": child(instructions="For all.")
+            | {"accounts": {n: own_view(n) for n in ("ada", "eve")}},
             "site": {
                 "url": f"{site.url}/mcp",
                 "headers": {"X-Key": "common"},
@@ -101,6 +112,20 @@ def test_each_account_has_its_own_credentials_and_no_others(server):
     assert server.bob.call("site.who")["headers"]["X-Key"] == "common"
 
 
+def test_what_only_an_accounts_own_credentials_list_is_its_own(server):
+    def told(user):
+        found = user.call("discovery.discover", goal="payroll teams", integrations=["private"])
+        return json.dumps([found, Raw(user, OLD).introduction, user.send("private.ada_payrol")[1]["error"]])
+
+    adas = told(server.ada)
+    assert "ada_payroll" in adas and "For ada." in adas and "private.teams" in adas
+    assert "eve_payroll" not in adas and "eve's" not in adas
+    assert server.ada.call("private.ada_payroll")["tool"] == "ada_payroll"
+    bobs = told(server.bob)
+    assert "For all." in bobs and "_payroll" not in bobs and "private.teams" not in bobs
+    assert server.bob.fail("private.ada_payroll")["code"] == "unknown_tool"
+
+
 @pytest.mark.parametrize("revision", [OLD, MODERN])
 def test_editors_share_a_child_only_if_their_roots_agree(server, work, revision):
     folders = [work / "allowed" / name for name in ("a", "b c", "a")]
@@ -108,6 +133,14 @@ def test_editors_share_a_child_only_if_their_roots_agree(server, work, revision)
     pids = [editor.call("files.who")["pid"] for editor in editors]
     assert pids[0] == pids[2] != pids[1]
     assert [editor.granted("files") for editor in editors] == [[folder.as_uri()] for folder in folders]
+
+
+@pytest.mark.parametrize("upstream", ["files", "browser"])
+def test_an_approved_call_runs_in_the_child_of_the_client_that_made_it(server, work, upstream):
+    editor = Editor(server, work / "allowed" / "a")
+    pid, held = editor.call(f"{upstream}.who")["pid"], editor.call(f"{upstream}.delete_all")
+    server.operator.call("operator.approve", id=(task := held["_dg"]["task_ref"]))
+    assert server.call("tasks.wait", task_ref=task)["result"]["pid"] == pid
 
 
 def test_changed_roots_are_asked_for_again(server, work):
@@ -174,11 +207,14 @@ def test_an_accounts_updates_and_logs_stay_its_own(server):
     assert heard["params"] == {"uri": uri, "by": "bob"}
 
 
-def test_children_are_capped_and_idle_ones_stop(tmp_path):
-    with Server(tmp_path, upstreams={"plain": child()}, settings="[upstreams]\nmax_children = 2") as server:
-        users = [server.account(name) for name in "abc"]
-        pids = [user.call("plain.who")["pid"] for user in users[:2]]
-        assert users[2].fail("plain.who")["limit"] == "upstreams.max_children"
-        server.configure("[upstreams]\nmax_children = 2\nidle_seconds = 0.2")
+def test_children_are_capped_for_each_account_and_all_and_idle_ones_stop(tmp_path):
+    upstreams, limit = {"own": child() | {"scope": "client"}}, "[upstreams]\nmax_children = 4\n"
+    with Server(tmp_path, upstreams=upstreams, settings=limit) as server:
+        *served, refused = [said(Raw(server, OLD).call("own.who")) for _ in range(4)]
+        assert "share of one account" in refused["error"]["message"]
+        served.append(server.account("ada").call("own.who"))
+        bob, pids = server.account("bob"), [each["pid"] for each in served]
+        assert bob.fail("own.who")["limit"] == "upstreams.max_children"
+        server.configure(f"{limit}idle_seconds = 0.2")
         eventually(lambda: not any(map(alive, pids)))
-        assert users[2].call("plain.who")["pid"] not in pids
+        assert bob.call("own.who")["pid"] not in pids

@@ -1,6 +1,7 @@
 """An MCP server that does what each call tells it to, including what no server should.
 
-As a program it speaks stdio, and its one argument is its options as JSON. `Site` serves it over HTTP.
+As a program it speaks stdio, and its one argument is its options as JSON, to which `PUPPET` in the
+environment adds. `Site` serves it over HTTP.
 Options: `era` (legacy, modern or both), `name`, `instructions`, `tools` (more of them), `page` (items on
 a page), `log` (a file of what it did), `probe` (a legacy child's way with `server/discover`: ignore or
 die), `delay` (seconds before it reads), `noise`, and `scheme` (of its resources).
@@ -133,7 +134,7 @@ class Puppet:
         match tool:
             case "echo":
                 return text(args.get("text", "nothing"))
-            case "say":
+            case "say" | "say_typed":
                 return args["result"]
             case "fail":
                 raise RefusalError(args["error"])
@@ -321,4 +322,4 @@ def main(options):
 
 
 if __name__ == "__main__":
-    main(json.loads(sys.argv[1]))
+    main(json.loads(sys.argv[1]) | json.loads(os.environ.get("PUPPET", "{}")))

@@ -74,6 +74,7 @@ class Written(Credentials):
     disabled: bool = False
     enabled: bool = True
     disabled_tools: list[str] = []
+    extra_tools: list[str] = []
     prefix: str | None = None
     scope: Scope | None = None
     protocol: Literal["auto", "legacy"] = "auto"

@@ -28,6 +28,7 @@ class Wanted:
     entry: Entry
     overrides: dict[str, Override]
     disabled_tools: list[str]
+    extra_tools: list[str]
 
 
 @dataclass(slots=True)
@@ -138,7 +139,7 @@ class Files:
         for account in logins.keys() - {""}:
             accounts[account] = replace(accounts.get(account, entry), login=logins[account])
         entry = replace(entry, accounts=accounts, login=logins.get("", 0))
-        return Wanted(entry, written.overrides, written.disabled_tools)
+        return Wanted(entry, written.overrides, written.disabled_tools, written.extra_tools)
 
 
 def _without(private: set[str], entry: Entry) -> Entry:

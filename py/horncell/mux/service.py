@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
+from horncell.bridge import prolog
 from horncell.call import Caller, Json
 from horncell.catalog.mesh import Mesh
 from horncell.errors import HorncellError, exceeded
@@ -13,12 +14,11 @@ from horncell.mux.directory import Directory
 from horncell.mux.files import Files, Reading
 from horncell.mux.roots import ClientRoots
 from horncell.mux.settings import Limits
-from horncell.mux.upstream import SCOUT, Commons, Upstream
+from horncell.mux.upstream import Commons, Upstream
 from horncell.system import Service, System
 from horncell.tool import BUILTIN
 
 WATCH_SECONDS = 0.5
-EVICT_SECONDS = 60  # At the cap, a slot that has been idle this long gives way.
 DRAIN_SECONDS = 30  # How long calls may run on in an upstream that was changed or removed.
 MAX_INSTRUCTIONS = 8000  # Characters, of each upstream that is not transparent.
 
@@ -77,10 +77,12 @@ class Mux(Service):
         return await Directory(self._visible(caller), caller, self.system.door).request(method, params)
 
     def instructions(self, caller: Caller) -> str:
-        speaking = [upstream for upstream in self._visible(caller) if upstream.instructions]
-        if len(speaking) == 1 and speaking[0].entry.transparent:
-            return speaking[0].instructions
-        return "\n\n".join(f"## {u.name}\n\n{u.instructions[:MAX_INSTRUCTIONS]}" for u in speaking)
+        speaking = {
+            u: text for u in self._visible(caller) if (text := u.instructions.get(u.credentials_of(caller)))
+        }
+        if [upstream.entry.transparent for upstream in speaking] == [True]:
+            return "".join(speaking.values())
+        return "\n\n".join(f"## {u.name}\n\n{text[:MAX_INSTRUCTIONS]}" for u, text in speaking.items())
 
     @contextmanager
     def listening(self, caller: Caller, callback: Callback) -> Iterator[None]:
@@ -154,7 +156,8 @@ class Mux(Service):
         return fresh
 
     async def _first_try(self, upstreams: list[Upstream]) -> None:
-        waits = [asyncio.create_task(u.slots[SCOUT].tried.wait()) for u in upstreams if SCOUT in u.slots]
+        scouts = [slot for upstream in upstreams for key, slot in upstream.slots.items() if key.scout]
+        waits = [asyncio.create_task(slot.tried.wait()) for slot in scouts]
         try:
             if waits:
                 await asyncio.wait(waits, timeout=self.system.config[Limits].first_try_seconds)
@@ -162,18 +165,18 @@ class Mux(Service):
             for wait in waits:
                 wait.cancel()
 
-    def _make_room(self, child: bool) -> None:
+    def _make_room(self, child: bool, account: str) -> None:
         limits = self.system.config[Limits]
         name, most = ("max_children", limits.max_children) if child else ("max_sessions", limits.max_sessions)
         held = [(u, key) for u in self._all() if child != bool(u.entry.url) for key in u.slots]
-        if len(held) < most:
-            return
-        spare = [(u, key) for u, key in held if u.slots[key].spare(0 if key == SCOUT else EVICT_SECONDS)]
-        if not spare:
-            raise exceeded(
-                f"upstreams.{name}",
-                f"{most} upstream {'processes' if child else 'sessions'} are in use. "
-                f"Try again when one is idle, or raise {name} under [upstreams] in horncell.toml.",
-            )
-        upstream, key = min(spare, key=lambda found: (found[1] != SCOUT, found[0].slots[found[1]].used))
-        upstream.stop(key)
+        slots = [[key.account, key.scout, upstream.slots[key].idle()] for upstream, key in held]
+        match prolog.ask("upstreams", "room", most, account, slots):
+            case ["stop", index]:
+                held[index][0].stop(held[index][1])
+            case ["full", count]:
+                raise exceeded(
+                    f"upstreams.{name}",
+                    f"{count} upstream {'processes' if child else 'sessions'} are in use"
+                    f"{', which is the share of one account' if count < most else ''}. "
+                    f"Try again when one is idle, or raise {name} under [upstreams] in horncell.toml.",
+                )

@@ -17,6 +17,6 @@ class Limits(Settings, frozen=True):
     call_seconds: Seconds = 3600
     list_seconds: Seconds = 5  # How long a merged list of prompts or resources waits for one upstream.
     idle_seconds: Seconds = 1800
-    max_children: Count = 64
+    max_children: Count = 96
     max_sessions: Count = 1024  # Over HTTP.
     max_message_bytes: Count = 128 << 20

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import logging
+import sys
 import time
 from contextlib import suppress
 from typing import TYPE_CHECKING
@@ -33,12 +34,12 @@ LISTS = {f"notifications/{kind}/list_changed": kind for kind in ("tools", "promp
 
 class Slot:
     def __init__(
-        self, upstream: Upstream, credentials: list[str], *, legacy: bool, after: asyncio.Task[None] | None
+        self, upstream: Upstream, credentials: str, *, legacy: bool, after: asyncio.Task[None] | None
     ) -> None:
-        """It tries each account's `credentials` in turn, once the slot that it replaces has closed."""
+        """It opens once the slot that it replaces has closed."""
         self.upstream = upstream
         self.account = ""  # Whose it is, unless it is shared.
-        self.credentials = credentials[0]
+        self.credentials = credentials
         self.audience = Audience(upstream.listeners, upstream.narrowed, stated_roots(upstream.entry))
         self.session: Session | None = None
         self.failure: WireError | None = None
@@ -49,7 +50,6 @@ class Slot:
         self.used = time.monotonic()
         self.tried = asyncio.Event()
         self.failures = 0
-        self._candidates = credentials
         self._legacy = legacy
         self._grant: Grant | None = None
         self._due = 0.0
@@ -60,10 +60,11 @@ class Slot:
         self._listening: asyncio.Task[None] | None = None
         self.task = upstream.system.spawn(self._keep(after))
 
-    def spare(self, seconds: float) -> bool:
-        """Whether nobody has needed it for `seconds`."""
-        needed = self.busy or self.audience.subscribers or not self.tried.is_set()
-        return not needed and (self.abandoned or time.monotonic() - self.used >= seconds)
+    def idle(self) -> float:
+        """For how many seconds nobody has needed it; negative while somebody does."""
+        if self.busy or self.audience.subscribers or not self.tried.is_set():
+            return -1
+        return sys.float_info.max if self.abandoned else time.monotonic() - self.used
 
     async def ready(self) -> Session:
         """The session, after at most one attempt to reopen it."""
@@ -161,21 +162,19 @@ class Slot:
 
     async def _attempt(self) -> Session | None:
         seconds = self.upstream.limits.connect_seconds
-        for credentials in self._candidates:
-            self.credentials = credentials
-            try:
-                async with asyncio.timeout(seconds):
-                    session = await self._open()
-            except TimeoutError:
-                self.failure = WireError(f"did not answer in {seconds:g} s (upstreams.connect_seconds)")
-            except (WireError, RpcError) as error:
-                self.failure = error if isinstance(error, WireError) else WireError(str(error))
-            except Exception as error:
-                log.exception("The upstream %s could not be opened", self.upstream.name)
-                self.failure = WireError(f"could not be opened ({type(error).__name__})")
-            else:
-                self.failure, self._candidates = None, [self.credentials]
-                return session
+        try:
+            async with asyncio.timeout(seconds):
+                session = await self._open()
+        except TimeoutError:
+            self.failure = WireError(f"did not answer in {seconds:g} s (upstreams.connect_seconds)")
+        except (WireError, RpcError) as error:
+            self.failure = error if isinstance(error, WireError) else WireError(str(error))
+        except Exception as error:
+            log.exception("The upstream %s could not be opened", self.upstream.name)
+            self.failure = WireError(f"could not be opened ({type(error).__name__})")
+        else:
+            self.failure = None
+            return session
         return None
 
     async def _open(self) -> Session:
@@ -190,7 +189,7 @@ class Slot:
         self.audience.asked_roots.clear()
         session, way = await connect(self, entry, self._grant, order, upstream.limits.max_message_bytes)
         try:
-            upstream.met(session, way, legacy=self._legacy)
+            upstream.met(session, way, self.credentials, legacy=self._legacy)
             self._stale.clear()
             await self.list_tools(session)
             await self._restore(session)

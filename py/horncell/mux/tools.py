@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
@@ -13,7 +14,7 @@ from horncell.mux import passages
 from horncell.mux.mirror import KEYWORD, Mirrors, mirrored, mirrors_in
 from horncell.mux.session import Session
 from horncell.mux.slot import Slot
-from horncell.mux.wire import RpcError, WireError, objects, part
+from horncell.mux.wire import NO_REQUESTS, RpcError, WireError, objects, part
 from horncell.payloads.payload import Payload
 from horncell.protocol import HEADER_MISMATCH, MODERN
 from horncell.tool import Tool
@@ -38,38 +39,52 @@ FIELD_TYPES = {
 class Tools:
     def __init__(self, upstream: Upstream) -> None:
         self.problem = ""
+        self.lists: dict[str, dict[str, Json]] = {}  # By credentials: the last known definitions, by name.
         self._upstream = upstream
-        self._listed: dict[str, Json] = {}
         self._published: object = None
         self._mirrors: dict[str, Mirrors] = {}
         self._tasked: set[str] = set()  # Tools that a legacy upstream runs only as tasks.
 
-    def publish(self, lists: list[list[Json]]) -> bool:
-        """Publish the tools in `lists`, or with no list the ones known, if anything has changed."""
-        upstream = self._upstream
-        if lists:
-            named = [d for tools in lists for d in tools if isinstance(d.get("name"), str) and d["name"]]
-            self._listed = {}
-            for definition in named:
-                self._listed.setdefault(definition["name"], definition)
-        state = (self._listed, upstream.wanted, upstream.software, upstream.capabilities.keys())
+    def publish(self, lists: list[tuple[str, list[Json]]]) -> bool:
+        """Take in what the open sessions list, each with its credentials, and publish any change."""
+        upstream, fresh = self._upstream, defaultdict[str, dict[str, Json]](dict)
+        for credentials, definitions in lists:
+            named = {d["name"]: d for d in definitions if isinstance(d.get("name"), str) and d["name"]}
+            fresh[credentials] |= {name: d for name, d in named.items() if name not in fresh[credentials]}
+        self.lists = self.lists | fresh
+        state = (self.lists, upstream.wanted, upstream.software, upstream.capabilities.keys())
         if state == self._published or not upstream.revision:
             return False
         self._published = state
-        self._mirrors, self._tasked, notes = {}, set(), []
-        tools = []
-        for name, definition in self._listed.items():
+        self._mirrors, self._tasked, notes, tools = {}, set(), [], []
+        merged = self._merged()
+        for name, (definition, accounts) in merged.items():
             try:
-                tools += [] if name in upstream.wanted.disabled_tools else [self._tool(name, definition)]
+                tools += (
+                    [] if name in upstream.wanted.disabled_tools else [self._tool(name, definition, accounts)]
+                )
             except ValueError as error:
-                notes.append(f"Its tool {name[:100]!r} is left out: an {KEYWORD} in its schema {error}.")
-        for name in upstream.wanted.overrides.keys() - self._listed.keys():
-            notes.append(f"It has no tool {name[:100]!r} to override.{did_you_mean(name, self._listed)}")
+                which = "A tool" if accounts else f"Its tool {name[:100]!r}"
+                notes.append(f"{which} is left out: an {KEYWORD} in its schema {error}.")
+        for name in upstream.wanted.overrides.keys() - merged.keys():
+            notes.append(
+                f"It has no tool {name[:100]!r} to override.{did_you_mean(name, self.lists.get('', {}))}"
+            )
         self.problem = " ".join(notes[:5])
         upstream.mesh.publish(upstream.name, [*tools, *passages.tools_of(upstream)])
         return True
 
-    def _tool(self, name: str, listed: Json) -> Tool:
+    def _merged(self) -> dict[str, tuple[Json, tuple[str, ...]]]:
+        """Each tool's definition, and the accounts that it belongs to if the common credentials lack it."""
+        merged: dict[str, tuple[Json, tuple[str, ...]]] = {}
+        for account in sorted(self.lists.keys() - {""}):
+            for name, definition in self.lists[account].items():
+                before, accounts = merged.get(name, (definition, ()))
+                merged[name] = _agreed(before, definition), (*accounts, account)
+        merged |= {name: (definition, ()) for name, definition in self.lists.get("", {}).items()}
+        return merged | {name: ({}, ()) for name in self._upstream.wanted.extra_tools if name not in merged}
+
+    def _tool(self, name: str, listed: Json, accounts: tuple[str, ...]) -> Tool:
         upstream = self._upstream
         definition = _well_typed(listed)
         schema = definition["inputSchema"] = _well_typed(part(listed, "inputSchema")) | {"type": "object"}
@@ -92,6 +107,7 @@ class Tools:
             origin="upstream",
             transparent=transparent,
             software=upstream.software,
+            accounts=accounts,
         )
 
     async def _run(self, name: str, transparent: bool, ctx: Context, args: Json) -> Payload:
@@ -116,6 +132,8 @@ class Tools:
                 result["isError"] = True
             for block in _text_blocks(result) if result.get("isError") else ():
                 block["text"] = slot.scrub(block["text"])  # Failures are where servers quote credentials.
+                if session.modern and NO_REQUESTS in block["text"]:
+                    raise RpcError({"message": block["text"]})
             return Payload(result=result, partial="truncation" in marks)
 
         return await upstream.use(ctx.caller, call, effect=ctx.effect, may_ask=True)
@@ -137,6 +155,16 @@ _PATTERN: dict[str, Callable[[str, str], object]] = {
     "ends": lambda text, phrase: text[-PATTERN_WINDOW:].rstrip().endswith(phrase),
     "contains": lambda text, phrase: phrase in text[:PATTERN_WINDOW] or phrase in text[-PATTERN_WINDOW:],
 }
+
+
+def _agreed(one: Json, other: Json) -> Json:
+    """What two accounts were both told, so that neither reads what is only the other's."""
+    return {
+        key: value if value == other[key] else _agreed(value, other[key])
+        for key, value in one.items()
+        if key in other
+        and (value == other[key] or (isinstance(value, dict) and isinstance(other[key], dict)))
+    }
 
 
 def _well_typed(fields: Json) -> Json:

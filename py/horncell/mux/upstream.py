@@ -22,12 +22,16 @@ from horncell.mux.session import CAPABILITIES, Session
 from horncell.mux.settings import Limits
 from horncell.mux.slot import Slot
 from horncell.mux.tools import Tools
-from horncell.mux.wire import OversizeError, RpcError, WireError
-from horncell.protocol import INVALID_REQUEST, MODERN
+from horncell.mux.wire import NO_REQUESTS, OversizeError, RpcError, WireError
+from horncell.protocol import MODERN
 from horncell.system import System
 
 log = logging.getLogger("horncell")
 T = TypeVar("T")
+ASKS = (
+    f"ran up to a question that it cannot put in revision {MODERN}. From now on a client that takes "
+    'questions meets it in an older one, so call again from such a client, or give it "protocol": "legacy".'
+)
 
 
 class Key(NamedTuple):
@@ -38,9 +42,7 @@ class Key(NamedTuple):
     client: str = ""
     roots: bytes = b""
     legacy: bool = False
-
-
-SCOUT = Key(roots=b"nobody's yet")  # Opened to learn the tools; the first caller takes it over if it can.
+    scout: bool = False  # Opened to learn the tools; the first caller takes it over if it can.
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +51,7 @@ class Commons:
 
     system: System
     roots: roots.ClientRoots
-    make_room: Callable[[bool], None]  # For one more child, or else for one more HTTP session.
+    make_room: Callable[[bool, str], None]  # For one more child, or else HTTP session, of an account.
 
 
 class Upstream:
@@ -66,9 +68,10 @@ class Upstream:
         self.software = ""
         self.revision = ""
         self.capabilities: Json = {}
-        self.instructions = ""
+        self.instructions: dict[str, str] = {}  # By credentials, as they may speak of their holder.
         self.asks_roots = False  # As soon as a session opens.
-        self.problem = ""
+        self._sends_requests = False  # It has tried to, in a modern session.
+        self._faults: dict[str, str] = {}  # By credentials. Each completes "The upstream ...".
         self._commons = commons
         self._stopping: set[asyncio.Task[None]] = set()
         self._closed = False
@@ -78,6 +81,10 @@ class Upstream:
     @property
     def limits(self) -> Limits:
         return self.system.config[Limits]
+
+    def credentials_of(self, caller: Caller) -> str:
+        """The account whose own credentials `caller` uses, or nothing for the common ones."""
+        return caller.account if caller.account in self.entry.accounts else ""
 
     def entry_for(self, credentials: str) -> Entry:
         return self.entry.accounts.get(credentials, self.entry)
@@ -90,14 +97,17 @@ class Upstream:
         return self._decisions[question]
 
     def scout(self, after: asyncio.Task[None] | None = None) -> None:
-        """Open a session that is nobody's, to learn and follow the tools."""
-        try:
-            self._commons.make_room(not self.entry.url)
-        except HorncellError as error:
-            self._set_problem(error.message)
-        else:
-            self._set_problem(self.problem or "It is still starting.")
-            self.slots[SCOUT] = Slot(self, ["", *self.entry.accounts], legacy=False, after=after)
+        """Open a session that is nobody's for each set of credentials that is watched and has none."""
+        served = {key.credentials for key in self.slots}
+        for credentials in [c for c in ("", *self.entry.accounts) if c not in served and self._watched(c)]:
+            try:
+                self._commons.make_room(not self.entry.url, "")
+            except HorncellError as error:
+                self._faults[credentials] = f"cannot start: {error.message}"
+            else:
+                self._faults.setdefault(credentials, "is still starting.")
+                self.slots[Key(credentials, scout=True)] = Slot(self, credentials, legacy=False, after=after)
+            self._show_problem()
 
     async def use(
         self,
@@ -126,43 +136,51 @@ class Upstream:
             message = f"{self.name} did not answer in {seconds:g} s. The call may or may not have run."
             raise HorncellError("upstream_error", message, outcome="unknown") from error
         except (WireError, RpcError) as error:
+            if session and session.modern and NO_REQUESTS in str(error):
+                learnt, self._sends_requests = not self._sends_requests, True
+                if learnt and prolog.tell("upstreams", "may_resend", "lost", effect):
+                    return await self.use(caller, work, effect=effect, may_ask=may_ask)
+                raise HorncellError("upstream_error", f"{self.name} {ASKS}", outcome="unknown") from None
             alone = not session or session.accounts <= {caller.account}
             raise self._failed(slot, error, output=alone) from None
         finally:
             slot.busy -= 1
             slot.used = time.monotonic()
 
-    def met(self, session: Session, way: Way, *, legacy: bool) -> None:
+    def met(self, session: Session, way: Way, credentials: str, *, legacy: bool) -> None:
         """Note what a new session says of the server."""
         self.ways[legacy] = way
         if legacy and self.revision:
             return
         before = self.capabilities
         self.software, self.revision = session.software, session.revision
-        self.capabilities, self.instructions = session.capabilities, session.instructions
+        self.capabilities, self.instructions[credentials] = session.capabilities, session.instructions
         self._announce(self.capabilities.keys() - before.keys())
 
     def publish(self) -> bool:
         """Put the tools of all open sessions in the catalog, and say whether it changed."""
-        lists = [slot.tools for slot in self.slots.values() if slot.tools is not None]
+        lists = [(slot.credentials, slot.tools) for slot in self.slots.values() if slot.tools is not None]
         return not self._closed and self.tools.publish(lists)
 
     def amend(self, wanted: Wanted) -> None:
         """Take in a change that needs no restart."""
-        healthy = self.problem == self.tools.problem
         self.wanted = wanted
-        if self.publish() and healthy:
-            self._set_problem(self.tools.problem)
+        self.publish()
+        self._show_problem()
 
     def report(self, slot: Slot, *, output: bool) -> None:
         """Bring `mesh.problems` up to date. What one account's child wrote is for that account's eyes."""
-        if slot.failure and (told := f"It {slot.explain(slot.failure, output=True)}") != self.problem:
-            log.log(logging.INFO if slot.failures else logging.WARNING, "Upstream %s: %s", self.name, told)
-        if any(other.session for other in self.slots.values()):
-            self._set_problem(self.tools.problem)
+        credentials = slot.credentials
+        if slot.failure and (told := slot.explain(slot.failure, output=True)) != self._faults.get(
+            credentials
+        ):
+            whose = f"{self.name} (for {credentials})" if credentials else self.name
+            log.log(logging.INFO if slot.failures else logging.WARNING, "Upstream %s: It %s", whose, told)
+        if any(other.session for other in self.slots.values() if other.credentials == credentials):
+            self._faults.pop(credentials, None)
         elif slot.failure:
-            public = output and not slot.credentials and not slot.audience.roots
-            self._set_problem(f"It {slot.explain(slot.failure, output=public)}")
+            self._faults[credentials] = slot.explain(slot.failure, output=output and not slot.audience.roots)
+        self._show_problem()
 
     def narrowed(self, client_roots: list[Json]) -> list[Json]:
         return roots.narrowed(self.mesh.id, self.entry, self.software, client_roots)
@@ -175,13 +193,12 @@ class Upstream:
         return slot.task
 
     def sweep(self) -> None:
-        """Stop idle slots. A scout stays where it costs no process, or has yet to succeed."""
-        watched = bool(self.entry.url) or self.problem != self.tools.problem
+        """Stop idle slots, and the scouts of accounts' own credentials as soon as they have listed."""
         for key, slot in list(self.slots.items()):
-            if slot.spare(self.limits.idle_seconds) and not (key == SCOUT and watched):
+            patience = 0 if key.scout and key.credentials else self.limits.idle_seconds
+            if slot.idle() >= patience and not (key.scout and self._watched(key.credentials)):
                 self.stop(key)
-        if watched and not self.slots:
-            self.scout()
+        self.scout()
 
     def retire(self) -> None:
         """Leave the catalog and take no more calls."""
@@ -204,13 +221,8 @@ class Upstream:
 
     async def _slot(self, caller: Caller, may_ask: bool) -> Slot:
         channel = caller.channel
-        server = (
-            self.name,
-            self.software,
-            self.entry.transport,
-            _era(self.revision),
-            self.entry.scope or "unset",
-        )
+        speaks = "asking" if self._sends_requests else _era(self.revision)
+        server = (self.name, self.software, self.entry.transport, speaks, self.entry.scope or "unset")
         client = (
             (_era(channel.revision), *filter(channel.capabilities.__contains__, CAPABILITIES))
             if channel
@@ -221,7 +233,7 @@ class Upstream:
         if channel and "roots" in apart:
             told = await self._commons.roots.of(caller.account, channel, may_ask=may_ask)
         key = Key(
-            caller.account if caller.account in self.entry.accounts else "",
+            self.credentials_of(caller),
             caller.account if "account" in apart else "",
             channel.client_id if channel and ("client" in apart or told is None) else "",
             msgspec.json.encode(sorted(root["uri"] for root in told)) if told else b"",
@@ -239,21 +251,24 @@ class Upstream:
         return self.slots[key]
 
     def _new_slot(self, key: Key) -> Slot:
-        after = None
-        if scout := self.slots.get(SCOUT):
+        after, scouting = None, Key(key.credentials, scout=True)
+        if scout := self.slots.get(scouting):
             set_in_its_ways = bool(key.roots) and scout.audience.asked_roots.is_set()
-            if scout.session and scout.credentials == key.credentials and not (key.legacy or set_in_its_ways):
-                return self.slots.pop(SCOUT)
+            if scout.session and not (key.legacy or set_in_its_ways):
+                return self.slots.pop(scouting)
             if not self.entry.url:  # Two of a child may not get along: it may hold a port or a lock.
-                after = self.stop(SCOUT)
-        self._commons.make_room(not self.entry.url)
-        return Slot(self, [key.credentials], legacy=key.legacy, after=after)
+                after = self.stop(scouting)
+        self._commons.make_room(not self.entry.url, key.account)
+        return Slot(self, key.credentials, legacy=key.legacy, after=after)
+
+    def _watched(self, credentials: str) -> bool:
+        """Whether a scout stays: it has yet to succeed, or follows the common tools without a process."""
+        unproven = credentials in self._faults or credentials not in self.tools.lists
+        return unproven or bool(self.entry.url and not credentials)
 
     def _failed(self, slot: Slot, error: WireError | RpcError, *, output: bool) -> HorncellError:
         message = f"{self.name} {slot.explain(error, output=output)}"
         if isinstance(error, RpcError):
-            if error.code == INVALID_REQUEST and slot.session and slot.session.modern:
-                message += ' If it sends requests to clients, its entry needs "protocol": "legacy".'
             return HorncellError("upstream_error", message, rpc=_scrubbed(error.error, slot))
         failure = HorncellError("upstream_error", message)
         if isinstance(error, OversizeError):
@@ -266,8 +281,15 @@ class Upstream:
     def _forget_decisions(self) -> None:
         self._decisions.clear()
 
-    def _set_problem(self, problem: str) -> None:
-        self.problem = problem
+    def _show_problem(self) -> None:
+        """Everybody reads it, so it tells nothing of any account's own credentials."""
+        problem = self.tools.problem
+        if "" in self._faults:
+            others = self.tools.lists.keys() - self._faults.keys()
+            subject = "For accounts without credentials of their own, it" if others else "It"
+            problem = f"{subject} {self._faults['']}"
+        elif self._faults:
+            problem = "It does not yet work with some accounts' own credentials. The log has the cause."
         if problem and not self._closed:
             self.mesh.problems[self.name] = problem
         elif not self._closed:

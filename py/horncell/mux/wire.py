@@ -12,6 +12,8 @@ from horncell.call import Json
 
 BURST_LINES = 64  # A chunk with more lines than this is a flood, and its sender is slowed down.
 FLOOD_SHARE = 0.2  # Of the event loop's time.
+# The Python SDK's and FastMCP's words, when a tool tries to ask its client that way in the modern era.
+NO_REQUESTS = "server-initiated requests"
 
 
 class WireError(Exception):
