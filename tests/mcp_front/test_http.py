@@ -1,7 +1,6 @@
 """Framing, headers, sessions and streams, as they are on the wire."""
 
 import json
-import time
 
 import pytest
 from hypothesis import given, settings
@@ -209,7 +208,7 @@ def test_sessions_are_bounded_and_expire_unless_in_use(tmp_path):
     def alive(client):
         return client.post(request("ping"))[0] == 200
 
-    with Server(tmp_path, settings="[mcp]\nsessions = 2\nsession_idle_seconds = 0.5") as server:
+    with Server(tmp_path, settings="[mcp]\nsessions = 2") as server:
         listener = Raw(server, "2025-11-25")
         with listener.open() as stream:
             oldest, newest = Raw(server, "2025-11-25"), Raw(server, "2025-11-25")
@@ -217,8 +216,9 @@ def test_sessions_are_bounded_and_expire_unless_in_use(tmp_path):
             with newest.open():
                 status, _, body = server.request("POST", "/mcp", request("initialize", protocolVersion="x"))
                 assert (status, json.loads(body)["error"]["data"]["limit"]) == (429, "mcp.sessions")
-            time.sleep(1.6)
-            assert (alive(listener), alive(newest)) == (True, False)
+            server.configure("[mcp]\nsession_idle_seconds = 0.01")
+            eventually(lambda: not alive(newest))
+            assert alive(listener)
 
             modern_client = Raw(server)
             with modern_client.open(modern("subscriptions/listen", notifications={})) as listening:

@@ -87,7 +87,31 @@ def test_an_approval_counts_only_as_the_answer_to_a_signed_round(theatre, tmp_pa
     assert list(asked["inputRequests"]) == ["approval"]
     assert not (tmp_path / "diary").exists()
     assert not retry(client, asked, APPROVE, **call)["result"]["isError"]
+    assert "already used" in retry(client, asked, APPROVE, **call)["error"]["message"]
     assert (tmp_path / "diary").read_text() == "started\n"
+
+
+@pytest.mark.parametrize(
+    ("elicit", "answer", "code"),
+    [
+        (True, APPROVE, None),
+        (True, {"action": "accept", "content": {"approve": "yes"}}, "approval_denied"),
+        (True, {"action": "cancel"}, "approval_required"),
+        (False, APPROVE, "approval_required"),
+    ],
+)
+def test_a_legacy_client_approves_only_with_a_clear_yes_on_a_trusted_token(
+    theatre, tmp_path, elicit, answer, code
+):
+    client, diary = Raw(theatre.account("legacy", elicit=elicit), "2025-11-25", ASKABLE), tmp_path / "diary"
+    with client.open(
+        client.message("tools/call", name="crm_delete_all", arguments={"diary": str(diary)})
+    ) as stream:
+        for event in events(stream):
+            if event.get("method") == "elicitation/create":
+                client.post({"jsonrpc": "2.0", "id": event["id"], "result": answer})
+    assert said(event["result"]).get("error", {}).get("code") == code
+    assert diary.exists() == (code is None)
 
 
 def test_time_spent_answering_does_not_promote_the_call(theatre):

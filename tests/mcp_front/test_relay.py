@@ -1,6 +1,7 @@
 """`horncell stdio`, line by line."""
 
 import json
+import socket
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -128,6 +129,26 @@ def test_a_restart_loses_only_the_open_call_and_never_repeats_it(tmp_path):
         )
         client.until(lambda message: message.get("method") == "notifications/resources/updated")
         assert diary.read_text() == "started\n"
+
+
+def test_a_call_made_while_the_server_stops_waits_for_the_next_one(tmp_path):
+    def refuses():
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", server.port))
+
+    with staged(tmp_path / "home") as server, piped(server) as client:
+        diary = tmp_path / "diary"
+        draining = client.send(
+            modern("tools/call", name="linger", arguments={"seconds": 2, "diary": str(diary)})
+        )
+        eventually(diary.exists)
+        server.process.terminate()
+        eventually(refuses)
+        try:
+            assert "result" in client.ask(modern("tools/call", name="search"))
+        finally:
+            server.command("stop")
+        assert [(each["id"], "result" in each) for each in client.passed_over] == [(draining["id"], True)]
 
 
 def test_the_relay_imports_nothing_heavy():

@@ -1,6 +1,7 @@
 """PyPI's datagrout-conduit, unmodified. Every URL that defaults to its hosted service is passed."""
 
 import asyncio
+import json
 
 import pytest
 from datagrout.conduit import Client, ConduitIdentity, OnrampOptions, extract_meta
@@ -56,9 +57,7 @@ async def test_perform_and_its_receipt(client):
     assert receipt.actual_credits == extract_meta(estimate).credit_estimate.estimated_total > 0
     assert (receipt.balance_before, receipt.balance_after) == (1000, 1000 - receipt.actual_credits)
     assert (await client.perform("shop.get_order", {"id": "missing"}))["error"]["code"] == "upstream_error"
-    assert (await client.perform("shop.get_order", {"id": "7"}, demux=True))["error"][
-        "code"
-    ] == "invalid_arguments"
+    assert '"total": 12' in json.dumps(await client.perform("shop.get_order", {"id": "7"}, demux=True))
 
 
 async def test_a_batch_keeps_its_order_and_each_outcome(client):

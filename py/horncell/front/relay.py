@@ -15,10 +15,21 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from horncell.errors import HorncellError
-from horncell.front.mcp.link import BROKEN, Exchange, Json, Link, as_object, decoded, in_thread, messages_of
+from horncell.front.mcp.link import (
+    BROKEN,
+    REOPEN_SECONDS,
+    Exchange,
+    Json,
+    Link,
+    as_object,
+    decoded,
+    in_thread,
+    messages_of,
+)
 from horncell.protocol import INTERNAL_ERROR, NAMED_BY, VERSION_KEY, encode_header
 
 DRAIN_SECONDS = 3.0  # For open requests to finish after the input has ended.
+STOPPING_SECONDS = 60.0  # For a server that takes no more connections to let go of its home.
 LOST = "The connection to horncell was lost. The request may or may not have run, and was not sent again."
 ABANDONED = "The input ended before the request did, so it is cancelled. It may have had its effect."
 
@@ -47,7 +58,7 @@ class Relay:
         self._open: set[Outgoing] = set()
         self._initialize = b""
         self._standing: dict[tuple[str, str], Json] = {}  # What a new session must be told again.
-        self._link = Link(*connect())
+        self._link = self._new_link()
 
     def take(self, line: bytes) -> None:
         """Send one line on. Lines leave in order; their responses come back as they are ready."""
@@ -99,7 +110,7 @@ class Relay:
         with self._linking:
             if self._link is failed or self._link.lost:
                 self._link.drop()
-                link = Link(*self._connect())
+                link = self._new_link()
                 try:
                     self._replay(link)
                 except BaseException:
@@ -107,6 +118,16 @@ class Relay:
                     raise
                 self._link = link
             return self._link
+
+    def _new_link(self) -> Link:
+        until = time.monotonic() + STOPPING_SECONDS
+        while True:
+            try:
+                return Link(*self._connect())
+            except (ConnectionError, HorncellError) as error:
+                if not isinstance(error.__cause__ or error, ConnectionError) or time.monotonic() > until:
+                    raise
+            time.sleep(REOPEN_SECONDS)
 
     def _replay(self, link: Link) -> None:
         if not self._initialize:

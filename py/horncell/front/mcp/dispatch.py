@@ -182,11 +182,7 @@ class Dispatcher:
             "_meta": {**results.meta_of(result), SERVER_KEY: SERVER_INFO},
         }
         if request.method in CACHEABLE and result["resultType"] == "complete":
-            return {
-                "ttlMs": 0,
-                **result,
-                "cacheScope": "private",
-            }  # Policy shapes every answer for its caller.
+            return {"ttlMs": 0, **result, "cacheScope": "private"}  # Policy shapes it for its caller.
         return result
 
     def _notified(self, client: Client, request: Request) -> None:
@@ -197,7 +193,7 @@ class Dispatcher:
             self.system[Mux].roots_changed(client.id)
 
     def _introduction(self, caller: Caller) -> Json:
-        ours = not any(tool.transparent for tool in self.system[Meshes].of(caller).tools.values())
+        ours = not any(tool.transparent for tool in self.system[Meshes].of(caller).listed().values())
         parts = (INSTRUCTIONS if ours else "", self.system[Mux].instructions(caller))
         instructions = "\n\n".join(filter(None, parts))
         return {"instructions": instructions} if instructions else {}

@@ -21,7 +21,7 @@ from horncell.protocol import LEGACY, LOG_LEVELS
 from horncell.system import System
 
 LARGEST_CAPABILITIES = 64 * 1024  # Bytes of JSON; a session keeps them.
-SWEEP_SECONDS = 60.0
+SWEEP_SECONDS = 1.0
 
 
 @section("mcp")
@@ -92,7 +92,7 @@ class Sessions:
             self._changes.watching(caller, client, lambda *told: client.push(notification(*told)))
         )
         self._accounts[caller.account][session.id] = session
-        self._sweeper = self._sweeper or self._system.every(min(SWEEP_SECONDS, self._idle), self._sweep)
+        self._sweeper = self._sweeper or self._system.every(SWEEP_SECONDS, self._sweep)
         return session
 
     def find(self, caller: Caller, session_id: str) -> Session | None:
@@ -117,10 +117,6 @@ class Sessions:
                 self.end(session)
         self._system.spawn(self._system[Mux].client_gone(client_id))
 
-    @property
-    def _idle(self) -> float:
-        return self._system.config[McpSettings].session_idle_seconds
-
     def _make_room(self, account: str) -> None:
         """Many clients never end their sessions, so the one idle for longest gives way."""
         sessions, most = self._accounts.setdefault(account, {}), self._system.config[McpSettings].sessions
@@ -136,7 +132,7 @@ class Sessions:
         await self._system[Mux].client_gone(session.client.id)
 
     async def _sweep(self) -> None:
-        now, idle = time.monotonic(), self._idle
+        now, idle = time.monotonic(), self._system.config[McpSettings].session_idle_seconds
         for session in [session for sessions in self._accounts.values() for session in sessions.values()]:
             if session.busy:
                 session.used = now
