@@ -10,6 +10,7 @@ from typer import Argument, Option
 
 from horncell.cli.options import HomeOption, Store
 from horncell.cli.reach import Json, reaching
+from horncell.cli.rerun import export_of, rerun
 from horncell.errors import HorncellError, invalid
 from horncell.evidence.reading import Ancestry, headline
 from horncell.home import Home
@@ -18,21 +19,31 @@ from horncell.home import Home
 def verify(
     certificate: Annotated[str, Argument(metavar="FILE_OR_ID", help="An exported certificate, or its id.")],
     key: Annotated[str | None, Option(help="The signer's public key in hex, if not this home's.")] = None,
-    save: Annotated[Path | None, Option(help="Export the certificate to this file.")] = None,
+    save: Annotated[Path | None, Option(help="Export it, with a chain's inputs, to this file.")] = None,
     home: HomeOption = None,
     store: Store = None,
 ) -> None:
-    """Check a certificate: a file offline, or an id with all that it is chained to."""
+    """Check a certificate: a file offline, or an id with its parents. A chain of refs is run again."""
     from horncell.evidence.signing import check_signature
 
     trusted = _trusted_key(key, home)
     if re.fullmatch(r"ctc_\w+", certificate) and not Path(certificate).exists():
         checked = _stored_chain(certificate, trusted, Home(home), store)
+        is_chain = checked[0]["kind"] == "chain"
+        text = export_of(certificate, Home(home), store) if is_chain else msgspec.json.encode(checked[0])
+        inputs = msgspec.json.decode(text).get("inputs")
     else:
-        checked = [_read(Path(certificate))]
+        text, signed, inputs = _read(Path(certificate))
+        checked = [signed]
         check_signature(checked[0], trusted)
     first, *chain = checked
-    print(f"Valid: {headline(first)} for {first['account']} at {first['issued_at']}, signed by {trusted}.")
+    about = f"{headline(first)} for {first['account']} at {first['issued_at']}, signed by {trusted}."
+    if inputs is not None and first["kind"] == "chain":
+        print(f"Running again {about}")
+        rerun(first["claims"], inputs)
+    print(f"Valid: {about}")
+    if inputs is None and first["kind"] == "chain":
+        print("  Only the signature is checked: the file holds no inputs to run the chain from.")
     for parent in chain:
         print(f"  Valid: {headline(parent)} at {parent['issued_at']}.")
     if first["parents"] and not chain:
@@ -41,7 +52,7 @@ def verify(
         print("  It says `validated: false`: the proof used a rule that has no certificate.")
     if save:
         try:
-            save.write_bytes(msgspec.json.encode(first))
+            save.write_bytes(text)
         except OSError as error:
             raise invalid(f"Cannot write {save}: {error.strerror}.") from error
 
@@ -86,7 +97,8 @@ def _stored_chain(name: str, key: str, home: Home, store: str | None) -> list[Js
     return chain
 
 
-def _read(path: Path) -> Json:
+def _read(path: Path) -> tuple[bytes, Json, Any]:
+    """The file, its certificate, and the inputs beside that of a chain."""
     try:
         data = path.read_bytes()
         certificate = msgspec.json.decode(data, type=Json)
@@ -97,10 +109,13 @@ def _read(path: Path) -> Json:
         ) from error
     except (msgspec.DecodeError, ValueError, RecursionError) as error:
         raise HorncellError("invalid_certificate", f"{path} is not a certificate: {error}.") from error
+    inputs = None
+    if certificate.keys() == {"certificate", "inputs"} and isinstance(certificate["certificate"], dict):
+        certificate, inputs = certificate["certificate"], certificate["inputs"] or {}
     if "signature" not in certificate:
         message = f"{path} has no signature. Export one with `horncell verify ID --save FILE`."
         raise HorncellError("invalid_certificate", message)
-    return certificate
+    return data, certificate, inputs
 
 
 def _refuse_repeats(pairs: list[tuple[str, Any]]) -> None:

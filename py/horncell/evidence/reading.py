@@ -55,5 +55,9 @@ def _indented(value: Any) -> str:
     """A caller's text stays in its column, so that it cannot pass for a field or steer a terminal."""
     items = value if isinstance(value, list) else [value]
     text = "\n".join(item if isinstance(item, str) else msgspec.json.encode(item).decode() for item in items)
-    printable = _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text.rstrip("\n")) if items else "none"
-    return printable.replace("\n", "\n" + " " * (LABEL_WIDTH + 3))
+    shown = printable(text.rstrip("\n")) if items else "none"
+    return shown.replace("\n", "\n" + " " * (LABEL_WIDTH + 3))
+
+
+def printable(text: str) -> str:
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)

@@ -5,51 +5,86 @@ import time
 
 import msgspec
 
+from horncell.call import Caller
+from horncell.errors import HorncellError
 from horncell.payloads import stored
 from horncell.payloads.holding import Held, Live, Origin
+from horncell.payloads.marks import rekeyed
 from horncell.payloads.outline import summary
+from horncell.payloads.payload import Payload
+from horncell.payloads.trails import SHARED, Input, Trail
 from horncell.payloads.work import compute
-from horncell.store.database import Database
+from horncell.system import System
 
 FATE_SECONDS = 86_400  # How long an expired ref can still say where it came from.
 _ONE = "WHERE account = ? AND ref = ?"
 
 
 class Durable:
-    def __init__(self, db: Database) -> None:
-        self._db = db
+    def __init__(self, system: System) -> None:
+        self._db = system.db
+        self._home = system.home
 
     async def write(self, account: str, held: Held, until: float) -> None:
-        renew = (
-            f"UPDATE refs SET expires = CASE WHEN expires > ? THEN expires ELSE ? END {_ONE} AND expires > ?"
-        )
-        if await self._db.execute(renew, until, until, account, held.ref, time.time()):
+        trail = msgspec.json.encode(held.derived)
+        renew = "UPDATE refs SET trail = ?, expires = CASE WHEN expires > ? THEN expires ELSE ? END"
+        if await self._db.execute(
+            f"{renew} {_ONE} AND expires > ?", trail, until, until, account, held.ref, time.time()
+        ):
             return
         await self.sweep()
         await self._db.execute(
-            "INSERT INTO refs VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (account, ref) DO UPDATE SET "
+            "INSERT INTO refs VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (account, ref) DO UPDATE SET "
             "created = excluded.created, expires = excluded.expires, origin = excluded.origin, "
-            "payload = excluded.payload",
+            "payload = excluded.payload, trail = excluded.trail",
             *(account, held.ref, held.created, until),
             *(msgspec.json.encode(part).decode() for part in (held.origin, summary(held.payload))),
             await compute(held.payload, stored.dumped, held.payload),
+            trail,
         )
 
     async def read(self, account: str, ref: str) -> Held | None:
-        """A live ref or a deliverable."""
+        """A live ref, or a deliverable of the account or shared with it."""
         if ref.startswith("del_"):
-            query = f"SELECT payload, server, created FROM deliverables {_ONE}"
+            query = f"SELECT payload, server, created, trail FROM deliverables {_ONE}"
             if not (row := await self._db.one(query, account, ref)):
-                return None
+                return await self._borrowed(account, ref)
             origin, expires = Origin("deliverables.get", {"ref": ref}, "", server=row[1]), float("inf")
         else:
-            query = f"SELECT payload, origin, created, expires FROM refs {_ONE} AND expires > ?"
+            query = f"SELECT payload, origin, created, trail, expires FROM refs {_ONE} AND expires > ?"
             if not (row := await self._db.one(query, account, ref, time.time())):
                 return None
-            origin, expires = _origin(row[1]), row[3]
-        payload = await asyncio.to_thread(lambda: stored.loaded(row[0]).measured())
-        payload.ref = ref
-        return Held(ref, payload, origin, row[2], expires)
+            origin, expires = _origin(row[1]), row[4]
+        trail: Trail | None = msgspec.json.decode(row[3], type=Trail | None)
+        return Held(ref, await _loaded(row[0], ref), origin, row[2], expires, derived=trail)
+
+    async def kept_input(self, caller: Caller, ref: str) -> Payload | None:
+        """An input of the chain of one of the caller's deliverables."""
+        row = await self._db.one(
+            "SELECT i.payload FROM deliverable_inputs i JOIN deliverables d ON d.ref = i.deliverable"
+            " WHERE i.ref = ? AND d.account = ? AND ? IN ('', d.server) LIMIT 1",
+            *(ref, caller.account, caller.server),
+        )
+        return await _loaded(row[0], ref) if row else None
+
+    async def _borrowed(self, account: str, ref: str) -> Held | None:
+        """The data alone: nothing says where it came from, and its placeholders lead nowhere."""
+        row = await self._db.one(
+            "SELECT CASE WHEN resolution = 'whole' THEN payload END, created"
+            " FROM shares JOIN deliverables ON ref = deliverable WHERE receiver = ? AND ref = ?",
+            *(account, ref),
+        )
+        if not row:
+            return None
+        if row[0] is None:
+            message = f"Only the shape of {ref} is shared with you. deliverables.get shows that."
+            raise HorncellError("forbidden", message)
+        data = (await _loaded(row[0], ref)).noting(integration="")
+        data = await compute(data, lambda: rekeyed(data, self._home.secret("shares"), ref).measured())
+        trail = Trail.starting(ref, Input("deliverables.share", "", SHARED))
+        return Held(
+            ref, data, Origin("deliverables.get", {"ref": ref}, ""), row[1], float("inf"), derived=trail
+        )
 
     async def origin(self, account: str, ref: str) -> Origin | None:
         row = await self._db.one(f"SELECT origin FROM refs {_ONE}", account, ref)
@@ -67,7 +102,11 @@ class Durable:
         due = f"SELECT 1 FROM refs WHERE ({spent}) OR expires <= ? LIMIT 1"
         if await self._db.one(due, now, now - FATE_SECONDS):
             await self._db.execute("DELETE FROM refs WHERE expires <= ?", now - FATE_SECONDS)
-            await self._db.execute(f"UPDATE refs SET payload = ? WHERE {spent}", b"", now)
+            await self._db.execute(f"UPDATE refs SET payload = ?, trail = ? WHERE {spent}", b"", b"", now)
+
+
+async def _loaded(blob: bytes, ref: str) -> Payload:
+    return await asyncio.to_thread(lambda: stored.loaded(blob).measured().noting(ref=ref))
 
 
 def _origin(text: str) -> Origin:

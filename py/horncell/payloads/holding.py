@@ -13,6 +13,7 @@ from horncell.call import Caller
 from horncell.config import Settings, section
 from horncell.errors import exceeded
 from horncell.payloads.payload import Payload
+from horncell.payloads.trails import NOT_PURE, Input, Trail
 
 REF = re.compile(r"rc_[0-9a-f]{16}|del_[0-9a-f]{23}")
 ENTRY_BYTES = 2_000  # What holding the smallest payload takes.
@@ -40,6 +41,7 @@ class Origin(msgspec.Struct, omit_defaults=True):
     execution_id: str
     inputs: list[str] = []
     server: str = ""
+    listed: bool = True  # False for inline data, which is held only so that a chain can be run again.
 
     def seen_by(self, caller: Caller) -> bool:
         """A named server's callers see its refs only, since another's results passed a different policy."""
@@ -62,6 +64,14 @@ class Held:
     created: float
     expires: float
     weight: int = 0
+    derived: Trail | None = None
+
+    @property
+    def trail(self) -> Trail:
+        origin = self.origin
+        return self.derived or Trail.starting(
+            self.ref, Input(origin.tool, origin.execution_id, NOT_PURE, origin.args)
+        )
 
 
 class Holding:
@@ -86,7 +96,7 @@ class Holding:
 
     def put(self, account: str, held: Held) -> None:
         """Hold `held`, whose ref the account does not hold yet."""
-        held.weight = _weight(held.payload)
+        held.weight = _weight(held.payload) + (held.derived.weight if held.derived else 0)
         if held.weight > self._cap:
             raise exceeded(
                 "refs.memory_mb",
@@ -101,6 +111,14 @@ class Holding:
         self._accounts.setdefault(account, OrderedDict())[held.ref] = held
         self._weights[account] += held.weight
         self._total += held.weight
+
+    def derive(self, account: str, held: Held, trail: Trail | None) -> None:
+        """Say anew how a held ref came about. Room for that is made when the next one is put."""
+        more = (trail.weight if trail else 0) - (held.derived.weight if held.derived else 0)
+        held.derived = trail
+        held.weight += more
+        self._weights[account] += more
+        self._total += more
 
     def live(self, account: str) -> list[Held]:
         now = time.time()

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from contextlib import suppress
 from dataclasses import replace
 from typing import Annotated, Any
 
@@ -20,13 +21,15 @@ from horncell.payloads.payload import Payload
 from horncell.payloads.redaction import Redactor
 from horncell.payloads.rendering import Wanted, inner_schema, rendered, wanted_by
 from horncell.payloads.results import cost_of, parsed
+from horncell.payloads.trails import INLINE, REDACTED, SHARED, Input, Loaded, Trail, loaded_among
 from horncell.payloads.work import compute
 from horncell.system import Service, System
-from horncell.tool import Args, doc
+from horncell.tool import BUILTIN, Args, doc
 
 ORIGIN_BYTES = 1_000
 CHAIN_LENGTH = 50
 SWEEP_SECONDS = 20
+NAMING_REFS = ("cache_ref", "ref", "payload")  # Arguments of an upstream that may mean a ref itself.
 
 
 class Source(Args):
@@ -44,7 +47,7 @@ class Refs(Service):
         super().__init__(system)
         self.settings = system.config[RefSettings]
         self._holding = Holding(self.settings)
-        self._durable = Durable(system.db)
+        self._durable = Durable(system)
         self._shared = not system.serving
 
     async def start(self) -> None:
@@ -62,9 +65,48 @@ class Refs(Service):
             origin = Origin(ctx.tool, abridged(ctx.args, ORIGIN_BYTES), ctx.execution_id, inputs, server)
             held = Held(ref, payload.noting(ref=ref, result=None), origin, now, expires)
             self._holding.put(account, held)
-        if self._shared:
-            await self._durable.write(account, held, held.expires)
+        if ctx.tool not in BUILTIN:  # Fresh from its source, whatever else once gave the same data.
+            self._holding.derive(account, held, None)
+        for data in loaded_among(ctx.inputs):
+            same = data.memo is payload.memo and not data.altered and (data.as_text or data.text is None)
+            if same and not held.derived:
+                self._holding.derive(account, held, data.trail)  # The tool passed its input on.
+        await self._write_through(account, held)
         return ref
+
+    async def derive(self, account: str, trail: Trail) -> None:
+        """Note how a ref that was just minted came about. Of several ways, the latest counts."""
+        if held := self._holding.get(account, trail.result):
+            self._holding.derive(account, held, trail)
+            await self._write_through(account, held)
+
+    async def trail_to(self, ctx: Context, data: Loaded) -> Trail:
+        """How the running call came by `data`. If no ref holds just that, an unlisted one now does."""
+        if data.trail and not data.altered:
+            return data.trail
+        account, server, now = ctx.caller.account, ctx.caller.server, time.time()
+        ref = f"rc_{await compute(data.whole, key_of, data.whole, f'{server} unlisted')}"
+        origin = Origin(ctx.tool, {}, ctx.execution_id, [], server, listed=False)
+        held = self._holding.get(account, ref) or Held(ref, data.whole.noting(ref=ref), origin, now, now)
+        held.expires = now + self.settings.ttl_seconds
+        with suppress(HorncellError):  # It is too large to hold, which certifying the chain will report.
+            if not held.weight:
+                self._holding.put(account, held)
+            await self._write_through(account, held)
+        why = INLINE if not data.trail else SHARED if data.trail.borrowed else REDACTED
+        return Trail.starting(ref, Input(ctx.tool, ctx.execution_id, why))
+
+    async def input_of(self, caller: Caller, ref: str) -> Payload | None:
+        """The data of a chain's input, while a ref or a deliverable still holds it."""
+        with suppress(HorncellError):
+            return (await self.held(caller, ref)).payload
+        return await self._durable.kept_input(caller, ref)
+
+    def alias(self, account: str, ref: str, payload: Payload) -> None:
+        """Hold data under the ref that it had in another gateway, to run that one's steps again."""
+        if not self._holding.get(account, ref):
+            origin, now = Origin("", {}, "", listed=False), time.time()
+            self._holding.put(account, Held(ref, payload.noting(ref=ref), origin, now, float("inf")))
 
     async def keep(self, account: str, ref: str, until: float) -> None:
         """Have a ref live in the store until then, whenever memory lets go of it."""
@@ -74,8 +116,7 @@ class Refs(Service):
     async def extend(self, account: str, held: Held) -> None:
         ttl, longest = self.settings.ttl_seconds, self.settings.max_ttl_seconds
         held.expires = max(held.expires, min(held.expires + ttl, time.time() + longest))
-        if self._shared:
-            await self._durable.write(account, held, held.expires)
+        await self._write_through(account, held)
 
     async def held(self, caller: Caller, ref: str) -> Held:
         """A ref as it is kept. What a caller may see of it comes from `get`."""
@@ -86,33 +127,47 @@ class Refs(Service):
 
     async def get(self, ctx: Context, ref: str) -> Payload:
         """What a ref holds, redacted for this caller, with text left as text. Appends to `ctx.inputs`."""
-        payload = (await self.held(ctx.caller, ref)).payload
-        ctx.inputs.append(payload := await self.system[Redactor].screen(ctx, payload))
+        held = await self.held(ctx.caller, ref)
+        payload = await self.system[Redactor].screen(ctx, held.payload)
+        altered = payload.memo is not held.payload.memo
+        how = {"given": ref, "whole": payload, "trail": held.trail, "altered": altered, "as_text": True}
+        ctx.inputs.append(Loaded.of(payload, **how))
         return payload
 
     async def load(self, ctx: Context, source: Source) -> Payload:
         """The data that a tool was given, parsed and redacted for this caller. Appends to `ctx.inputs`."""
-        given = source.payload
+        given, trail = source.payload, None
         if (given is None) == (source.cache_ref is None):
             raise invalid("Give one of `cache_ref`, the ref of an earlier result, and `payload`, the data.")
         if given is None or is_ref(given):
-            payload = (await self.held(ctx.caller, source.cache_ref or given or "")).payload
+            held = await self.held(ctx.caller, given := source.cache_ref or given or "")
+            payload, trail = held.payload, held.trail
         else:
             payload = Payload(text=given) if isinstance(given, str) else Payload(value=given)
+            if isinstance(given, dict):
+                payload.partial = await compute(payload, says_more, given)
         if payload.is_text:
             payload = await compute(cost_of(payload.text or ""), _opened, payload)
+        unscreened = payload.memo
         payload = await self.system[Redactor].screen(ctx, payload)
+        how = {"given": given, "whole": payload, "trail": trail, "altered": payload.memo is not unscreened}
         if source.path:
             payload = await compute(payload, _part, payload, source.path)
         elif isinstance(payload.value, dict):
             tables = await compute(payload, tables_in, payload.value)
             if tables[1:]:
                 ctx.dg["default_path"] = spelled(tables[0][0])
-        ctx.inputs.append(payload)
+        ctx.inputs.append(Loaded.of(payload, as_text=False, **how))
         return payload
 
     async def fill(self, ctx: Context, args: Json) -> Json:
         """An upstream tool's arguments, with each `{"cache_ref": ..., "as": ...}` replaced by its data."""
+        for name, value in args.items():
+            if is_ref(value) and name not in NAMING_REFS and await self.input_of(ctx.caller, value):
+                raise invalid(
+                    f"`{name}` is a ref, and {ctx.tool} would get only its name. To send its data, write "
+                    f'{{"cache_ref": "{value}", "as": "text"}} in its place, or "csv" or "json".'
+                )
         if b'"cache_ref"' not in msgspec.json.encode(args):
             return args
         tool = self.system[Meshes].of(ctx.caller).tools.get(ctx.tool)
@@ -146,7 +201,8 @@ class Refs(Service):
         def listed() -> list[Live]:
             both = [*(Live(h.ref, h.origin, h.created, h.expires, summary(h.payload)) for h in held), *kept]
             both.sort(key=lambda live: live.expires)
-            return [*{live.ref: live for live in both if live.origin.seen_by(caller)}.values()]
+            shown = (live for live in both if live.origin.listed and live.origin.seen_by(caller))
+            return [*{live.ref: live for live in shown}.values()]
 
         return await compute(len(held) * 100, listed)
 
@@ -159,6 +215,10 @@ class Refs(Service):
                 calls.append({"cache_ref": each, **msgspec.to_builtins(fate[0])})
                 refs.extend(earlier for earlier in dict.fromkeys(fate[0].inputs) if earlier not in refs)
         return calls
+
+    async def _write_through(self, account: str, held: Held) -> None:
+        if self._shared:
+            await self._durable.write(account, held, held.expires)
 
     async def _fetch(self, account: str, ref: str) -> Held | None:
         held = await self._durable.read(account, ref) if is_ref(ref) else None

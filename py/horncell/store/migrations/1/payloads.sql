@@ -6,6 +6,7 @@ CREATE TABLE refs (
     origin TEXT NOT NULL,
     outline TEXT NOT NULL,
     payload BYTEA NOT NULL,
+    trail BYTEA NOT NULL,
     PRIMARY KEY (account, ref)
 );
 CREATE INDEX refs_by_expiry ON refs (expires);
@@ -19,10 +20,27 @@ CREATE TABLE deliverables (
     searched TEXT NOT NULL,
     created DOUBLE PRECISION NOT NULL,
     sources TEXT NOT NULL,
+    trail BYTEA NOT NULL,
     bytes BIGINT NOT NULL,
     payload BYTEA NOT NULL
 );
 CREATE INDEX deliverables_by_account ON deliverables (account, created);
+-- The data that a deliverable's chain starts from.
+CREATE TABLE deliverable_inputs (
+    deliverable TEXT NOT NULL,
+    ref TEXT NOT NULL,
+    payload BYTEA NOT NULL,
+    PRIMARY KEY (deliverable, ref)
+);
+CREATE INDEX deliverable_inputs_by_ref ON deliverable_inputs (ref);
+CREATE TABLE shares (
+    deliverable TEXT NOT NULL,
+    receiver TEXT NOT NULL,
+    resolution TEXT NOT NULL,
+    shape TEXT NOT NULL,
+    PRIMARY KEY (deliverable, receiver)
+);
+CREATE INDEX shares_by_receiver ON shares (receiver);
 CREATE TABLE real_values (
     account TEXT NOT NULL,
     integration TEXT NOT NULL,
