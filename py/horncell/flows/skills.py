@@ -21,6 +21,7 @@ SUITE = "skills"
 HANDLE_SECONDS = 86_400
 MAX_SKILLS = 1_000  # Of one account.
 MAX_PLAN_BYTES = 2**20
+VERSIONS_KEPT = 20  # Earlier ones of a skill. Each is a row with no name, whose id is `ID@VERSION`.
 _COLUMNS = "skills (id, account, server, name, expires, body)"
 
 
@@ -34,6 +35,7 @@ class Skill(msgspec.Struct, kw_only=True, omit_defaults=True):
     id: str = ""
     name: str = ""
     owner: tuple[str, str] = ("", "")
+    version: int = 1
 
     @property
     def tool_name(self) -> str:
@@ -46,14 +48,15 @@ class Skill(msgspec.Struct, kw_only=True, omit_defaults=True):
         return {name: own["default"] for name, own in described if isinstance(own, dict) and "default" in own}
 
     def summary(self) -> Json:
-        named = {"skill_id": self.id, "name": self.name, "tool_name": f"{SUITE}.{self.name}"}
+        named: Json = {"skill_id": self.id, "name": self.name, "tool_name": f"{SUITE}.{self.name}"}
+        named |= {"version": self.version}
         return named | {"description": self.description, "effect": self.effect, "ctc_id": self.certificate}
 
 
 class Skills(Service):
     def __init__(self, system: System) -> None:
         super().__init__(system)
-        self._tools: dict[str, Tool] = {}  # By the id of their skill.
+        self._tools: dict[tuple[str, int], Tool] = {}  # By the id and version of their skill.
         self._refreshing = asyncio.Lock()
 
     async def start(self) -> None:
@@ -73,12 +76,17 @@ class Skills(Service):
 
     async def save(self, caller: Caller, skill: Skill) -> Skill:
         """Make it a tool, in place of the caller's skill of that name if there is one."""
+        if skill.version > 1:
+            return await self._revise(skill)
         skill.id, skill.owner = new_id("skill"), (caller.account, caller.server)
         skill.name = admit(skill.name, skill) or skill.id
         row = (skill.id, *skill.owner, skill.name, None, _encoded(skill))
 
         def write(tx: Transaction) -> None:
-            tx.execute("DELETE FROM skills WHERE account = ? AND server = ? AND name = ?", *row[1:4])
+            for (old,) in tx.rows(
+                "SELECT id FROM skills WHERE account = ? AND server = ? AND name = ?", *row[1:4]
+            ):
+                _remove(tx, old)
             if (
                 tx.rows("SELECT count(*) FROM skills WHERE account = ? AND name IS NOT NULL", row[1])[0][0]
                 >= MAX_SKILLS
@@ -112,19 +120,35 @@ class Skills(Service):
         return [msgspec.json.decode(body, type=Skill) for (body,) in rows]
 
     async def delete(self, skill: Skill) -> None:
-        await self.system.db.execute("DELETE FROM skills WHERE id = ?", skill.id)
+        await self.system.db.write(lambda tx: _remove(tx, skill.id))
         await self._refresh()
+
+    async def _revise(self, skill: Skill) -> Skill:
+        """Put `skill` in place of its version before, which is kept."""
+        body, before = _encoded(skill), skill.version - 1
+
+        def write(tx: Transaction) -> None:
+            old = tx.one("SELECT body FROM skills WHERE id = ?", skill.id)
+            revise = "UPDATE skills SET body = ?, version = ? WHERE id = ? AND version = ?"
+            if not (old and tx.execute(revise, body, skill.version, skill.id, before)):
+                raise HorncellError("conflict", "The skill was changed or deleted meanwhile. See skills.get.")
+            _insert(tx, [(f"{skill.id}@{before}", *skill.owner, None, None, old[0])])
+            tx.execute("DELETE FROM skills WHERE id = ?", f"{skill.id}@{before - VERSIONS_KEPT}")
+
+        await self.system.db.write(write)
+        await self._refresh()
+        return skill
 
     async def _tidy(self) -> None:
         await self.system.db.execute("DELETE FROM skills WHERE expires < ?", time.time())
         await self._refresh()
 
     async def _refresh(self) -> None:
-        def read(tx: Transaction) -> dict[str, Tool]:
+        def read(tx: Transaction) -> dict[tuple[str, int], Tool]:
             known, body = self._tools, "SELECT body FROM skills WHERE id = ?"
             return {
-                name: known.get(name) or _tool(msgspec.json.decode(tx.rows(body, name)[0][0], type=Skill))
-                for (name,) in tx.rows("SELECT id FROM skills WHERE name IS NOT NULL")
+                key: known.get(key) or _tool(msgspec.json.decode(tx.rows(body, key[0])[0][0], type=Skill))
+                for key in tx.rows("SELECT id, version FROM skills WHERE name IS NOT NULL")
             }
 
         async with self._refreshing:
@@ -147,13 +171,14 @@ def admit(name: str, skill: Skill) -> str:
 def _tool(skill: Skill) -> Tool:
     definition = {"description": skill.description or skill.name, "inputSchema": skill.input_schema}
     return Tool(
-        skill.tool_name, definition, partial(_invoke, skill.id), effect=skill.effect, owner=skill.owner
+        skill.tool_name, definition, partial(run_skill, skill.id), effect=skill.effect, owner=skill.owner
     )
 
 
-async def _invoke(skill_id: str, ctx: Context, args: Json) -> Result:
+async def run_skill(skill_id: str, ctx: Context, args: Json, *, confirm: bool = False) -> Result:
     """A skill's result is that of its last step."""
-    reply = await ctx.call("flow.into", {"skill_id": skill_id, "input_data": args, "lean": True})
+    run = {"skill_id": skill_id, "input_data": args, "lean": True, "confirm": confirm}
+    reply = await ctx.call("flow.into", run)
     ctx.dg |= {key: reply.dg[key] for key in ("ctc", "task_ref", "degraded") if key in reply.dg}
     if "run_id" in reply.body:
         ctx.dg["run_id"] = reply.body["run_id"]
@@ -167,6 +192,13 @@ def _encoded(skill: Skill) -> bytes:
         message = f"A plan that is kept has at most {MAX_PLAN_BYTES >> 20} MB. Pass its data as $input."
         raise exceeded("skill_bytes", message)
     return body
+
+
+def _remove(tx: Transaction, name: str) -> None:
+    """A skill with its earlier versions."""
+    for (version,) in tx.rows("DELETE FROM skills WHERE id = ? RETURNING version", name):
+        for earlier in range(max(version - VERSIONS_KEPT, 1), version):
+            tx.execute("DELETE FROM skills WHERE id = ?", f"{name}@{earlier}")
 
 
 def _insert(tx: Transaction, rows: list[Row]) -> None:

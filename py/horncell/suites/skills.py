@@ -3,6 +3,7 @@
 from typing import Annotated
 
 from horncell.call import Context, Json
+from horncell.errors import invalid
 from horncell.flows.skills import Skills
 from horncell.tool import Args, doc, tool
 
@@ -28,6 +29,8 @@ async def get(ctx: Context, args: Named) -> Json:
 @tool("skills.delete", effect="write", synonyms={"name": "skill_id"})
 async def delete(ctx: Context, args: Named) -> Json:
     """Delete a saved skill."""
+    if "@" in args.skill_id:
+        raise invalid("A skill is deleted with all its versions. Give its id alone.")
     skills = ctx.system[Skills]
     await skills.delete(skill := await skills.get(ctx.caller, args.skill_id))
     return {"deleted": skill.id}
