@@ -14,6 +14,11 @@ class Books(Server):
         super().__init__(home, *flags, upstreams=upstreams, **options)
         self._calls.touch()
 
+    def start(self):
+        super().start()
+        eventually(lambda: "problems" not in self.operator.call("discovery.summary"), 60)
+        return self
+
     def lines(self):
         return self._calls.read_text().splitlines()
 

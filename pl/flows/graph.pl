@@ -4,8 +4,9 @@
           ]).
 :- use_module(library(apply), [foldl/5, maplist/3]).
 :- use_module(library(assoc), [empty_assoc/1, get_assoc/3, list_to_assoc/2, put_assoc/4]).
-:- use_module(library(lists), [append/2, member/2, reverse/2]).
+:- use_module(library(lists), [append/2, append/3, member/2, reverse/2]).
 :- use_module(library(pairs), [group_pairs_by_key/2]).
+:- use_module(library(solution_sequences), [limit/2]).
 
 /** <module> A flow as a graph
 
@@ -14,13 +15,13 @@ A node is a dict with its `id`, its `place` in the plan, and `edges`, a list of 
 */
 
 %!  graph_faults(+Nodes:list(dict), -Faults:list) is det.
-%   Each fault is fault(Id, Check, Format-Arguments).
+%   Each fault is fault(Id, Check, Format-Arguments). Finding one may take a search, so there are at most 50.
 graph_faults(Nodes, Faults) :-
     maplist(keyed, Nodes, Keyed0),
     keysort(Keyed0, Keyed),
     group_pairs_by_key(Keyed, Grouped),
     list_to_assoc(Grouped, Index),
-    findall(Fault, graph_fault(Nodes, Grouped, Index, Fault), Faults).
+    findall(Fault, limit(50, graph_fault(Nodes, Grouped, Index, Fault)), Faults).
 
 keyed(Node, Id-Node) :-
     get_dict(id, Node, Id).
@@ -50,7 +51,8 @@ forward_fault(Id, Needed, Index, Check, Message) :-
     empty_assoc(Seen),
     (   way([[Needed, Id]], Id, Index, Seen, Backwards)
     ->  reverse(Backwards, Cycle),
-        atomic_list_concat(Cycle, ' -> ', Text),
+        ( length(Start, 8), append(Start, [_, _|_], Cycle) -> append(Start, ['...', Id], Shown) ; Shown = Cycle ),
+        atomic_list_concat(Shown, ' -> ', Text),
         Check = cycles,
         Message = "It is part of a cycle: ~w. Remove one of these references."-[Text]
     ;   Check = bindings,

@@ -4,9 +4,11 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from mcp import types
 
 from flow_support import Books, echo, note, results, step
 from harness import eventually
+from mcp_support import official
 
 
 @pytest.fixture(scope="module")
@@ -163,10 +165,13 @@ def test_runs_survive_a_kill_without_repeating_a_step(tmp_path):
     ]
     writing = [echo("e", log="looked"), note("w", "risky", wait_for="go"), echo("after", "$w.result.sent")]
     with Books(tmp_path) as books, ThreadPoolExecutor() as pool:
+        thrifty = books.account("thrifty", credits=1000)
+        counting = [step("c", "data.count", payload=[1]), note("w", "paid $c.result.count", wait_for="go")]
+        pool.submit(thrifty.send, "flow.into", plan=counting)
         held = waiting(books, step("del", "acme.delete_invoice", id="9"), note("n", "after 9"))
         for plan in (reading, writing):
             pool.submit(books.send, "flow.into", plan=plan)
-        eventually(lambda: books.did("reading") and books.did("sent risky"))
+        eventually(lambda: books.did("reading") and books.did("sent risky") and books.did("sent paid 1"))
         books.stop(kill=True)
         books.release("go")
         books.start()
@@ -182,6 +187,27 @@ def test_runs_survive_a_kill_without_repeating_a_step(tmp_path):
         books.reaches("completed", held["run_id"])
         once = ("sent first", "sent got 3000", "looked", "sent risky", "deleted 9", "sent after 9")
         assert [books.did(line) for line in once] == [1] * 6
+        [account] = [
+            a for a in books.operator.call("operator.accounts")["accounts"] if a["account"] == "thrifty"
+        ]
+        assert account["remaining"] + account["spent"] == 1000
 
         books.configure("[runs]\nmost_kept = 1")
         assert books.restart().call("runs.list")["total"] == 1
+
+
+@pytest.mark.parametrize("mode", ["legacy", "auto"])
+async def test_feedback_is_elicited_from_an_mcp_client(books, mode):
+    async def elicit(context, params):
+        return types.ElicitResult(action="accept", content={"to": mode})
+
+    plan = [
+        note("w", f"asking {mode}"),
+        step("ask", "flow.request-feedback", missing_fields=["to"]),
+        note("n", "for $ask.result.to"),
+    ]
+    async with official(books, "http", mode, elicitation_callback=elicit) as client:
+        reply = await client.call_tool(
+            "discovery_perform", {"tool_name": "flow.into", "args": {"plan": plan}}
+        )
+    assert not reply.is_error and books.did(f"sent asking {mode}") == books.did(f"sent for {mode}") == 1

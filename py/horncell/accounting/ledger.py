@@ -24,6 +24,8 @@ SETTLED = (
     "ON CONFLICT (id) DO UPDATE SET status = excluded.status, seconds = excluded.seconds,"
     " charged = excluded.charged, premium = excluded.premium"
 )
+RIDE_SECONDS = 0.1  # The longest that an entry waits for another to be committed with.
+AMPLE = 10  # An advance is at most one such part of the balance, so that it makes no other call go short.
 
 
 @section("ledger")
@@ -40,6 +42,7 @@ class Entry:
     seconds: float = 0
     charged: int = 0
     premium: int = 0
+    advanced: bool = False  # Its row holds an advance, beside what it reserved itself.
 
 
 @dataclass(slots=True)
@@ -57,6 +60,8 @@ class Ledger(Service):
         self._node = system[Node].id
         self._balances = system[Accounts].balances
         self._last: asyncio.Future[dict[str, int | None]] | None = None
+        self._riding: list[Entry] = []
+        self._advances: dict[str, int] = {}  # What is left of each, by the execution that holds it.
 
     async def start(self) -> None:
         await self.system.db.write(self._tidy)
@@ -64,11 +69,32 @@ class Ledger(Service):
 
     async def reserve(self, entry: Entry, credits: int, quotas: list[Json], *, intent: bool) -> bool:
         """Take the credits and one of each quota; False if the budget is short. An `intent` is durable."""
+        parent = entry.ctx.caller.parent or ""
+        if _rides(entry) and not quotas and self._advances.get(parent, -1) >= credits:
+            self._advances[parent] -= credits
+            entry.reserved = 0  # It is charged to the balance, to which the whole advance returns.
+            return True
         claim = _Claim(entry, credits, quotas)
         self._balances.update(await self.system.db.gathered(self._reserve, claim, durable=intent))
         if claim.refusal:
             raise claim.refusal
         return claim.met
+
+    async def advance(self, ctx: Context, credits: int) -> None:
+        """Hold `credits` until the running call settles. Nested calls with no effect draw on them."""
+        account = ctx.caller.account
+        if not credits or (self._balances.get(account) or 0) < credits * AMPLE:
+            return
+
+        def take(tx: Transaction) -> int | None:
+            if (balance := _adjust(tx, account, 0, 0)) is None or balance < credits * AMPLE:
+                return None
+            hold = "UPDATE executions SET reserved = reserved + ? WHERE id = ? AND reserved IS NOT NULL"
+            return _adjust(tx, account, -credits, 0) if tx.execute(hold, credits, ctx.execution_id) else None
+
+        self._advances[ctx.execution_id] = 0
+        if (balance := await self.system.db.write(take, durable=False)) is not None:
+            self._balances[account], self._advances[ctx.execution_id] = balance, credits
 
     def _reserve(self, tx: Transaction, claims: list[_Claim]) -> dict[str, int | None]:
         accounts = sorted({claim.entry.ctx.caller.account for claim in claims})
@@ -88,14 +114,32 @@ class Ledger(Service):
     async def settle(self, entry: Entry) -> None:
         """Record the outcome, and return what was reserved but not charged.
 
-        Entries commit in order, so a nested call with no effect leaves the waiting to the call around it.
+        A nested call with no effect is committed with the next entry, at the latest that of its caller.
         """
-        ctx, entry.seconds = entry.ctx, time.time() - entry.started
-        self._last = written = self.system.db.gathered(self._settle, entry)
-        if not (ctx.caller.depth and ctx.effect == "none"):
-            self._balances.update(await written)
+        entry.seconds = time.time() - entry.started
+        entry.advanced = self._advances.pop(entry.ctx.execution_id, None) is not None
+        self._riding.append(entry)
+        if not _rides(entry):
+            self._balances.update(await self._commit())
+        elif len(self._riding) == 1:
+            asyncio.get_running_loop().call_later(RIDE_SECONDS, self._commit_riders, self._riding)
 
-    def _settle(self, tx: Transaction, entries: list[Entry]) -> dict[str, int | None]:
+    def _commit(self) -> asyncio.Future[dict[str, int | None]]:
+        entries, self._riding = self._riding, []
+        self._last = self.system.db.gathered(self._settle, entries)
+        return self._last
+
+    def _commit_riders(self, riders: list[Entry]) -> None:
+        if riders and riders is self._riding:
+            self._commit()
+
+    def _settle(self, tx: Transaction, groups: list[list[Entry]]) -> dict[str, int | None]:
+        entries = [entry for group in groups for entry in group]
+        for entry in entries:
+            if entry.advanced and entry.reserved is not None:
+                [(entry.reserved,)] = tx.rows(
+                    "SELECT reserved FROM executions WHERE id = ?", entry.ctx.execution_id
+                )
         tx.insert(COLUMNS, [self._row(entry) for entry in entries], SETTLED)
         spent, returned = Counter[str](), Counter[str]()
         for entry in entries:
@@ -134,6 +178,7 @@ class Ledger(Service):
 
     async def history(self, account: str, seconds: float) -> list[list[object]]:
         """For each tool that the account called lately: its name, its successes, and their charge."""
+        self._commit_riders(self._riding)
         if self._last:
             await asyncio.wait([self._last])
         rows = await self.system.db.rows(
@@ -143,6 +188,10 @@ class Ledger(Service):
             time.time() - seconds,
         )
         return [list(row) for row in rows]
+
+
+def _rides(entry: Entry) -> bool:
+    return bool(entry.ctx.caller.depth) and entry.ctx.effect == "none"
 
 
 def _adjust(tx: Transaction, account: str, returned: int, spent: int) -> int | None:

@@ -20,6 +20,7 @@ from horncell.tool import Effect, Tool
 
 CHECKS = ("cycles", "bindings", "types", "policy", "budget", "credentials")
 FAULTS_SHOWN = 50
+ABSENT_SHOWN = 10  # Each is compared with the name of every tool.
 LITERAL_BYTES = 2048  # Policy sees a longer argument only when its step runs.
 BYTES_PER_NODE = 500  # What checking a node counts as, for `compute`.
 _TYPES = {str: "string", bool: "boolean", int: "integer", float: "number", list: "array", dict: "object"}
@@ -72,12 +73,13 @@ async def check(
     }
     if any(each.source in typed for node in typed.values() for each in node.bindings):
         await ctx.system[Types].ready(mesh)
+    absent = sorted(name for name, tool in tools.items() if not tool)
     balance = ctx.system[Accounts].balances.get(ctx.caller.account)
     caller = caller_facts(ctx.caller) | {"balance": "unlimited" if balance is None else balance}
     flow = {
         "caller": caller | {"depth": ctx.caller.depth + 1},
         "contracts": {name: _contract(tool, mesh) for name, tool in known.items()}
-        | {name: _absence(ctx, mesh, name) for name, tool in tools.items() if not tool},
+        | {name: _absence(ctx, mesh, name) for name in absent[:ABSENT_SHOWN]},
         "inputs": "any" if inputs is None else list(inputs),
         "unconfirmed": list(unconfirmed),
     }
@@ -121,7 +123,7 @@ def _is_input(value: Any) -> bool:
 def _refusal(faults: list[Json]) -> HorncellError:
     shown = faults[:FAULTS_SHOWN]
     lines = [f"Step {f['step']}: {f['message']}" if f["step"] else f["message"] for f in shown]
-    more = [f"And {len(faults) - len(shown)} more."] if faults[len(shown) :] else []
+    more = ["There are more."] if faults[len(shown) :] else []
     message = " ".join(["The flow is refused, and no step ran.", *lines, *more])
     return HorncellError(faults[0]["code"], message, faults=shown, outcome="not_run")
 

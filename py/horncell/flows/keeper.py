@@ -20,6 +20,7 @@ from horncell.system import Service, System, log
 WATCH_SECONDS = 0.2
 SWEEP_SECONDS = 60
 AT_ONCE = 32
+PATIENCE_SECONDS = (1, 2, 5, 10, 30, 60, 120)  # Between tries, while an upstream that it needs is down.
 _HELD = "SELECT 1 FROM tasks WHERE tasks.id = task AND tasks.status IN ('held', 'working')"
 _ANSWERED = (
     f"EXISTS (SELECT 1 FROM run_nodes WHERE run = runs.id AND task IS NOT NULL AND NOT EXISTS ({_HELD}))"
@@ -71,7 +72,7 @@ class Keeper(Service):
                 self.system.spawn(self._resume(head))
 
     async def _resume(self, head: Head) -> None:
-        db, door = self.system.db, self.system.door
+        db = self.system.db
         try:
             if not (
                 row := await db.one("SELECT request FROM runs WHERE id = ? AND request IS NOT NULL", head.id)
@@ -81,13 +82,21 @@ class Keeper(Service):
             self._meshes[head.id] = request.sources.name
             if request.sources.name not in self.system[Meshes].open:
                 return
-            try:
-                caller = replace(await door.revive(request.caller, request.sources), client=KEEPER)
-                error = (await door.call(caller, "runs.resume", {"run_id": head.id, "timeout": 0})).error
-            except HorncellError as refusal:
-                error = refusal
+            error = await self._try(head, request)
+            for pause in PATIENCE_SECONDS:
+                if error and error.code == "upstream_error" and "faults" in error.details:
+                    await asyncio.sleep(pause)
+                    error = await self._try(head, request)
             untouched = "UPDATE runs SET status = 'interrupted', detached = 1 WHERE id = ? AND updated = ?"
             if error and await db.execute(untouched, head.id, head.updated):
                 log.warning("%s could not go on by itself: %s", head.id, error.message)
         finally:
             self._resuming.discard(head.id)
+
+    async def _try(self, head: Head, request: Request) -> HorncellError | None:
+        door = self.system.door
+        try:
+            caller = replace(await door.revive(request.caller, request.sources), client=KEEPER)
+        except HorncellError as error:
+            return error
+        return (await door.call(caller, "runs.resume", {"run_id": head.id, "timeout": 0})).error

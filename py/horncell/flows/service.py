@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from horncell.accounting.ledger import Ledger
 from horncell.accounting.node import Node
 from horncell.call import Context, Json, Reply
 from horncell.catalog.mesh import Meshes
@@ -206,6 +207,7 @@ class Flows(Service):
         head = run.head
         self._running[head.id] = run
         try:
+            await self.system[Ledger].advance(run.ctx, run.checked.estimate)
             await run.drive()
             reply = await self._conclude(run)
         except BaseException as error:

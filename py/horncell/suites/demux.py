@@ -54,7 +54,11 @@ async def demux(ctx: Context, args: Demux) -> Json:
 
     results = await asyncio.gather(*map(call, targets))
     failed = sum("error" in each for each in results)
-    partial = failed or any(each["result"].get("partial") is True for each in results)
-    return {"results": results, "count": len(results), "failed": failed} | (
-        {"partial": True} if partial else {}
-    )
+    body: Json = {"results": results, "count": len(results), "failed": failed}
+    serving = {each.integration for each in mesh.tools.values()}
+    if unreached := [
+        name for name in mesh.problems_of(ctx.caller) if "." not in name and name not in serving
+    ]:
+        body["unavailable"] = unreached
+    partial = failed or unreached or any(each["result"].get("partial") is True for each in results)
+    return body | {"partial": True} if partial else body
