@@ -126,6 +126,13 @@ def test_a_write_that_was_not_asked_for_is_not_planned(office, rest):
     assert tools_of(best(office, goal=f"List the leads{rest}")) == ["list_leads"]
 
 
+def test_no_arbitrary_row_fills_a_hole(office):
+    plan = best(office, goal="Create an invoice for $5")
+    assert tools_of(plan) == ["get_lead", "focus", "create_invoice"]
+    assert [hole["name"] for hole in plan["needed"]] == ["address"]
+    assert tools_of(best(office, goal="Get the milestone")) == ["get_milestone"]
+
+
 def test_a_batch_answers_each_goal(office):
     results = office.call("discovery.plan", goals=["List the leads", "zzz qqq"], lean=True)["results"]
     assert tools_of(results[0]["plans"][0]) == ["list_leads"]

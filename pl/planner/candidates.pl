@@ -72,8 +72,7 @@ agreement(Action, Tool, Agreement) :-
     ->  ( Action == find -> Agreement = 0 ; Agreement = 1 )
     ;   memberchk('', [Action, Tool.action])
     ->  Agreement = 0
-    ;   Action == find,
-        Tool.action == calculate
+    ;   memberchk(Action-Tool.action, [find-calculate, create-book, book-create])
     ->  Agreement = 0
     ;   Agreement = -1
     ).

@@ -144,12 +144,16 @@ supplied(Scene, Depth, Tool, Draft0, Draft) :-
     holes(Arguments, Holes),
     (   member(Input-hole, Arguments),
         Input.basis == declared,
-        typed_route(Scene, Input.type, Draft0, Draft1)
+        typed_route(Scene, Input.type, Draft0, Draft1),
+        added(Scene, Tool, Draft1, draft(_, _, _, Routed)),
+        \+ arbitrary(Draft0, Routed)
     ->  supplied(Scene, Depth, Tool, Draft1, Draft)
     ;   Depth > 0,
         findall(Score-Draft1,
                 ( looked_up(Scene, Depth, Tool, Arguments, Draft0, Draft1),
-                  added(Scene, Tool, Draft1, draft(Score, _, _, [step(_, _, Better)|_])),
+                  added(Scene, Tool, Draft1, draft(Score, _, _, Longer)),
+                  \+ arbitrary(Draft0, Longer),
+                  Longer = [step(_, _, Better)|_],
                   holes(Better, Fewer),
                   Fewer < Holes
                 ),
@@ -161,6 +165,15 @@ supplied(Scene, Depth, Tool, Draft0, Draft) :-
     ;   Draft = Plain
     ).
 
+%   A step takes the first row of a list that nobody asked for and that nothing narrows.
+arbitrary(draft(_, _, _, Asked), Steps) :-
+    append(Added, Asked, Steps),
+    member(step(_, _, Arguments), Added),
+    member(_-link(Number, Output, _), Arguments),
+    memberchk(0, Output.path),
+    memberchk(step(Number, _, Narrowing), Added),
+    forall(member(_-Source, Narrowing), Source == hole).
+
 holes(Arguments, Count) :-
     aggregate_all(count, member(_-hole, Arguments), Count).
 
@@ -171,7 +184,8 @@ typed_route(Scene, Type, Draft0, Draft) :-
     ( Scene.budget == unlimited -> Budget = unlimited ; Budget is Scene.budget - Credits ),
     \+ memberchk(Type, Have),
     Effort is Scene.effort // 50,
-    routes(Scene.put(_{k: 1, budget: Budget, effort: Effort}), Have, [Type], [Route], _),
+    routes(Scene.put(_{k: 3, budget: Budget, effort: Effort}), Have, [Type], Routes, _),
+    member(Route, Routes),
     \+ ( member(Operator, Route), usable(Scene, Operator, Tool), Tool.effect == delete ),
     foldl(routed(Scene), Route, Draft0, draft(_, Spent, Used, Longer)),
     arg(1, Draft0, Score),
@@ -207,7 +221,7 @@ looked_up(Scene, Depth, Tool, Arguments, draft(Score0, Credits, Used, Steps), Dr
     weighed(Scene, [producer- -1], Cost),
     Score is Score0 + Cost + Promise,
     Shallower is Depth - 1,
-    supplied(Scene.put(asked, false), Shallower, Lookup, draft(Score, Credits, Used, Steps), Draft).
+    supplied(Scene.put(_{asked: false, serves: Tool.title}), Shallower, Lookup, draft(Score, Credits, Used, Steps), Draft).
 
 %   A lookup must make what is missing, and not merely repeat what it was given. Or else the clause mentions
 %   its result, as in "translate the latest headlines".

@@ -51,6 +51,7 @@ searched(Token, Word) :-
         Word = Token.kind
     ).
 
+%   Things to find are on a par, so any may be the main request's. Any other verb is about its first object.
 clause_requests(Clause, [Main|Asides], Number-Said0, Next-Said) :-
     Next is Number + 1,
     stems(Clause, Stems),
@@ -72,11 +73,12 @@ clause_requests(Clause, [Main|Asides], Number-Said0, Next-Said) :-
     request(Shared, Kind, Clause, Main),
     split(item_break, Clause, Items0),
     include(names_a_thing, Items0, Items),
-    (   Items = [_, _|_],
+    (   Items = [_, Second|More],
         length(Items, Count),
         most_asides(Most),
         Count =< Most
-    ->  maplist(request(Shared, aside), Items, Asides)
+    ->  ( memberchk(Action, [find, '']) -> Others = Items ; Others = [Second|More] ),
+        maplist(request(Shared, aside), Others, Asides)
     ;   Asides = []
     ).
 

@@ -4,7 +4,7 @@
             core_type/2                 % ?Kind, ?Type
           ]).
 :- use_module(library(apply), [foldl/4, maplist/3]).
-:- use_module(library(lists), [append/3, last/2, member/2]).
+:- use_module(library(lists), [append/2, append/3, last/2, member/2]).
 :- use_module('../types/english').
 
 /** <module> Which of a goal's values could fill an argument
@@ -88,7 +88,8 @@ free_offer(Scene, Tool, Input, offer(Score, Places, value(Value, Whose))) :-
 free_offer(Scene, Tool, Input, offer(0.35, [topic], value(Topic, own))) :-
     Input.role == query,
     Input.kind == string,
-    findall(Word, ( member(Token, Scene.request.around), topic_word(Tool, Token), Word = Token.text ), Words),
+    append([Tool.title, Tool.about, Scene.get(serves, [])], Known),
+    findall(Word, ( member(Token, Scene.request.around), topic_word(Known, Token), Word = Token.text ), Words),
     Words \== [],
     atomic_list_concat(Words, ' ', Topic).
 free_offer(Scene, _, Input, offer(1, [], value(@(Truth), own))) :-
@@ -105,11 +106,12 @@ free_offer(Scene, _, Input, offer(1, [], value(@(Truth), own))) :-
     ;   Truth = true
     ).
 
-topic_word(Tool, Token) :-
+%   A word that describes neither the tool nor the one that it looks something up for.
+topic_word(Known, Token) :-
     memberchk(Token.kind, [word, code]),
     \+ function_word(Token.word),
     \+ verb(Token.word),
-    \+ ( member(Stem, Token.stems), ( memberchk(Stem, Tool.title) ; memberchk(Stem, Tool.about) ) ).
+    \+ ( member(Stem, Token.stems), memberchk(Stem, Known) ).
 
 %   fit(+Notation, +Kind, +Role, +Literal, -Fit)
 fit(series, Kind, _, _, 1) :-
