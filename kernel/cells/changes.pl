@@ -1,14 +1,18 @@
 :- module(cell_changes, [change/3]).    % +Cell, +Operation, -Reply
+:- use_module(library(apply), [maplist/2]).
 :- use_module(library(lists), [member/2]).
 :- use_module(admission, [head_refusal/2]).
 :- use_module(allowed, [allow_list_hash/1, allowed/3]).
 :- use_module(clauses,
-              [add_record/2, clear_cell/1, reads_back/2, remove_record/3, settle/2, stored_record/3, write_record/2]).
+              [ add_record/2, clear_cell/1, reads_back/2, remove_record/3, settle/2, stored_record/3,
+                write_record/2
+              ]).
 :- use_module(json, [json_values/2, term_text/3]).
 :- use_module(limits, [refuse/2, stop/1]).
 :- use_module(predicates, [cell_clause/4, declared/5, defined/3, goal_parts/3, rule/4, version/2]).
 :- use_module(proof, [fired/2, pattern_goal/3, query/4]).
-:- use_module(source, [declarations/3, goal_term/2, locating/2, must_be_admitted/3, plain_clause/3, source_term/2]).
+:- use_module(source,
+              [declarations/3, goal_term/2, locating/2, must_be_admitted/3, plain_clause/3, source_term/2]).
 
 /** <module> The operations of a write
 
@@ -98,7 +102,11 @@ add_rows([[Predicate|Jsons]|Rows], Cell, Id, Last, Previous, Indicators0) :-
 
 %   Succeeds once for each rule or declaration. Bodies are judged when all that the text defines is there.
 add_term(read(Term, Names, Positions, _), Lenient, Skipped, Cell, Next, Rule) :-
-    (   \+ reads_back(r(0, Term), Names)
+    (   Skipped == [],
+        flat_fact(Term, Cell)
+    ->  add(f(_, Term), [], Cell, Next),
+        fail
+    ;   \+ reads_back(r(0, Term), Names)
     ->  refuse(Term, unwritable)
     ;   ( subsumes_term((:- _), Term) ; subsumes_term((?- _), Term) )
     ->  arg(1, Term, Directive),
@@ -118,6 +126,14 @@ add_term(read(Term, Names, Positions, _), Lenient, Skipped, Cell, Next, Rule) :-
             Rule = rule(Body, Term, Names, Positions)
         )
     ).
+
+%   Most of a large text is such facts, whose predicate has been judged and which hide nothing to expand.
+flat_fact(Term, Cell) :-
+    goal_parts(Term, Name, Arguments),
+    maplist(atomic, Arguments),
+    length(Arguments, Arity),
+    defined(Cell, Name, Arity),
+    !.
 
 skipped(dynamic(Name/Arity), Skipped) :-
     Skipped \== [],

@@ -164,11 +164,10 @@ stored_record(Lines, Record, Names) :-
 write_record(Record, Names) :-
     (   ground(Record)
     ->  quoting(Quoting),
-        write_term(Record, Quoting)
+        write_term(Record, [fullstop(true), nl(true)|Quoting])
     ;   term_text(Record, Names, Text),
-        write(Text)
-    ),
-    write('.\n').
+        format("~s.~n", [Text])
+    ).
 
 %!  reads_back(+Record, +Names:list) is semidet.
 %   A line that did not would keep its cell from ever being loaded again.

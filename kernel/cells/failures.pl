@@ -65,12 +65,14 @@ refusal(Goal, Line, Why, _{code: rule_refused, message: Message, goal: Goal, lin
     ).
 
 reason(not_allowed, "it is not on the allow-list. If it is a predicate of your own, declare it with `:- dynamic`").
-reason(writes, "a proof does not change its cell. Use logic.assert or logic.forget, from a rule through call_tool/3").
+reason(writes,
+       "a proof does not change its cell. Use logic.assert or logic.forget, from a rule through call_tool/3").
 reason(prints, "a proof has no output. Bind a variable, for example with format(atom(Text), ...)").
 reason(qualified, "a module-qualified name could reach outside the cell").
 reason(consult, "a list as a goal would load a file").
 reason(not_callable, "it is not a goal or a head").
-reason(redefines, "a cell cannot define a control construct, an ISO built-in, call_tool/3 or a hook of the loader").
+reason(redefines,
+       "a cell cannot define a control construct, an ISO built-in, call_tool/3 or a hook of the loader").
 reason(directive, "the directives are dynamic, table, discontiguous and use_module of an allowed library").
 reason(declaration, "a declaration takes name/arity, or for table a head of modes such as cost(_, min)").
 reason(grammar, "it is not a valid grammar rule").
@@ -96,7 +98,8 @@ exceeded(Name, _{code: limit_exceeded, message: Message, limit: Name}) :-
     advice(Name, Advice),
     format(string(Message), "The limit ~w (~D) was exceeded. ~w", [Name, Value, Advice]).
 
-advice(stack_bytes, "If a rule recurses through cyclic data or on its left, declare it `:- table name/arity.`") :- !.
+advice(stack_bytes,
+       "If a rule recurses through cyclic data or on its left, declare it `:- table name/arity.`") :- !.
 advice(table_bytes, "Recursion on the left, as in `p(X, Z) :- p(X, Y), edge(Y, Z)`, needs fewer tables.") :- !.
 advice(reply_characters, "Ask for fewer answers, or aggregate in the goal.") :- !.
 advice(_, "Work with smaller terms; a cyclic one has no end.").

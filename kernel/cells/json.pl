@@ -151,16 +151,22 @@ term_text(Term, Text) :-
 
 term_text(Term0, Names0, Text) :-
     must_be_small(Term0),
-    copy_term_nat(Term0-Names0, Term-Given),
+    (   ground(Term0)
+    ->  Term-Names = Term0-[]
+    ;   copy_term_nat(Term0-Names0, Term-Given),
+        all_names(Term, Given, Names)
+    ),
+    quoting(Quoting),
+    format(string(Text), "~W", [Term, [spacing(next_argument), variable_names(Names)|Quoting]]).
+
+all_names(Term, Given, Names) :-
     term_variables(Term, Variables),
     term_singletons(Term, Singletons),
     copy_term(Variables-Singletons-Given, Labels-Lone-Labelled),
     maplist(label, Labelled),
     maplist(label_lone, Lone),
     foldl(label_repeated(Given), Labels, 1, _),
-    maplist(binding, Labels, Variables, Names),
-    quoting(Quoting),
-    format(string(Text), "~W", [Term, [spacing(next_argument), variable_names(Names)|Quoting]]).
+    maplist(binding, Labels, Variables, Names).
 
 %!  quoting(-Options:list) is det.
 %   The write options for text that reads back. Prolog cannot read some of its own `\x` escapes.

@@ -14,6 +14,8 @@ Whatever ends a proof from outside is thrown as `'$stop'(Why)`, which a rule
 can neither catch nor throw.
 */
 
+:- set_prolog_flag(optimise, true).
+
 %!  limit(?Name:atom, ?Value:integer) is nondet.
 limit(stack_bytes,      268_435_456).
 limit(table_bytes,      268_435_456).
@@ -91,8 +93,9 @@ spend_compound(Term, Depth, Size0, Size) :-
 
 spend_arguments([], _, Size, Size).
 spend_arguments([Term|Terms], Depth, Size0, Size) :-
-    (   succ(Inner, Depth)
-    ->  spend(Term, Inner, Size0, Size1),
+    (   Depth > 0
+    ->  Inner is Depth - 1,
+        spend(Term, Inner, Size0, Size1),
         spend_arguments(Terms, Depth, Size1, Size)
     ;   exceed(term_depth)
     ).

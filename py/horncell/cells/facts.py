@@ -8,7 +8,7 @@ from typing import Any
 
 from horncell.call import Json
 from horncell.cells.ops import Pattern
-from horncell.errors import did_you_mean, invalid
+from horncell.errors import HorncellError, did_you_mean, invalid
 from horncell.lazy import pl
 from horncell.readers.records import records_of
 
@@ -31,18 +31,18 @@ class TypedFacts:
 
     def __iter__(self) -> Iterator[list[Any]]:
         for place, fact in enumerate(self.facts):
-            if "args" in fact:
-                yield _untyped(fact, f"facts[{place}]")
-                continue
-            kind = _kind(fact, f"facts[{place}]")
-            fields = FIELDS[kind]
-            extra = fact.get("attributes") if kind == "entity" else None
             try:
-                row = [kind, *map(fact.__getitem__, fields)]
-            except KeyError:
-                row = []
-            if not row or len(fact) != len(fields) + ("type" in fact) + isinstance(extra, dict):
-                raise invalid(_wrong_fields(fact, kind, f"facts[{place}]"))
+                kind = _kind(fact)
+                if kind is None:
+                    yield _untyped(fact)
+                    continue
+                extra = fact.get("attributes") if kind == "entity" else None
+                fields = FIELDS[kind]
+                row = [kind, *[fact[field] for field in fields if field in fact]]
+                if not len(row) - 1 == len(fields) == len(fact) - ("type" in fact) - (type(extra) is dict):
+                    raise _wrong_fields(fact, kind)
+            except HorncellError as error:
+                raise invalid(f"facts[{place}]: {error.message}") from error
             yield row
             if extra:
                 yield from (["attribute", fact["name"], name, value] for name, value in extra.items())
@@ -78,12 +78,11 @@ class TableFacts:
 
 def pattern_of(fact: Json) -> Pattern:
     """A field that is left out is a variable of its own name, and `{"var": "X"}` is the variable X."""
-    if "args" in fact:
-        name, *values = _untyped(fact, "The pattern")
+    if (kind := _kind(fact)) is None:
+        name, *values = _untyped(fact)
         return [name, *map(_slot, values)]
-    kind = _kind(fact, "The pattern")
     if fact.keys() - {"type", *FIELDS[kind]}:
-        raise invalid(_wrong_fields(fact, kind, "The pattern"))
+        raise _wrong_fields(fact, kind)
     return [kind, *(_slot(fact.get(field, {"var": field})) for field in FIELDS[kind])]
 
 
@@ -99,21 +98,26 @@ def _slot(value: Any) -> list[Any]:
     return ["var", value["var"]] if is_variable else ["is", value]
 
 
-def _untyped(fact: Json, place: str) -> list[Any]:
+def _untyped(fact: Json) -> list[Any]:
     name, args = fact.get("predicate"), fact["args"]
     if not (isinstance(name, str) and isinstance(args, list) and len(fact) == 2):
-        raise invalid(f'{place} has `args`, so it must be {{"predicate": "name", "args": [...]}}.')
+        raise invalid('A fact with `args` must be {"predicate": "name", "args": [...]}.')
     return [name, *args]
 
 
-def _kind(fact: Json, place: str) -> str:
-    kind = fact.get("type") or next((kind for kind in FIELDS if kind in fact), "attribute")
-    if not isinstance(kind, str) or kind not in FIELDS:
-        hint = did_you_mean(str(kind), FIELDS) or " For any other, give `predicate` and `args`."
-        raise invalid(f"{place} has the type {str(kind)[:80]!r}; the types are {', '.join(FIELDS)}.{hint}")
-    return "attribute" if kind == "entity" and "type" not in fact else kind
+def _kind(fact: Json) -> str | None:
+    """Its type, which may be told from its fields; None for any other predicate."""
+    kind = fact.get("type")
+    if type(kind) is str and kind in FIELDS:
+        return kind
+    if kind is not None:
+        hint = did_you_mean(str(kind), FIELDS) or " For any other, give only `predicate` and `args`."
+        raise invalid(f"There is no type {str(kind)[:80]!r}; the types are {', '.join(FIELDS)}.{hint}")
+    if "args" in fact:
+        return None
+    return next((kind for kind in ("relation", "metric", "tag") if kind in fact), "attribute")
 
 
-def _wrong_fields(fact: Json, kind: str, place: str) -> str:
+def _wrong_fields(fact: Json, kind: str) -> HorncellError:
     given = ", ".join(key for key in fact if key != "type")[:200]
-    return f"{place} is of the type {kind}, whose fields are {', '.join(FIELDS[kind])}. It has: {given}."
+    return invalid(f"The fields of the type {kind} are {', '.join(FIELDS[kind])}. This has: {given}.")

@@ -21,6 +21,13 @@ OWN_WORK_SECONDS = 120  # For one step of a job that runs no rule, such as loadi
 STOP_EVERY_SECONDS = 0.02
 GRACE_SECONDS = 2  # How long a job may ignore being stopped before the host is killed.
 LONGEST_LINE = 2**30
+ENVIRONMENT = {  # All of it: the host gets none of the gateway's secrets.
+    "LANG": "C.UTF-8",
+    "TZ": "UTC",
+    "MALLOC_ARENA_MAX": "2",
+    "MALLOC_MMAP_THRESHOLD_": "4000000",  # With the next, keeps each job from mapping its stacks afresh.
+    "MALLOC_TRIM_THRESHOLD_": "16000000",
+}
 
 
 class HostLostError(HorncellError):
@@ -61,7 +68,7 @@ class Host:
             stdin=PIPE,
             stdout=PIPE,
             limit=LONGEST_LINE,
-            env={"LANG": "C.UTF-8", "TZ": "UTC", "MALLOC_ARENA_MAX": "2"},  # None of the gateway's secrets.
+            env=ENVIRONMENT,
             start_new_session=True,
         )
         return cls(system, process)

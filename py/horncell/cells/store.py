@@ -96,7 +96,7 @@ def head(tx: Transaction, key: Key) -> Head:
 
 
 def heads(tx: Transaction, account: str) -> dict[str, Head]:
-    rows = tx.rows(f"SELECT namespace, {_HEAD} FROM cells WHERE account = ? AND characters > 0", account)
+    rows = tx.rows(f"SELECT namespace, {_HEAD} FROM cells WHERE account = ? AND facts + rules > 0", account)
     return {namespace: Head(*fields) for namespace, *fields in sorted(rows)}
 
 

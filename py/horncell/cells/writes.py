@@ -19,7 +19,8 @@ from horncell.errors import HorncellError, exceeded
 from horncell.payloads.work import compute
 from horncell.store.database import Transaction
 
-ROWS_PER_PIECE = 2_000
+ROWS_INLINE = 500  # So many are quick enough to make on the event loop.
+ROWS_PER_PIECE = 2_500
 BYTES_PER_ROW = 50
 LONGEST_CLAUSE = 4_000_000
 OWN_TAG = ""  # Of the declarations that keep a predicate defined after its last fact is forgotten.
@@ -68,9 +69,21 @@ class Write:
 
     async def _add_rows(self, op: AddRows) -> Json:
         rows, count = iter(op.rows), 0
-        while piece := list(islice(rows, ROWS_PER_PIECE)):
-            await self._change("rows", [piece, op.partial], op.tag, len(piece) * BYTES_PER_ROW)
+        piece = list(islice(rows, ROWS_INLINE))
+        while piece:
             count += len(piece)
+            adding = self._change("rows", [piece, op.partial], op.tag, len(piece) * BYTES_PER_ROW)
+            if count < ROWS_INLINE:
+                await adding
+                break
+            # The next piece is made while the host takes this one.
+            upcoming = asyncio.ensure_future(asyncio.to_thread(list, islice(rows, ROWS_PER_PIECE)))
+            try:
+                await adding
+                piece = await upcoming
+            finally:
+                if not upcoming.cancel() and not upcoming.cancelled():
+                    upcoming.exception()  # Seen, so that asyncio does not log it.
         return {"count": count}
 
     async def _add_clauses(self, op: AddClauses) -> Json:
