@@ -77,15 +77,14 @@ class Documents:
                     f"refers to {reference[:200]}, which is no file in {folder}. Put it there"
                 )
             node = Node(_pointed(self.read(path).value, pointer, reference), path)
-        raise misconfigured(f"has a $ref that leads only to itself: {reference[:200]}")
+        raise misconfigured(f"has a $ref that leads only to itself: {str(reference)[:200]}")
 
 
 def _pointed(value: Any, pointer: str, reference: str) -> Any:
     for part in pointer.removeprefix("/").split("/") if pointer else ():
         key = part.replace("~1", "/").replace("~0", "~")
         try:
-            named = isinstance(value, dict) and key in value
-            value = value[key if named else int(key)]
+            value = value[key if isinstance(value, dict) and key in value else int(key)]
         except (LookupError, TypeError, ValueError) as error:
             raise misconfigured(f"refers to {reference[:200]}, which does not exist") from error
     return value
