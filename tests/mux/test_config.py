@@ -171,8 +171,8 @@ def test_an_edit_restarts_only_what_it_changes_and_a_broken_one_nothing(server):
     save(second=child())
     first = who("second")
     save(second=child(name="changed"))
-    eventually(lambda: not alive(first))
-    changed = who("second")
+    changed = eventually(lambda: (pid := server.call("second.who")["pid"]) != first and pid)  # No call fails.
+    assert not alive(first)
     save(second={"command": 7})
     eventually(lambda: "second (edited)" in problems(server))
     (server.home / "mcp.json").write_text('{"mcpServers": {')

@@ -145,12 +145,13 @@ class Mux(Service):
             else:
                 fresh.append(Upstream(self._commons, group.mesh, group.listeners, wanted))
                 group.upstreams[name] = fresh[-1]
-        closing = {}
         for name, old in before.items():
             old.retire()
-            closing[name] = self.system.spawn(old.close(patience=DRAIN_SECONDS))
+            closing = self.system.spawn(old.close(patience=DRAIN_SECONDS))
+            if name in group.upstreams:
+                group.upstreams[name].succeed(old, closing)
         for upstream in fresh:
-            upstream.scout(after=None if upstream.entry.url else closing.get(upstream.name))
+            upstream.scout()
         group.faults = faults
         group.mesh.problems.update(faults)
         return fresh

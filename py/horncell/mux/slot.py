@@ -34,9 +34,14 @@ LISTS = {f"notifications/{kind}/list_changed": kind for kind in ("tools", "promp
 
 class Slot:
     def __init__(
-        self, upstream: Upstream, credentials: str, *, legacy: bool, after: asyncio.Task[None] | None
+        self,
+        upstream: Upstream,
+        credentials: str,
+        *,
+        legacy: bool = False,
+        after: asyncio.Task[None] | None = None,
     ) -> None:
-        """It opens once the slot that it replaces has closed."""
+        """It opens once what it replaces has closed."""
         self.upstream = upstream
         self.account = ""  # Whose it is, unless it is shared.
         self.credentials = credentials
@@ -137,8 +142,8 @@ class Slot:
 
     async def _keep(self, after: asyncio.Task[None] | None) -> None:
         try:
-            if after:
-                await asyncio.wait([after])
+            for earlier in filter(None, (after, self.upstream.predecessor)):
+                await asyncio.wait([earlier])
             while True:
                 self._due = 0
                 session = await self._attempt()

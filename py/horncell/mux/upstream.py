@@ -70,6 +70,7 @@ class Upstream:
         self.capabilities: Json = {}
         self.instructions: dict[str, str] = {}  # By credentials, as they may speak of their holder.
         self.asks_roots = False  # As soon as a session opens.
+        self.predecessor: asyncio.Task[None] | None = None  # Closes the children of its former entry.
         self._sends_requests = False  # It has tried to, in a modern session.
         self._faults: dict[str, str] = {}  # By credentials. Each completes "The upstream ...".
         self._commons = commons
@@ -96,7 +97,17 @@ class Upstream:
             self._decisions[question] = prolog.ask("upstreams", predicate, self.mesh.id, *plain)
         return self._decisions[question]
 
-    def scout(self, after: asyncio.Task[None] | None = None) -> None:
+    def succeed(self, old: "Upstream", closing: asyncio.Task[None]) -> None:
+        """Start in place of `old`. The same server keeps its tools meanwhile, so that calls wait for it."""
+        self.predecessor = None if self.entry.url else closing
+        self.scout()
+        if (old.entry.command, old.entry.url) == (self.entry.command, self.entry.url):
+            self.software, self.revision, self.capabilities = old.software, old.revision, old.capabilities
+            self.asks_roots = old.asks_roots
+            self.tools.lists = {c: t for c, t in old.tools.lists.items() if c in ("", *self.entry.accounts)}
+            self.publish()
+
+    def scout(self) -> None:
         """Open a session that is nobody's for each set of credentials that is watched and has none."""
         served = {key.credentials for key in self.slots}
         for credentials in [c for c in ("", *self.entry.accounts) if c not in served and self._watched(c)]:
@@ -106,7 +117,7 @@ class Upstream:
                 self._faults[credentials] = f"cannot start: {error.message}"
             else:
                 self._faults.setdefault(credentials, "is still starting.")
-                self.slots[Key(credentials, scout=True)] = Slot(self, credentials, legacy=False, after=after)
+                self.slots[Key(credentials, scout=True)] = Slot(self, credentials)
             self._show_problem()
 
     async def use(
@@ -254,7 +265,7 @@ class Upstream:
         after, scouting = None, Key(key.credentials, scout=True)
         if scout := self.slots.get(scouting):
             set_in_its_ways = bool(key.roots) and scout.audience.asked_roots.is_set()
-            if scout.session and not (key.legacy or set_in_its_ways):
+            if (scout.session or not scout.tried.is_set()) and not (key.legacy or set_in_its_ways):
                 return self.slots.pop(scouting)
             if not self.entry.url:  # Two of a child may not get along: it may hold a port or a lock.
                 after = self.stop(scouting)
