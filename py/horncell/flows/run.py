@@ -21,6 +21,7 @@ from horncell.payloads.payload import Payload
 from horncell.payloads.work import INLINE_BYTES, compute
 from horncell.store.database import Row, Transaction
 
+SLICE_SECONDS = 0.001  # How long a chain of pure steps keeps the event loop to itself.
 CUT_OFF = HorncellError(
     "interrupted",
     "The run stopped while this step was under way. It may or may not have taken effect.",
@@ -41,6 +42,7 @@ class Run:
         self._readers = Counter(source for node in self.nodes for source, _ in node.edges)
         self._unsaved: dict[int, Outcome] = {}
         self._at_risk = False  # Something unsaved could not be computed again.
+        self._yielded = time.monotonic()
         self._active: dict[int, asyncio.Task[Outcome]] = {}
         self._ended: asyncio.Queue[int | None] = asyncio.Queue()
 
@@ -58,12 +60,10 @@ class Run:
                 for state in ("skipped", "blocked"):
                     for place in turn[state]:
                         self._pass_over(place, state)
-                await self._start(turn["start"])
-                if not self._active:
+                if not (turn["start"] or self._active):
                     return
-                if (ended := await self._ended.get()) is None:
-                    raise CANCELLED
-                event = ended, self._end(ended)
+                place, outcome = await self._next(turn["start"])
+                event = place, self._end(place, outcome)
         finally:
             prolog.tell("effects", "stop_engine", engine)
             if self._active:
@@ -113,16 +113,25 @@ class Run:
         elif earlier.record.state == "running":
             self.note(place, self._cut_off(place))
 
-    async def _start(self, places: list[int]) -> None:
+    async def _next(self, places: list[int]) -> tuple[int, Outcome]:
+        """Start the nodes at `places`, and wait for any node to end."""
         actions = {place: self._action(place) for place in places}
         calls = [place for place in places if actions[place] == "run" and not self.cleared[place].pure]
         for place in calls:
             self.note(place, Outcome(Record("running")))
-        if calls or (self._at_risk and (places or self._active)):
+        if calls or self._at_risk:
             await self.commit()
+        alone = len(places) == 1 and not self._active and self.cleared[places[0]].pure
+        if alone and time.monotonic() < self._yielded + SLICE_SECONDS:  # It needs no task of its own.
+            return places[0], await self._attempt(places[0], actions[places[0]])
         for place, action in actions.items():
             task = self._active[place] = asyncio.create_task(self._attempt(place, action))
             task.add_done_callback(lambda _, place=place: self._ended.put_nowait(place))  # type: ignore[misc]
+        if (ended := await self._ended.get()) is None:
+            raise CANCELLED
+        self._yielded, outcome = time.monotonic(), self._active[ended].result()
+        del self._active[ended]
+        return ended, outcome
 
     def _action(self, place: int) -> str:
         earlier = self.outcomes.get(place)
@@ -140,10 +149,9 @@ class Run:
             return await steps.collect(self.ctx, node, cleared, self.outcomes[place].record)
         return self.outcomes[place] if action == "reuse" else self._cut_off(place)
 
-    def _end(self, place: int) -> int | str:
+    def _end(self, place: int, outcome: Outcome) -> int | str:
         """Take in what became of a node, and put that as the schedule wants it."""
-        outcome, node = self._active[place].result(), self.nodes[place]
-        del self._active[place]
+        node = self.nodes[place]
         if outcome is not self.outcomes.get(place):
             self.note(place, outcome)
             others = any(not self.cleared[other].pure for other in self._active)

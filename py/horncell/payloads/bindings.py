@@ -33,6 +33,9 @@ class Text:
     whole: Binding | None  # It may instead be one binding, whose keys have spaces or the like in them.
 
 
+_HOLDERS = (Binding, Text, dict, list)
+
+
 def compiled(template: Any, scope: Scope) -> Any:
     """The template, with a `Binding` or a `Text` for each string that refers to something."""
     if isinstance(template, dict):
@@ -59,7 +62,7 @@ def _parts(text: str, scope: Scope) -> Iterator[str | Binding]:
         known = scope(found[1], _keys(found[2].partition(":")[0]))
         return f"${{{found[1]}{found[2]}}}" if known else found[0]
 
-    text, end = _HYPHENATED.sub(braced, text), 0
+    text, end = _HYPHENATED.sub(braced, text) if "-" in text else text, 0
     for found in _REFERENCE.finditer(text):
         groups = found.groups()[:3] if found[1] else found.groups()[3:]
         if part := "$" if found[0] == DOLLAR else _binding(scope, found[0], *groups):
@@ -86,7 +89,8 @@ def bindings_in(template: Any) -> Iterator[Binding]:
         yield from (part for part in template.parts if isinstance(part, Binding))
     elif isinstance(template, dict | list):
         for value in template.values() if isinstance(template, dict) else template:
-            yield from bindings_in(value)
+            if isinstance(value, _HOLDERS):
+                yield from bindings_in(value)
 
 
 def filled(template: Any, value_of: Callable[[Binding], Any]) -> Any:
