@@ -11,7 +11,9 @@ played(Nodes, Width, Outcomes, Events) :-
     played(Turn, [], Schedule, Width, Outcomes, [], Events).
 
 played(Turn, Running0, Schedule0, Width, Outcomes, Events0, Events) :-
-    findall(Kind-Id, ( member(Kind, [start, blocked, skipped]), get_dict(Kind, Turn, Ids), member(Id, Ids) ), New),
+    findall(Kind-Id,
+            ( member(Kind, [start, blocked, skipped]), get_dict(Kind, Turn, Ids), member(Id, Ids) ),
+            New),
     append(New, Events0, Events1),
     append(Turn.start, Running0, Running1),
     length(Running1, Count),
@@ -66,7 +68,8 @@ test(waiting_holds_back_only_what_needs_it, Fates == [1-start, 2-start]) :-
     played([1-[], 2-[], 3-[1-order]], 1, [1-waiting], Events),
     fates(Events, Fates).
 
-test(a_write_in_doubt_is_not_resent, forall(( member(State, [running, unknown]), member(Retry, [true, false]) ))) :-
+test(a_write_in_doubt_is_not_resent,
+     forall(( member(State, [running, unknown]), member(Retry, [true, false]) ))) :-
     resumption(State, write, @(Retry), Action),
     Action \== run.
 
@@ -91,7 +94,8 @@ caller(Mesh, _{account: ann, mesh: Mesh, operator: @(false), server: '', limits:
 report(Packs, Changes, Given, Report) :-
     mesh(Packs, Mesh),
     caller(Mesh, Caller),
-    Plain = _{edges: [], finished: @(false), ordered: @(true), literal: _{}, arguments: [], inputs: [], links: []},
+    Plain = _{edges: [], finished: @(false), ordered: @(true), literal: _{}, arguments: [], inputs: [],
+              links: []},
     findall(Node, ( nth0(Place, Given, Own), Node = Plain.put(_{place: Place, id: Place}).put(Own) ), Nodes),
     Open = _{takes: _{}, required: [], closed: @(false), problem: Changes.get(problem, '')},
     validated(_{caller: Caller.put(Changes), nodes: Nodes, inputs: any, unconfirmed: Changes.get(guessed, []),
@@ -109,7 +113,8 @@ needs(Packs, Given, Needs) :-
 sql(Text, _{tool: 'db.run', literal: _{sql: Text}, arguments: [sql-[string]]}).
 
 test(reads_run_together_between_writes, Needs == [[], [], [0, 1], [2], [3], []]) :-
-    maplist(sql, ['SELECT 1', 'SELECT 2', 'INSERT INTO t VALUES (1)', 'INSERT INTO t VALUES (2)', 'SELECT 3'], Steps),
+    maplist(sql, ['SELECT 1', 'SELECT 2', 'INSERT INTO t VALUES (1)', 'INSERT INTO t VALUES (2)', 'SELECT 3'],
+            Steps),
     append(Steps, [_{tool: 'mail.send_email'}], Given),
     needs([], Given, Needs).
 
@@ -117,7 +122,8 @@ test(a_pack_can_order_steps, Needs == [[], [0]]) :-
     needs(["lane(_, all, alone)."], [_{tool: 'mail.send_email'}, _{tool: 'post.send_email'}], Needs).
 
 test(an_approval_is_a_barrier, Needs == [[], [0], [1]]) :-
-    needs([], [_{tool: 'mail.send_email'}, _{tool: 'flow.request-approval'}, _{tool: 'post.send_email'}], Needs).
+    needs([], [_{tool: 'mail.send_email'}, _{tool: 'flow.request-approval'}, _{tool: 'post.send_email'}],
+          Needs).
 
 test(a_bound_statement_may_write, Effect == write) :-
     report([], _{}, [_{tool: 'db.run', arguments: [sql-[]]}], Report),

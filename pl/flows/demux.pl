@@ -12,7 +12,7 @@ that has the same effect, gives the same type and has a place for every argument
 parameter of its name, or else the only one of its type.
 */
 
-%!  fan_out(+Caller:dict, +Name:atom, +Mode:oneof([strict,fuzzy]), +Given:list(atom), -Targets:list(dict)) is det.
+%!  fan_out(+Caller:dict, +Name:atom, +Mode:oneof([strict,fuzzy]), +Given:list(atom), -Targets:list) is det.
 %   Name is a tool or a local name, and Given the names of the arguments. Each target has its `tool`, `effect`
 %   and `match`, the `names` of the arguments there, and whether a person should `confirm` it.
 fan_out(Caller, Name, Mode, Given, Targets) :-
@@ -82,6 +82,8 @@ place(Mesh, Model, Tool, Argument, Name) :-
     _{name: Other, parameters: Parameters} :< Tool,
     (   memberchk(Argument, Parameters)
     ->  Name = Argument
-    ;   findall(Each, ( consumes(Mesh, Model, Argument, Type, _), consumes(Mesh, Other, Each, Type, _) ), Found),
+    ;   findall(Each,
+                ( consumes(Mesh, Model, Argument, Type, _), consumes(Mesh, Other, Each, Type, _) ),
+                Found),
         sort(Found, [Name])
     ).

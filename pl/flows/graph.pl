@@ -51,7 +51,11 @@ forward_fault(Id, Needed, Index, Check, Message) :-
     empty_assoc(Seen),
     (   way([[Needed, Id]], Id, Index, Seen, Backwards)
     ->  reverse(Backwards, Cycle),
-        ( length(Start, 8), append(Start, [_, _|_], Cycle) -> append(Start, ['...', Id], Shown) ; Shown = Cycle ),
+        (   length(Start, 8),
+            append(Start, [_, _|_], Cycle)
+        ->  append(Start, ['...', Id], Shown)
+        ;   Shown = Cycle
+        ),
         atomic_list_concat(Shown, ' -> ', Text),
         Check = cycles,
         Message = "It is part of a cycle: ~w. Remove one of these references."-[Text]

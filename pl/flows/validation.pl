@@ -97,7 +97,11 @@ ruling(Call0, Ordered, Ruling) :-
     catch(quote(Call, Quote), need(_), Quote = _{estimated: 0}),
     get_dict(estimated, Quote, Price),
     put_dict(effect, Call0, Feared, Worst),
-    ( Ordered == @(true), catch(step_lane(Worst, Name, Group), need(_), fail) -> Lane = Name-Group ; Lane = none ),
+    (   Ordered == @(true),
+        catch(step_lane(Worst, Name, Group), need(_), fail)
+    ->  Lane = Name-Group
+    ;   Lane = none
+    ),
     get_dict(tool, Call, Tool),
     ( get_dict(name, Tool, 'flow.request-approval') -> Barrier = true ; Barrier = false ),
     ref_arguments(Call, Refs),
