@@ -45,7 +45,7 @@ routes(Setting, Have, Want0, Routes, Proven) :-
         get_dict(id, View, Id),
         Found = found(0, [], none, none),
         Search = search(Id, Gate, Floors, Found),
-        Little is Effort // 50,
+        Little is Effort // 100,
         (   \+ within(Effort, deepen(Floor, Ceiling, 1, Given-Want, Search))
         ->  ignore(within(Little, round(Ceiling, K, Given-Want, Search))),
             Proven = none
@@ -129,7 +129,12 @@ settle_level(Queue, _, _, _, _, _, Queue).
 relax([], _, _, _, _, Queue, Queue).
 relax([op(Weight, _, Owner, Ins, Outs)|Operators], Floor, Gate, Ceiling, Floors, Queue0, Queue) :-
     Next is Floor + Weight,
-    (   Next =< Ceiling,
+    (   Outs = [Only],                  % Most operators come too late to matter, and this finds out soonest.
+        arg(Only, Floors, Old),
+        nonvar(Old),
+        Old =< Next
+    ->  Queue0 = Queue1
+    ;   Next =< Ceiling,
         settled(Ins, Floor, Floors),
         admits(Gate, Owner)
     ->  lower(Outs, Next, Floors, Queue0, Queue1)
