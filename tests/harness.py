@@ -10,6 +10,7 @@ from pathlib import Path
 
 HORNCELL = [sys.executable, "-m", "horncell"]
 NO_EMBEDDINGS = "[search]\nembeddings = false\n"
+PATIENT = "[upstreams]\nfirst_try_seconds = 90\n"  # So that a loaded machine starts with all its tools.
 
 
 def horncell(*args, check=True, **options):
@@ -85,6 +86,7 @@ class Server(Client):
 
     def configure(self, settings):
         draft = self.home / "draft.toml"
+        settings += "" if "[upstreams]" in settings else f"\n{PATIENT}"
         draft.write_text(settings if "[search]" in settings else f"{settings}\n{NO_EMBEDDINGS}")
         draft.replace(self.home / "horncell.toml")
 

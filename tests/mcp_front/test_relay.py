@@ -54,7 +54,7 @@ def call(name, **arguments):
 
 
 def test_a_script_of_lines_is_answered_before_the_relay_exits(theatre):
-    big = {"content": [{"type": "text", "text": "é\u2028 word\n" * 400_000}]}
+    big = {"content": [{"type": "text", "text": "é\u2028 word\n" * 10_000}]}
     script = [hello("2025-03-26"), INITIALIZED, call("linger", seconds=0.3), call("say", result=big)]
     script += [[request("ping")], call("\ud83d"), modern("tools/call", name="\ud83d"), modern("no/such")]
     lines = "\r\n".join([*map(json.dumps, script), "", "not json"])
@@ -67,6 +67,12 @@ def test_a_script_of_lines_is_answered_before_the_relay_exits(theatre):
     assert answers[script[3]["id"]]["result"]["content"] == big["content"]
     codes = [answers[key]["error"]["code"] for key in (*(each["id"] for each in script[5:]), None)]
     assert codes == [-32700, -32700, -32601, -32700]
+
+
+def test_a_message_of_megabytes_passes_whole(theatre):
+    content = [{"type": "text", "text": "é\u2028 word\n" * 400_000}]
+    with piped(theatre) as client:
+        assert client.ask(call("say", result={"content": content}))["result"]["content"] == content
 
 
 def test_the_session_ends_with_the_relay_however_that_ends(theatre, tmp_path):

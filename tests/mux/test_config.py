@@ -168,8 +168,9 @@ def test_an_edit_restarts_only_what_it_changes_and_a_broken_one_nothing(server):
         return eventually(lambda: (sent := server.send(f"{name}.who"))[0] == 200 and sent[1])["pid"]
 
     steady = who("listed")
-    save(second=child())
-    first = who("second")
+    save(second=child(delay=1))
+    eventually(lambda: server.operator.call("upstream.list")["upstreams"][1:])
+    first = server.call("second.who")["pid"]  # It waits for the start.
     save(second=child(name="changed"))
     changed = eventually(lambda: (pid := server.call("second.who")["pid"]) != first and pid)  # No call fails.
     assert not alive(first)

@@ -64,7 +64,7 @@ def server(home, site, port):
         "deaf": child(probe="ignore"),
     }
     with Server(home, upstreams=upstreams, settings=SETTINGS, env={"MY_KEY": SECRET}) as it:
-        eventually(lambda: it.send("good.who")[0] == it.send("site.who")[0] == 200)
+        it.call("good.who"), it.call("site.who")
         yield it
 
 
@@ -91,8 +91,8 @@ def test_a_redirect_to_another_origin_is_not_followed(server, site):
 
 @pytest.mark.parametrize("name", ["slow_new", "touchy", "deaf"])
 def test_the_era_is_found_whatever_the_child_makes_of_the_probe(server, name):
-    eventually(lambda: name not in problems(server))
     assert server.call(f"{name}.who")["era"] == ("modern" if name == "slow_new" else "legacy")
+    assert name not in problems(server)
 
 
 def test_a_child_that_keeps_dying_is_restarted_ever_more_slowly(server, home):

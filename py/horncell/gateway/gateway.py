@@ -22,6 +22,7 @@ from horncell.gateway.options import NAMES, Options, split_options
 from horncell.gateway.servers import ServerSettings, limits_of
 from horncell.home import Home
 from horncell.ids import new_id
+from horncell.mux.service import Mux
 from horncell.store.database import Database
 from horncell.system import System
 from horncell.tasks.records import Task, failure
@@ -38,7 +39,7 @@ class Gateway:
         """Send one call through the chain. It raises only if it is cancelled."""
         ctx = Context(self.system, caller, name[:200], new_id("exec"), args)
         try:
-            tool = self._find(ctx, name)
+            tool = await self._find(ctx, name)
             if tool.forwards:
                 return await self._forward(ctx, tool, args, forward)
             args, options = split_options(tool, args, forward.options if forward else {})
@@ -60,10 +61,12 @@ class Gateway:
     async def resume(self, task: Task) -> None:
         self.system[Tasks].follow(task, asyncio.create_task(self._run_approved(task)))
 
-    def _find(self, ctx: Context, name: str) -> Tool:
+    async def _find(self, ctx: Context, name: str) -> Tool:
         mesh = self._meshes[ctx.caller.mesh]
         if not (tool := mesh.find(name, ctx.caller)):
-            raise mesh.unknown(name, ctx.caller)
+            await self.system[Mux].wait_for(mesh, name)
+            if not (tool := mesh.find(name, ctx.caller)):
+                raise mesh.unknown(name, ctx.caller)
         ctx.tool = tool.name
         return tool
 
@@ -93,7 +96,7 @@ class Gateway:
             ctx.caller = replace(await self.revive(request.caller, request.sources), channel=channel)
             options = msgspec.convert(request.options, Options)
             approved = [reason["rule"] for reason in request.reasons]
-            call = Call(ctx, self._find(ctx, request.tool), request.args, options, approved=approved)
+            call = Call(ctx, await self._find(ctx, request.tool), request.args, options, approved=approved)
             await call.prepare()
             return await (call.run() if call.verdict["verdict"] == "allow" else call.refuse(call.refusal()))
         except Exception as error:

@@ -19,6 +19,7 @@ from horncell.system import Service, System
 from horncell.tool import BUILTIN
 
 WATCH_SECONDS = 0.5
+STARTING_SECONDS = 20  # How long a call waits for an upstream that has yet to list its tools.
 DRAIN_SECONDS = 30  # How long calls may run on in an upstream that was changed or removed.
 MAX_INSTRUCTIONS = 8000  # Characters, of each upstream that is not transparent.
 
@@ -70,7 +71,13 @@ class Mux(Service):
         """Take in changed files now, and wait for the first try of what they start."""
         for group in list(self.groups.values()):
             await self._refresh(group)
-        await self._first_try([u for group in self.groups.values() for u in group.upstreams.values()])
+        await self._first_try(self._all())
+
+    async def wait_for(self, mesh: Mesh, tool: str) -> None:
+        """Give the upstreams that are still starting, and that may have `tool`, time to list their tools."""
+        upstreams = self.groups[mesh.id].upstreams.values()
+        likely = [upstream for upstream in upstreams if upstream.name in tool or upstream.entry.transparent]
+        await self._first_try(likely, STARTING_SECONDS)
 
     async def request(self, caller: Caller, method: str, params: Json) -> Json:
         """Answer a request about prompts, resources, completion or logging."""
@@ -156,12 +163,12 @@ class Mux(Service):
         group.mesh.problems.update(faults)
         return fresh
 
-    async def _first_try(self, upstreams: list[Upstream]) -> None:
+    async def _first_try(self, upstreams: list[Upstream], seconds: float = 0) -> None:
         scouts = [slot for upstream in upstreams for key, slot in upstream.slots.items() if key.scout]
         waits = [asyncio.create_task(slot.tried.wait()) for slot in scouts]
         try:
             if waits:
-                await asyncio.wait(waits, timeout=self.system.config[Limits].first_try_seconds)
+                await asyncio.wait(waits, timeout=seconds or self.system.config[Limits].first_try_seconds)
         finally:
             for wait in waits:
                 wait.cancel()
