@@ -5,7 +5,6 @@
           ]).
 :- use_module(library(error), [must_be/2]).
 :- use_module(packs, [first_says/2]).
-:- use_module(vocabulary, [balance/2]).
 
 /** <module> Credits: what a call reserves, and what it is charged in the end
 
@@ -32,9 +31,9 @@ price(Mesh, Hook, Price) :-
     ).
 
 %!  shortfall(+Call:dict, +Quote:dict, -Message:string) is semidet.
-%   The account's budget does not cover Quote.
+%   The account's budget does not cover Quote. Call has a `balance` once reserving has fallen short.
 shortfall(Call, Quote, Message) :-
-    balance(Call, Balance),
+    get_dict(balance, Call, Balance),
     Balance \== unlimited,
     get_dict(estimated, Quote, Estimated),
     Estimated > Balance,

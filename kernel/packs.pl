@@ -6,11 +6,13 @@
             says/3,                     % +Mesh, -Pack, ?Goal
             first_says/2,               % +Mesh, ?Goal
             says_unaided/3,             % +Mesh, -Pack, ?Goal
+            steady/1,                   % +Mesh
             error_text/2                % +Ball, -Text
           ]).
 :- use_module(library(gensym), [gensym/2]).
 :- use_module(library(lists), [member/2]).
 :- use_module(library(readutil), [read_file_to_string/3]).
+:- use_module(steady, [steady_pack/1]).
 :- use_module(vocabulary, []).
 
 /** <module> The operator's policy packs
@@ -26,6 +28,7 @@ come before the shipped ones, so where one answer is wanted theirs wins.
 :- dynamic
     loaded/3,                           % File, Id, Module: the last good version.
     uses/2,                             % Mesh, File
+    unsteady/1,                         % File
     answers/4.                          % Goal, Mesh, Id, Module: the pack defines this hook.
 :- thread_local problem/1.              % Text
 
@@ -123,6 +126,8 @@ adopt(File, Module) :-
     findall(Old, loaded(File, _, Old), Olds),
     transaction(( retractall(loaded(File, _, _)),
                   assertz(loaded(File, Id, Module)),
+                  retractall(unsteady(File)),
+                  ( steady_pack(Module) -> true ; assertz(unsteady(File)) ),
                   index_hooks
                 )),
     forall(member(Old, Olds), discard(File, Old)).
@@ -173,6 +178,11 @@ says_unaided(Mesh, Pack, Goal) :-
     answers(Goal, Mesh, Pack, Module),
     clause(Module:Goal, Body),
     catch(Module:Body, need(_), fail).
+
+%!  steady(+Mesh:atom) is semidet.
+%   The packs in force on Mesh always say the same of the same call.
+steady(Mesh) :-
+    \+ ( unsteady(File), uses(Mesh, File) ).
 
 %!  error_text(+Ball, -Text:string) is det.
 %   What was thrown, as one short line.

@@ -166,7 +166,7 @@ has_placeholder(Call) :- get_dict(placeholder, Call, @(true)).
 balance(Call, Balance) :-
     (   get_dict(balance, Call, Balance0)
     ->  Balance = Balance0
-    ;   throw(need([balance]))
+    ;   input(Call, [balance], Balance)
     ).
 
 %!  spent(+Call, +Period, -Credits:integer) is det.

@@ -77,7 +77,7 @@ text_in(Value, _, Value) :-
     atom(Value).
 text_in(Words, command, Line) :-        % A command given as a program and its arguments.
     is_list(Words),
-    maplist(atomic, Words),
+    forall(member(Word, Words), atomic(Word)),
     atomic_list_concat(Words, ' ', Line).
 text_in(Values, Kind, Text) :-
     is_list(Values),

@@ -5,7 +5,7 @@ import re
 import typing
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 import msgspec
 
@@ -24,13 +24,11 @@ def doc(description: str, **constraints: Any) -> msgspec.Meta:
     return msgspec.Meta(description=description, **constraints)
 
 
-@dataclass(frozen=True, slots=True)
-class Forward:
+class Forward(NamedTuple):
     """A tool's answer that hands the call on: `tool` is governed, charged and reported in its place."""
 
     tool: str
     args: Json
-    options: Json = field(default_factory=dict)  # Those of the forwarding call, such as `head`, are added.
 
 
 # A dict is sent as it is, a payload is redacted, held and shaped, and a reply stands in for the call's own.
@@ -115,7 +113,7 @@ def parser_of(kind: type[Args], synonyms: Mapping[str, str] | None = None) -> Ca
     names = kind.__struct_encode_fields__
 
     def parse(args: Json) -> Args:
-        if synonyms:
+        if synonyms and not synonyms.keys().isdisjoint(args):
             args = {synonyms.get(name, name): value for name, value in args.items()}
         try:
             return msgspec.convert(args, kind)

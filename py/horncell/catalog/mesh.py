@@ -46,6 +46,7 @@ class Mesh:
         self.accounts: set[str] = set()  # Who may reach it by its id, as a named server.
         self.requests = 0  # Under way.
         self.used = time.monotonic()
+        self.lasting: dict[bytes, Json] = {}  # The kernel's verdicts that hold until the next change.
         self._listed: dict[str, Tool] = {}
         self._judged: dict[bytes, Standing] = {}
 
@@ -59,7 +60,7 @@ class Mesh:
 
     def changed(self) -> None:
         """Note that the tools, or the policy that hides some, are no longer what they were."""
-        self._judged = {}
+        self._judged, self.lasting = {}, {}
         for watcher in tuple(self.watchers):
             watcher()
 

@@ -67,6 +67,7 @@ async def serve(options: Serving, announce: Callable[[str, str, Mesh], None]) ->
             mesh = await system[Opener].open(options.sources, dict(os.environ))
             app.ready.set()
             await system[Search].index(mesh)
+            gc.set_threshold(20_000)  # Calls in flight would otherwise be scanned many times each.
             gc.freeze()  # What start-up made lives on, and need not be scanned again and again.
             app.indexed = True
             announce(system.url, tls_url, mesh)

@@ -5,7 +5,7 @@ import re
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import msgspec
@@ -69,8 +69,7 @@ class Call:
 
     def free(self, reply: Reply) -> Reply:
         """The envelope for a reply that cost nothing."""
-        credits = prolog.ask("credits", "settlement", self.verdict.get("quote", FREE), "not_run")
-        return enveloped(self.ctx, reply, credits)
+        return enveloped(self.ctx, reply, settlement(self.verdict.get("quote", FREE), "not_run"))
 
     async def refuse(self, error: HorncellError) -> Reply:
         """Record a call that does not run."""
@@ -108,8 +107,8 @@ class Call:
         self._announce(entry, reply.error)
         return enveloped(ctx, reply, credits) if reply.dg is ctx.dg else reply
 
-    async def _judge(self, question: str = "verdict") -> None:
-        facts = {
+    async def _judge(self, question: str = "verdict", **facts: Any) -> None:
+        facts |= {
             "timeout": self.options.timeout if self.ctx.system.serving else 0,
             "forwarded": self.forwarded,
             "placeholder": self.placeholder,
@@ -127,7 +126,7 @@ class Call:
         ledger = self.ctx.system[Ledger]
         price, quotas = self.verdict["quote"]["estimated"], self.verdict["quotas"]
         while not await ledger.reserve(entry, price, quotas, intent=self.verdict["intent"]):
-            await self._judge()  # Others spent the budget meanwhile; the kernel now sees what is left.
+            await self._judge(balance=self.ctx.system[Accounts].balances[self.ctx.caller.account])
             if self.verdict["verdict"] != "allow":
                 raise self.refusal()
             price = self.verdict["quote"]["estimated"]
@@ -177,7 +176,7 @@ class Call:
         return reply
 
     async def _settle(self, entry: Entry, outcome: str, status: str) -> Json:
-        credits: Json = prolog.ask("credits", "settlement", self.verdict["quote"], outcome)
+        credits = settlement(self.verdict["quote"], outcome)
         entry.status, entry.charged, entry.premium = status, credits["charged"], credits["premium"]
         await self.ctx.system[Ledger].settle(entry)
         return credits
@@ -193,6 +192,15 @@ class Call:
         run |= {"status": "failed" if error else "completed", "duration_ms": round(entry.seconds * 1000)}
         for topic in ("events", f"tools.{ctx.tool}.results"):
             publish(topic, "run.completed", run | {"source": ctx.caller.client})
+
+
+def settlement(quote: Json, outcome: str) -> Json:
+    return dict(_settlement(outcome, **quote))
+
+
+@lru_cache(1024)
+def _settlement(outcome: str, **quote: int) -> Any:
+    return prolog.ask("credits", "settlement", quote, outcome)
 
 
 def enveloped(ctx: Context, reply: Reply, credits: Json) -> Reply:

@@ -15,7 +15,7 @@ from horncell.call import Caller, Context, Json, Reply
 from horncell.catalog.mesh import Meshes
 from horncell.catalog.sources import Sources
 from horncell.errors import HorncellError
-from horncell.gateway.chain import FREE, Call, as_error, enveloped
+from horncell.gateway.chain import FREE, Call, as_error, enveloped, settlement
 from horncell.gateway.once import Once
 from horncell.gateway.opening import Opener
 from horncell.gateway.options import NAMES, Options, split_options
@@ -35,17 +35,24 @@ class Gateway:
         self.system = System(home, db, self, serving=serving)
         self._meshes = self.system[Meshes].open
 
-    async def call(self, caller: Caller, name: str, args: Json, forward: Forward | None = None) -> Reply:
+    async def call(self, caller: Caller, name: str, args: Json) -> Reply:
         """Send one call through the chain. It raises only if it is cancelled."""
         ctx = Context(self.system, caller, name[:200], new_id("exec"), args)
+        given: Json = {}
+        forwarded = False
         try:
-            tool = await self._find(ctx, name)
-            if tool.forwards:
-                return await self._forward(ctx, tool, args, forward)
-            args, options = split_options(tool, args, forward.options if forward else {})
-            return await Once(Call(ctx, tool, args, options, forwarded=bool(forward))).run()
+            while (tool := self._find(ctx, name) or await self._find_slowly(ctx, name)).forwards:
+                name, ctx.args, options = await _forwarded(ctx, tool)
+                given, forwarded = given | options, True
+            args, own = split_options(tool, ctx.args, given)
+            reply = await Once(Call(ctx, tool, args, own, forwarded)).run()
         except Exception as error:
             return _failed(ctx, error)
+        if forwarded:
+            reply.native = None
+            if not (reply.error or _stands_alone(reply)):
+                reply.body = {"result": reply.body}
+        return reply
 
     async def open(self, sources: Sources, environ: Mapping[str, str]) -> str:
         return (await self.system[Opener].open(sources, environ)).id
@@ -61,26 +68,18 @@ class Gateway:
     async def resume(self, task: Task) -> None:
         self.system[Tasks].follow(task, asyncio.create_task(self._run_approved(task)))
 
-    async def _find(self, ctx: Context, name: str) -> Tool:
-        mesh = self._meshes[ctx.caller.mesh]
-        if not (tool := mesh.find(name, ctx.caller)):
-            await self.system[Mux].wait_for(mesh, name)
-            if not (tool := mesh.find(name, ctx.caller)):
-                raise mesh.unknown(name, ctx.caller)
-        ctx.tool = tool.name
+    def _find(self, ctx: Context, name: str) -> Tool | None:
+        tool = self._meshes[ctx.caller.mesh].find(name, ctx.caller)
+        ctx.tool = tool.name if tool else name[:200]
         return tool
 
-    async def _forward(self, ctx: Context, tool: Tool, args: Json, outer: Forward | None) -> Reply:
-        options = {name: args[name] for name in NAMES & args.keys() if args[name] is not None}
-        forward = await tool.run(ctx, tool.parse({k: v for k, v in args.items() if k not in NAMES}))
-        if not isinstance(forward, Forward):
-            raise TypeError(f"{tool.name} is declared with forwards=True")
-        forward = replace(forward, options=(outer.options if outer else {}) | options | forward.options)
-        reply = await self.call(ctx.caller, forward.tool, forward.args, forward)
-        reply.native = None
-        if not (outer or reply.error or _stands_alone(reply)):
-            reply.body = {"result": reply.body}
-        return reply
+    async def _find_slowly(self, ctx: Context, name: str) -> Tool:
+        """The tool may be that of an upstream which is still starting."""
+        mesh = self._meshes[ctx.caller.mesh]
+        await self.system[Mux].wait_for(mesh, name)
+        if not (tool := self._find(ctx, name)):
+            raise mesh.unknown(name, ctx.caller)
+        return tool
 
     async def _run_approved(self, task: Task) -> Reply:
         """Judge the call again, as things stand now, with the holds that the person saw lifted."""
@@ -96,16 +95,29 @@ class Gateway:
             ctx.caller = replace(await self.revive(request.caller, request.sources), channel=channel)
             options = msgspec.convert(request.options, Options)
             approved = [reason["rule"] for reason in request.reasons]
-            call = Call(ctx, await self._find(ctx, request.tool), request.args, options, approved=approved)
+            call = Call(
+                ctx, await self._find_slowly(ctx, request.tool), request.args, options, approved=approved
+            )
             await call.prepare()
             return await (call.run() if call.verdict["verdict"] == "allow" else call.refuse(call.refusal()))
         except Exception as error:
             return _failed(ctx, error)
 
 
+async def _forwarded(ctx: Context, tool: Tool) -> tuple[str, Json, Json]:
+    """The tool, arguments and options that a forwarding tool hands the call on to."""
+    args, options = ctx.args, {}
+    if not NAMES.isdisjoint(args):
+        options = {name: args[name] for name in NAMES & args.keys() if args[name] is not None}
+        args = {name: value for name, value in args.items() if name not in NAMES}
+    forward = await tool.run(ctx, tool.parse(args))
+    if not isinstance(forward, Forward):
+        raise TypeError(f"{tool.name} is declared with forwards=True")
+    return forward.tool, forward.args, options
+
+
 def _failed(ctx: Context, error: Exception) -> Reply:
-    credits = prolog.ask("credits", "settlement", FREE, "not_run")
-    return enveloped(ctx, failure(as_error(error, ctx), {}), credits)
+    return enveloped(ctx, failure(as_error(error, ctx), {}), settlement(FREE, "not_run"))
 
 
 def _stands_alone(reply: Reply) -> bool:

@@ -11,13 +11,14 @@ from horncell.accounting.accounts import Accounts
 from horncell.accounting.ledger import Ledger
 from horncell.bridge import prolog
 from horncell.call import Context, Json
-from horncell.catalog.mesh import caller_facts
+from horncell.catalog.mesh import Meshes, caller_facts
 from horncell.cells.owners import policy_facts
 from horncell.errors import HorncellError
 from horncell.tasks.approvals import Approvals
 
 SHORT_ARGUMENT = 2048  # Bytes. A longer one crosses into Prolog only if a rule reads it.
 MOST_INPUTS = 32
+MOST_KEPT = 10_000  # Lasting verdicts, for one mesh.
 
 
 async def _argument(ctx: Context, args: Json, name: str) -> Any:
@@ -28,8 +29,14 @@ async def _now(ctx: Context, args: Json) -> float:
     return time.time()
 
 
+async def _balance(ctx: Context, args: Json) -> int | str:
+    balance = ctx.system[Accounts].balances.get(ctx.caller.account)
+    return "unlimited" if balance is None else balance
+
+
 INPUTS: dict[str, Callable[..., Awaitable[Any]]] = {
     "argument": _argument,
+    "balance": _balance,
     "now": _now,
     "fact": policy_facts,
     "grants": lambda ctx, args: ctx.system[Approvals].grants_of(ctx.caller),
@@ -38,22 +45,38 @@ INPUTS: dict[str, Callable[..., Awaitable[Any]]] = {
 
 
 async def judge(question: str, ctx: Context, args: Json, facts: Json) -> Json:
-    """The answer of `chain:question/3` on a call; `facts` is what else the kernel should know of it."""
+    """The answer of `chain:question/3` on a call, which is not to be edited. `facts` say more of the call.
+
+    At first the kernel gets only the arguments' names, so that its answer may serve other calls too.
+    """
+    caller, mesh = ctx.caller, ctx.system[Meshes].open[ctx.caller.mesh]
+    who = caller.account, caller.operator, caller.server, caller.limits, caller.client, caller.depth
+    asked = msgspec.json.encode((question, ctx.tool, who, facts, [*args]))
+    if not (verdict := mesh.lasting.get(asked)):
+        verdict = prolog.ask("chain", question, ctx.tool, _call(ctx, facts, {}, [*args]))
+        if verdict.get("lasting") and len(asked) <= SHORT_ARGUMENT:
+            if len(mesh.lasting) >= MOST_KEPT:
+                mesh.lasting.clear()
+            mesh.lasting[asked] = verdict
+    return await _informed(question, ctx, args, facts) if verdict["verdict"] == "need" else verdict
+
+
+async def _informed(question: str, ctx: Context, args: Json, facts: Json) -> Json:
     withheld = [name for name, value in args.items() if _long(value)]
-    shown = {name: value for name, value in args.items() if name not in withheld} if withheld else args
-    balance = ctx.system[Accounts].balances.get(ctx.caller.account)
-    inputs: list[tuple[list[Any], Any]] = [(["arguments"], shown)]
-    call = caller_facts(ctx.caller) | facts
-    call |= {"inputs": inputs, "withheld": withheld, "balance": "unlimited" if balance is None else balance}
+    call = _call(ctx, facts, {name: value for name, value in args.items() if name not in withheld}, withheld)
     verdict: Json = prolog.ask("chain", question, ctx.tool, call)
     while verdict["verdict"] == "need":
         kind, *parameters = key = verdict["key"]
-        if kind not in INPUTS or len(inputs) > MOST_INPUTS:
+        if kind not in INPUTS or len(call["inputs"]) > MOST_INPUTS:
             message = f"Policy could not load its input {kind}, so the call is refused. (Rule policy_error.)"
             raise HorncellError("policy_denied", message, rule="policy_error")
-        inputs.append((key, await INPUTS[kind](ctx, args, *parameters)))
+        call["inputs"].append((key, await INPUTS[kind](ctx, args, *parameters)))
         verdict = await asyncio.to_thread(prolog.ask, "chain", question, ctx.tool, call)
     return verdict
+
+
+def _call(ctx: Context, facts: Json, shown: Json, withheld: list[str]) -> Json:
+    return caller_facts(ctx.caller) | facts | {"inputs": [(["arguments"], shown)], "withheld": withheld}
 
 
 def _long(value: Any) -> bool:

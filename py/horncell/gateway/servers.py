@@ -1,5 +1,6 @@
 """The limits that the settings put on callers: `[policy]` on all, and `[servers.NAME]` on top of it."""
 
+from functools import lru_cache
 from typing import Literal
 
 import msgspec
@@ -34,6 +35,7 @@ def limits_of(config: Config, server: str) -> tuple[Json, ...]:
     return tuple(filter(None, map(msgspec.to_builtins, sections)))
 
 
+@lru_cache(4096)
 def caller_of(config: Config, identity: Identity, mesh: str, server: str = "") -> Caller:
     """`identity` as it calls through the named `server`, or through none."""
     server = server or identity.server
