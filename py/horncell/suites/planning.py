@@ -82,10 +82,9 @@ async def _answer(ctx: Context, question: Question, args: Planning) -> Json:
             return []
         return [found.as_json() | {"skill_handle": handle}]
 
-    while plans and not shown:
-        shown += await certified(plans.pop(0), best=True)
-    for other in await asyncio.gather(*(certified(found, best=False) for found in plans)):
-        shown += other
+    while plans and not shown:  # If the best is refused, the next needs the certificate.
+        best, *others = await asyncio.gather(*(certified(found, best=found is plans[0]) for found in plans))
+        shown, plans = best and sum(others, best), plans[1:]
     answer: Json = {"plans": shown} | ({"missing": missing} if missing else {})
     if not shown:
         problems = ctx.system[Meshes].of(ctx.caller).problems_of(ctx.caller)
