@@ -7,10 +7,13 @@ from harness import Server, eventually
 
 
 class Books(Server):
-    def __init__(self, home, *flags, vendors=("acme",), **options):
+    def __init__(self, home, *flags, vendors=("acme",), scope="shared", **options):
         self._calls = Path(home) / "calls.log"
         script = str(Path(__file__).parent / "upstreams" / "books.py")
-        upstreams = {v: {"command": sys.executable, "args": [script, str(self._calls), v]} for v in vendors}
+        upstreams = {
+            v: {"command": sys.executable, "args": [script, str(self._calls), v], "scope": scope}
+            for v in vendors
+        }
         super().__init__(home, *flags, upstreams=upstreams, **options)
         self._calls.touch()
 

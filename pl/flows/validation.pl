@@ -1,5 +1,5 @@
 :- module(validation, [validated/2]).   % +Flow, -Report
-:- use_module(library(apply), [maplist/3, maplist/4]).
+:- use_module(library(apply), [foldl/5, maplist/3, maplist/4]).
 :- use_module(library(lists), [append/2, max_member/3, member/2, sum_list/2]).
 :- use_module('../../kernel/catalog', [catalog_tool/3]).
 :- use_module('../../kernel/credits', [quote/2]).
@@ -37,7 +37,7 @@ A rule that reads a bound argument, or history, cannot be judged yet. The chain 
 %   its `effect`, `needs`, `refs` and whether it is `held`.
 validated(Flow, Report) :-
     _{caller: Caller, nodes: Nodes0} :< Flow,
-    maplist(weighed(Caller), Nodes0, Nodes),
+    foldl(weighed(Caller), Nodes0, Nodes, none-none, _),
     graph_faults(Nodes, GraphFaults),
     estimate(Nodes, Estimate),
     findall(Effect, ( member(Node, Nodes), get_dict(effect, Node, Effect) ), Effects),
@@ -70,20 +70,28 @@ milder(Effect, Other) :-
     once(( member(First, [none, read, write, delete]), ( First == Effect ; First == Other ) )),
     First == Effect.
 
-%   The node, with what policy and the packs say of its call.
-weighed(Caller, Node0, Node) :-
+%   The node, with what policy and the packs say of its call. The calls of a fan-out differ only in their
+%   bindings, so a node that asks what the one before it did gets the same ruling.
+weighed(Caller, Node0, Node, Question0-Ruling0, Question-Ruling) :-
     _{tool: Name, literal: Literal, arguments: Arguments, ordered: Ordered} :< Node0,
+    findall(Key, ( member(Key-_, Arguments), \+ get_dict(Key, Literal, _) ), Withheld),
+    Question = call(Name, Literal, Withheld, Ordered),
+    (   Question =@= Question0
+    ->  Ruling = Ruling0
+    ;   answered(Caller, Question, Ruling)
+    ),
+    put_dict(Ruling, Node0, Node).
+
+answered(Caller, call(Name, Literal, Withheld, Ordered), Ruling) :-
     get_dict(mesh, Caller, Mesh),
     Neutral = _{effect: none, price: 0, held: false, refusal: none, lane: none, barrier: false, refs: []},
     (   catalog_tool(Mesh, Name, Tool)
-    ->  findall(Key, ( member(Key-_, Arguments), \+ get_dict(Key, Literal, _) ), Withheld),
-        put_dict(_{tool: Tool, inputs: [[arguments]-Literal, [grants]-[]], withheld: Withheld, approved: [],
+    ->  put_dict(_{tool: Tool, inputs: [[arguments]-Literal, [grants]-[]], withheld: Withheld, approved: [],
                    placeholder: @(false), forwarded: @(false)},
                  Caller, Call),
         catch(bounded(ruling(Call, Ordered, Ruling)), error(Formal, _), unjudged(Formal, Neutral, Ruling))
     ;   Ruling = Neutral
-    ),
-    put_dict(Ruling, Node0, Node).
+    ).
 
 unjudged(Formal, Neutral, Ruling) :-
     error_text(Formal, Text),

@@ -8,7 +8,7 @@ from mcp import types
 
 from flow_support import Books, echo, note, results, step
 from harness import eventually
-from mcp_support import official
+from mcp_support import Raw, official
 
 
 @pytest.fixture(scope="module")
@@ -211,3 +211,15 @@ async def test_feedback_is_elicited_from_an_mcp_client(books, mode):
             "discovery_perform", {"tool_name": "flow.into", "args": {"plan": plan}}
         )
     assert not reply.is_error and books.did(f"sent asking {mode}") == books.did(f"sent for {mode}") == 1
+
+
+def test_a_run_that_waited_goes_on_in_its_clients_own_session(tmp_path):
+    ask = step("ask", "flow.request-approval", action="Go on")
+    plan = [step("a", "acme.get_process"), ask, step("b", "acme.get_process")]
+    with Books(tmp_path, scope="client") as books:
+        Raw(books, "2025-11-25").call("flow.into", plan=plan)
+        [task], [run] = books.call("tasks.list")["tasks"], books.call("runs.list")["runs"]
+        decide(books, "approve", task)
+        books.reaches("completed", run["run_id"])
+        found = books.call("runs.get", run_id=run["run_id"])["execution_result"]["results"]
+        assert found["a"] == found["b"] != results(books, plan[0])["a"]

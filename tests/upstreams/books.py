@@ -1,6 +1,7 @@
 """An accounting system, as one of several vendors sells it. It logs its calls to the file named."""
 
 import asyncio
+import os
 import sys
 from pathlib import Path
 from typing import Any
@@ -59,6 +60,12 @@ def get_flaky(needs: str) -> dict:
     if needs not in LOG.read_text().splitlines():
         raise ToolError("not yet")
     return {"ok": True}
+
+
+@server.tool()
+def get_process() -> dict:
+    """Say which process answers."""
+    return {"pid": os.getpid()}
 
 
 @server.tool()

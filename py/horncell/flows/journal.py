@@ -30,6 +30,7 @@ class Request(msgspec.Struct, kw_only=True):
     save: Json | None = None  # The name, description and input schema under which to keep it.
     caller: Json = {}
     sources: Sources = Sources()
+    rooted: bool = False  # Its client has roots, which decide what a path in it means.
 
 
 class Record(msgspec.Struct, omit_defaults=True):

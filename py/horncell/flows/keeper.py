@@ -3,10 +3,10 @@
 import asyncio
 import time
 from contextlib import suppress
-from dataclasses import replace
 from typing import Annotated
 
 import msgspec
+from msgspec.structs import replace
 
 from horncell.accounting.node import BEAT_SECONDS
 from horncell.catalog.mesh import Meshes

@@ -1,10 +1,10 @@
 """What the caller is told of a run, and what its certificate says."""
 
 import hashlib
-from dataclasses import replace
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from horncell.call import Json, Reply
 from horncell.catalog.mesh import Meshes

@@ -154,8 +154,9 @@ class Run:
         node = self.nodes[place]
         if outcome is not self.outcomes.get(place):
             self.note(place, outcome)
-            others = any(not self.cleared[other].pure for other in self._active)
-            self._at_risk |= self.cleared[place].writes or (others and not self.cleared[place].pure)
+            if not self.cleared[place].pure:
+                others = any(not self.cleared[other].pure for other in self._active)
+                self._at_risk |= others or self.cleared[place].writes
         if not (output := outcome.output):
             return "waiting" if outcome.record.state == "waiting" else "failed"
         self._outputs[node.id] = output

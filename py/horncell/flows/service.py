@@ -4,14 +4,14 @@ import asyncio
 import time
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import replace
 from typing import NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
 from horncell.accounting.ledger import Ledger
 from horncell.accounting.node import Node
-from horncell.call import Context, Json, Reply
+from horncell.call import Channel, Context, Json, Reply
 from horncell.catalog.mesh import Meshes
 from horncell.errors import HorncellError, invalid
 from horncell.events import Events
@@ -34,6 +34,7 @@ from horncell.tasks.service import Tasks
 
 POLL_SECONDS = 0.1
 JOINABLE_SECONDS = 3600  # For so long after it has ended, a detached run answers one repeat of its request.
+MOST_CHANNELS = 10_000
 KEEPER = "horncell-runs"  # The client name under which a run goes on unattended.
 
 
@@ -48,6 +49,7 @@ class Flows(Service):
         self.parked = asyncio.Event()  # Set when a run begins to wait.
         self._node = system[Node].id
         self._running: dict[str, Run] = {}
+        self._channels: dict[str, Channel] = {}  # A run that waits goes on in its client's own sessions.
 
     async def certify(
         self,
@@ -95,6 +97,7 @@ class Flows(Service):
                 return await self.resume(ctx, head.id)
         checked = await check(ctx, request.steps, request.inputs, unconfirmed)
         request.caller, request.sources = stored_caller(caller), mesh.sources
+        request.rooted = bool(caller.channel and "roots" in caller.channel.capabilities)
         named = (new_id("run"), caller.account, caller.server, key, request.skill_id)
         head = Head(*named, "running", self._node, 0, now, now, None)
         return await self._attempt(Run(ctx, head, request, checked, stored=False))
@@ -147,6 +150,7 @@ class Flows(Service):
             return list(journal.records_in(tx, head.id).values())
 
         records = await self.system.db.write(end)
+        self._channels.pop(head.id, None)
         if run := self._running.get(head.id):
             run.cancel()
             while head.id in self._running:
@@ -190,7 +194,8 @@ class Flows(Service):
         if request.caller["mesh"] != ctx.caller.mesh:
             raise HorncellError("conflict", "The run was started on other sources. Resume it where it began.")
         limits = (*ctx.caller.limits, *request.caller["limits"])
-        ctx.caller = replace(ctx.caller, server=head.server, limits=limits)
+        channel = self._channel_for(ctx, head, request)
+        ctx.caller = replace(ctx.caller, server=head.server, limits=limits, channel=channel)
         checked = await check(ctx, request.steps, request.inputs, finished={*finished, *results})
         run = Run(ctx, head, request, checked, stored=True)
         run.outcomes = outcomes
@@ -203,9 +208,18 @@ class Flows(Service):
         head.status, head.node, head.detached = "running", self._node, 1
         return run
 
+    def _channel_for(self, ctx: Context, head: Head, request: Request) -> Channel | None:
+        present, first = ctx.caller.channel, self._channels.get(head.id)
+        channel = first if first and not (present and present.client_id == first.client_id) else present
+        if request.rooted and not (channel and "roots" in channel.capabilities):
+            message = "The run's paths depend on its client's roots. Call runs.resume from that client."
+            raise HorncellError("conflict", message)
+        return channel
+
     async def _attempt(self, run: Run) -> Reply:
         head = run.head
         self._running[head.id] = run
+        self._channels.pop(head.id, None)
         try:
             await self.system[Ledger].advance(run.ctx, run.checked.estimate)
             await run.drive()
@@ -232,6 +246,10 @@ class Flows(Service):
         waits = run.outcomes[place].record.state == "waiting"
         head.status, head.detached = "waiting" if waits else "failed", int(waits or head.detached)
         reply = report.stopped(run, place)
+        if waits and (channel := run.ctx.caller.channel):
+            self._channels[head.id] = channel
+            if len(self._channels) > MOST_CHANNELS:
+                del self._channels[next(iter(self._channels))]
         await run.commit(encode_reply(reply))
         if waits:
             self.parked.set()

@@ -1,7 +1,9 @@
 """One node's turn: its call, and what became of it."""
 
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+
+from msgspec.structs import replace
 
 from horncell.bridge import prolog
 from horncell.call import Context, Json, Reply

@@ -1,6 +1,5 @@
 """What a binding stands for, and how that reaches the step."""
 
-from dataclasses import replace
 from typing import Any
 
 from horncell.bridge import prolog
@@ -36,9 +35,9 @@ async def output_of(ctx: Context, reply: Reply) -> Payload:
         return data
     keys = body.keys() - {"partial", "notes"}  # A task keeps only the body that its payload was sent as.
     if keys == {"text"}:
-        return replace(data, value=Payload().value, text=body["text"])
+        return data.changed(value=Payload().value, text=body["text"])
     key = "records" if keys == {"records", "count"} else "value" if keys == {"value"} else None
-    return replace(data, value=body[key]) if key else data
+    return data.changed(value=body[key]) if key else data
 
 
 def part_of(data: Payload, path: Keys) -> Payload:

@@ -10,7 +10,7 @@ from horncell.lazy import pl
 from horncell.payloads.payload import Payload
 
 _LENGTH = struct.Struct("<Q")
-_PLAIN = ("text", "partial", "extra", "blocks", "verbatim", "integration", "redacted")
+_PLAIN = ("text", "partial", "extra", "blocks", "verbatim", "integration", "redacted", "under")
 
 
 def dumped(payload: Payload) -> bytes:
