@@ -22,9 +22,9 @@ reply(Text, Goal, Proof, Reply) :-
 %   The value of the goal's one variable in each answer, which the interpreter must find too.
 answers(Text, Goal, Values) :-
     reply(Text, Goal, false, Compiled),
-    findall(Value, ( get_dict(rows, Compiled, Rows), member([Value], Rows) ), Values),
+    get_dict(values, Compiled, Values),
     reply(Text, Goal, true, Interpreted),
-    findall(Value, ( get_dict(rows, Interpreted, Rows), member([_, Value], Rows) ), Same),
+    findall(Value, ( get_dict(values, Interpreted, All), nth0(N, All, Value), N mod 2 =:= 1 ), Same),
     assertion(Same =@= Values).
 
 refusal(Text, Goal, Error) :-
@@ -56,6 +56,13 @@ ordinary(":- table s(lattice(longer/3)). s([a]). s([a, b]).
           longer(A, B, C) :- length(A, N), length(B, M), ( N >= M -> C = A ; C = B ).", "s(X)", [[a, b]]).
 ordinary(":- table f/2. f(0, 1). f(1, 1). f(N, F) :- N > 1, A is N - 1, B is N - 2, f(A, G), f(B, H), F is G + H.",
          "f(80, X)", [37889062373143906]).
+ordinary(":- table w/1. m(a, b). m(b, c). w(X) :- m(X, Y), tnot(w(Y)).", "w(X)", [b]).
+ordinary(":- table r/1, s/1. s(1). r(0). r(N) :- r(M), M < 2, ( s(M) -> N = 5 ; findall(S, s(S), [N]) ).",
+         "setof(_N, r(_N), X)", [[0, 1, 5]]).
+ordinary("", "_D = _{a: 1}.put(b, 2), ( X = _D.get(b) ; X = _D.get(c) ; X = _D.get(c, 0) )", [2, 0]).
+ordinary("p(a, 1). p(a, 2).", "group_by(_K, _V, p(_K, _V), X)", [[1, 2]]).
+ordinary("", "format_time(atom(X), '%F %3f', 0), assertion(atom(X))", ['1970-01-01 000']).
+ordinary("", "phrase(float(X), `1.5`)", [1.5]).
 
 test(ordinary_prolog_passes, [forall(ordinary(Text, Goal, Expected)), true(Values =@= Expected)]) :-
     answers(Text, Goal, Values).
@@ -81,6 +88,22 @@ test(a_variable_goal_is_judged_when_called, Code == rule_refused) :-
     refusal("run(G) :- catch(G, _, true).", "run(halt)", Error),
     get_dict(code, Error, Code).
 
+unstratified("p(X) :- m(X, Y), \\+ p(Y).").
+unstratified("p(X) :- m(X, Y), ( p(Y) -> fail ; true ).").
+unstratified("p(X) :- q(X). q(N) :- aggregate_all(count, p(_), N).").
+unstratified("p(L) :- findall(X, p(X), L).").
+
+test(an_unfinished_table_is_not_taken_for_empty, [forall(unstratified(Rules))]) :-
+    string_concat(":- table p/1. m(a, b). m(b, a). ", Rules, Text),
+    forall(member(Proof, [false, true]),
+           catch(( reply(Text, "p(X)", Proof, _), fail ), '$stop'(unstratified), true)).
+
+test(a_walk_frees_its_trie, After == Before) :-
+    aggregate_all(count, current_trie(_), Before),
+    reply("relation(a, r, b). relation(b, r, c).", "once(reachable(a, _)), path(_, _, _)", false, _),
+    aggregate_all(count, current_trie(_), After0),
+    After is max(After0, Before).
+
 used("a :- b, fail. a :- c. b :- true. c :- true.", "a", [2, 4]).
 used("a :- findall(X, b(X), _), fail. a :- true. b(1) :- true.", "a", [2]).
 used("a :- forall(b, c). b :- true. c :- true.", "a", [1, 2, 3]).
@@ -90,6 +113,12 @@ used("relation(a, r, b) :- true. relation(b, r, c) :- true. relation(x, r, y) :-
 test(only_rules_that_gave_the_answer_are_used, [forall(used(Text, Goal, Expected)), true(Used == Expected)]) :-
     reply(Text, Goal, false, Reply),
     get_dict(used, Reply, Used).
+
+test(many_rules_are_all_traced, Used == Expected) :-
+    with_output_to(string(Text), forall(between(1, 500, N), format("p(~d) :- true.~n", [N]))),
+    reply(Text, "aggregate_all(count, p(_), _)", false, Reply),
+    get_dict(used, Reply, Used),
+    numlist(1, 500, Expected).
 
 test(every_listed_predicate_exists_and_hides_no_goal, forall(allowed(Name, Arity, How))) :-
     functor(Head, Name, Arity),
@@ -105,10 +134,10 @@ echo(gateway, Arguments, _{result: Result}) :-
     assertion(Request == "{\"args\":{\"n\":[1,null]},\"call\":\"a.b\"}"),
     Result = "[\"result\", {\"ok\": \"true\"}]".
 
-test(call_tool_speaks_json, Rows == [["true"]]) :-
+test(call_tool_speaks_json, Values == ["true"]) :-
     program(""),
     request("call_tool('a.b', [n=[1, null]], _R), X = _R.ok", false, Request),
     run_with(query(test_cell, Request, allowed, Reply), echo, [_]),
-    get_dict(rows, Reply, Rows).
+    get_dict(values, Reply, Values).
 
 :- end_tests(cells).

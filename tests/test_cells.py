@@ -11,15 +11,18 @@ from cell_support import Cell
 
 EDGES = [("a", "b"), ("b", "c"), ("c", "a"), ("c", "d")]
 REACH = ":- table reach/2.\nreach(X, Y) :- relation(X, _, Y).\nreach(X, Z) :- reach(X, Y), relation(Y, _, Z)."
+WORDS = ["dynamic", "mod", "is", "table", "inf", "e", "a\\", "\\'", "x.\n", "end_of_file", ",", "|", "\x00"]
 VALUES = st.recursive(
     st.none()
     | st.booleans()
     | st.integers(-(2**63), 2**63)
     | st.floats(allow_nan=False, allow_infinity=False)
     | st.text(st.characters(codec="utf-8", exclude_categories=["Nd"]))
-    | st.sampled_from(["true", "null", "[]", "{}", "X", "f(x)", "a'). halt. %", "42", "-", "\U000d8000"]),
+    | st.sampled_from(["true", "null", "[]", "{}", "X", "f(x)", "a'). halt. %", "42", "-", "\U000d8000"])
+    | st.sampled_from(WORDS),
     lambda inner: (
-        st.lists(inner, max_size=4) | st.dictionaries(st.text("a1_ ", max_size=2), inner, max_size=3)
+        st.lists(inner, max_size=4)
+        | st.dictionaries(st.text("a1_ ", max_size=2) | st.sampled_from(WORDS), inner, max_size=3)
     ),
 )
 
@@ -71,6 +74,42 @@ def test_any_json_value_comes_back_as_it_went(gateway, value):
     copy.call("import", prolog=cell.call("export")["prolog"])
     [found] = copy.xs("context(k, X), X == V", bindings={"V": value})
     assert json.dumps(found, sort_keys=True) == json.dumps(value, sort_keys=True)
+
+
+def test_words_of_prolog_stay_data(cell):
+    values = [[a, -1, {a: b, "z": -1}, [b], a] for a in WORDS for b in WORDS]
+    names = [name for name in WORDS if name not in ("is", "end_of_file", ",", "|")]
+    facts = [{"predicate": "w", "args": value} for value in values]
+    facts += [{"predicate": name, "args": args} for name in names for args in ([], [-1], ["mod", "mod"])]
+    cell.call("assert", facts=facts)
+    copy = Cell(cell.client)
+    copy.call("import", cache_ref=cell.call("export")["_dg"]["cache_ref"])
+    for each in (cell, copy):
+        held = each.call("reflect", limit=1000, head=False)["facts"]
+        found = [{"predicate": fact["predicate"], "args": fact["args"]} for fact in held]
+        assert len(found) == len(facts) and all(fact in found for fact in facts)
+    for name in (":-", ".", ":", "[|]", "$x", "=>"):
+        assert cell.fail("assert", facts=[{"predicate": name, "args": ["a", "b"]}])["code"] == "rule_refused"
+    deep = json.loads("[" * 201 + "]" * 201)
+    assert cell.fail("assert", facts=[{"predicate": "w", "args": [deep]}])["code"] == "limit_exceeded"
+
+
+def test_a_repeated_write_is_kept_and_pointed_out(cell):
+    table = {"payload": [{"n": 5}] * 400, "predicate": "sale"}
+    total = "aggregate_all(sum(_N), sale(_N), X)"
+    assert "repeated" not in cell.call("assert", **table)
+    again = cell.call("assert", **table)
+    assert again["repeated"] == [again["handle"]] and cell.xs(total) == [4000]
+    cell.call("forget", handles=again["repeated"])
+    assert "repeated" not in cell.call("assert", **table, replace=True) and cell.xs(total) == [2000]
+    assert ["repeated" in cell.add("big(N) :- sale(N).") for _ in range(2)] == [False, True]
+
+
+def test_common_slips_get_a_hint(cell):
+    cell.call("assert", facts=[{"predicate": "customer", "args": ["Acme"]}])
+    assert "'Acme'" in cell.call("query", prolog='customer("Acme")')["hint"]
+    for goal in ("customers(X)", "customer(X, Y)"):
+        assert "Did you mean customer/1?" in cell.refused(goal)["message"]
 
 
 def test_accounts_do_not_share_cells(gateway, cell):
@@ -134,6 +173,23 @@ def test_forget(cell):
     cell.call("forget", predicate="n/1")
     assert cell.refused("n(X)")["code"] == "unknown_predicate"
     assert cell.fail("forget")["code"] == "invalid_arguments"
+
+
+def test_forgetting_within_one_batch(cell):
+    cell.add("n(1). n(1). n(1). n(2).", tag="t")
+    ops = [
+        {"op": "forget", "pattern": "n(1)", "limit": 2},
+        {"op": "assert", "facts": [{"predicate": "n", "args": [3]}], "tag": "t"},
+        {"op": "query", "prolog": "findall(_N, n(_N), X)"},
+        {"op": "forget", "tag": "t", "handles": ["cl_1-4", "cl_3"]},
+        {"op": "assert", "prolog": "n(4)."},
+        {"op": "forget", "all": True, "tag": "default"},
+        {"op": "assert", "prolog": "n(5)."},
+    ]
+    first, _, found, tagged, _, rest, _ = cell.call("batch", ops=ops)["results"]
+    assert (first["retracted"], found["results"], tagged["retracted"]) == (2, [{"X": [1, 2, 3]}], 3)
+    assert "cl_7" in rest["handles"] and cell.xs("n(X)") == [5] and cell.call("export")["count"] == 1
+    assert cell.fail("forget", tag="default", limit=1)["code"] == "invalid_arguments"
 
 
 def test_tables_end_on_cycles_and_follow_the_facts(cell):

@@ -81,8 +81,8 @@ async def test_lenient_text_and_contents(replicas):
         ":- module(m, []).\n:- dynamic hook/1, about/1.\nabout(m).\n0.3::wet(X) :- hook(X).\nsize(_{a: 1})."
     )
     await replicas[0].write("ann", "c", [AddClauses(text, "pack", lenient=True, skip=["about/1"])])
-    contents = await replicas[1].contents("ann", "c", "pack")
-    assert [clause.kind for clause in contents.clauses] == ["directive", "rule", "fact"]
-    assert (contents.version, contents.clauses[2].args) == (1, [{"a": 1}])
+    whole = await replicas[1].export("ann", "c", "pack")
+    assert (whole.version, whole.count) == (1, 3)
+    assert whole.text == "%% tag: pack\n:-dynamic hook/1.\n::(0.3, wet(X)):-hook(X).\nsize(_{a:1}).\n"
     assert await replicas[1].tags("ann", "c") == {"pack": 3}
     assert (await replicas[1].query("ann", "c", Query("prob_rule(wet(_), P)"))).results == []

@@ -14,6 +14,7 @@
 :- use_module(allowed, [allowed/3, fixed/2, reserved/2]).
 :- use_module(limits, [exceed/1, final/1, limit/2, refuse/2]).
 :- use_module(predicates, [defined/3, goal_parts/3, own_goal/5]).
+:- use_module(tables, [conclusive/2]).
 :- use_module(trace, []).
 
 /** <module> Admission: the walker that judges every goal
@@ -83,6 +84,7 @@ control(->, 2).
 control(*->, 2).
 control(\+, 1).
 control(not, 1).
+control(tnot, 1).
 control(once, 1).
 control(ignore, 1).
 control(^, 2).
@@ -123,9 +125,25 @@ control(>>, [Parameters, Body|Extra], At, cell_admission:lambda(Cell, Parameters
     ->  control(call, [Body|Rest], At, _)
     ;   []
     ).
-control(Name, Goals, At, Code) -->
+control(tnot, Goals, At, Code) -->
+    !,
+    control(\+, Goals, At, Code).
+control(Name, [Goal|Goals], At, Code) -->
+    (   { memberchk(Name, [',', ;, once]) }
+    ->  goal(Goal, At, First)
+    ;   test(Goal, At, First)
+    ),
     goals(Goals, At, Codes),
-    { Code =.. [Name|Codes] }.
+    { Code =.. [Name, First|Codes] }.
+
+%   A goal that is its own code calls only built-ins.
+test(Goal, At, Code) -->
+    goal(Goal, At, Code0),
+    { (   same_term(Goal, Code0)
+      ->  Code = Goal
+      ;   conclusive(Code0, Code)
+      )
+    }.
 
 goals([], _, []) -->
     [].
@@ -228,7 +246,7 @@ arguments([Mode|Modes], [Argument|Arguments], At, Scope, [Code|Codes]) -->
 
 argument(0, Goal, At, Scope, (Code, cell_trace:keep(Scope))) -->
     !,
-    goal(Goal, At, Code).
+    test(Goal, At, Code).
 argument(^, Term, At, Scope, (Variables-Added)^Code) -->
     !,
     { quantified(Term, Variables, Goal) },
@@ -254,6 +272,8 @@ head_refusal(Head, Reason) :-
     ->  length(Arguments, Arity),
         (   forbidden(Name, Reason)
         ->  true
+        ;   Name == (=>)
+        ->  Reason = single_sided
         ;   ( control(Name, Arity) ; fixed(Name, Arity) ; meaningful(Name) )
         ->  Reason = redefines
         )
@@ -262,7 +282,7 @@ head_refusal(Head, Reason) :-
 
 %   Clauses for these mean something to Prolog's loader, which a cell would silently not do.
 meaningful(Name) :-
-    memberchk(Name, [:-, ?-, -->, =>, ::, '.', end_of_file, term_expansion, goal_expansion]).
+    memberchk(Name, [:-, ?-, -->, ::, '.', end_of_file, term_expansion, goal_expansion]).
 
                  /*******************************
                  *          AT RUN TIME         *

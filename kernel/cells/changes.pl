@@ -1,13 +1,12 @@
 :- module(cell_changes, [change/3]).    % +Cell, +Operation, -Reply
 :- use_module(library(apply), [maplist/2]).
 :- use_module(library(lists), [member/2]).
+:- use_module(library(solution_sequences), [limit/2]).
 :- use_module(admission, [head_refusal/2]).
 :- use_module(allowed, [allow_list_hash/1, allowed/3]).
 :- use_module(clauses,
-              [ add_record/2, clear_cell/1, reads_back/2, remove_record/3, settle/2, stored_record/3,
-                write_record/2
-              ]).
-:- use_module(json, [json_values/2, term_text/3]).
+              [add_record/2, clear_cell/1, reads_back/2, remove_record/3, settle/2, write_record/2]).
+:- use_module(json, [term_text/3]).
 :- use_module(limits, [refuse/2, stop/1]).
 :- use_module(predicates, [cell_clause/4, declared/5, defined/3, goal_parts/3, rule/4, version/2]).
 :- use_module(proof, [fired/2, pattern_goal/3, query/4]).
@@ -18,7 +17,8 @@
 
 Each runs inside the write's transaction, and answers with the lines that it
 `added` to the cell or `removed` from it, for the store. New clauses are
-numbered from the First that the operation is given.
+numbered from the First that the operation is given. Where an operation is given
+Records, the gateway already has their lines.
 */
 
 %!  change(+Cell:atom, +Operation:list, -Reply:dict) is det.
@@ -28,21 +28,21 @@ change(Cell, [Name|Arguments], Reply) :-
 
 change(clear, [], Cell, _{}) :-
     clear_cell(Cell).
-change(load, [Lines], Cell, _{}) :-
-    forall(stored_record(Lines, Record, _), add_record(Cell, Record)).
-change(unload, [Lines], Cell, _{}) :-
-    removing(Cell, Record, stored_record(Lines, Record, _), _, _).
+change(load, [Records], Cell, _{}) :-
+    maplist(add_record(Cell), Records).
+change(unload, [Records], Cell, _{}) :-
+    removing(Cell, Record, member(Record, Records), true, _).
 change(commit, [Version], Cell, _{}) :-
     retractall(version(Cell, _)),
     assertz(version(Cell, Version)).
-change(rows, [First, Rows, Partial], Cell, _{added: Added}) :-
+change(facts, [Records], Cell, _{predicates: Predicates}) :-
+    add_facts(Records, Cell, none, Predicates0),
+    sort(Predicates0, Predicates).
+change(partial, [First, Predicates0], Cell, _{added: Added}) :-
+    sort(Predicates0, Predicates),
     adding(First, Added, Next,
-           ( add_rows(Rows, Cell, First, Following, none, Indicators),
-             nb_setarg(1, Next, Following),
-             sort(Indicators, Distinct),
-             forall(( Partial == true, member(Indicator, Distinct) ),
-                    add(d(_, partial(Indicator)), [], Cell, Next))
-           )).
+           forall(( member([Text, Arity], Predicates), atom_string(Name, Text) ),
+                  add(d(_, partial(Name/Arity)), [], Cell, Next))).
 change(clauses, [First, String, Line, Lenient, Skipped], Cell, Reply) :-
     Reply = _{added: Added, canonical: Canonical, allow_list: Hash},
     Text = text(String, Line),
@@ -56,18 +56,26 @@ change(clauses, [First, String, Line, Lenient, Skipped], Cell, Reply) :-
            must_be_admitted(Cell, Body, read(Term, Names, Positions, Text))),
     findall(Clause, ( member(rule(_, Term, Names, _), Rules), term_text(Term, Names, Clause) ), Canonical),
     allow_list_hash(Hash).
-change(forget, [First, What, Argument], Cell, _{removed: Removed, added: Added}) :-
+change(remove, [First, Records], Cell, _{added: Added}) :-
+    removing(Cell, Record, member(Record, Records), true, Emptied),
+    keep_defined(Emptied, First, Cell, Added).
+change(forget, [First, What, Argument, Limit], Cell, _{removed: Removed, added: Added}) :-
     atom_string(Kind, What),
-    removing(Cell, Record, forgotten(Kind, Argument, Cell, Record), Removed, Emptied),
-    adding(First, Added, Next,
-           forall(( Kind \== predicate, Kind \== everything, member(Indicator, Emptied) ),
-                  add(d(_, dynamic(Indicator)), [], Cell, Next))).
+    (   Limit == "all"
+    ->  Generator = forgotten(Kind, Argument, Cell, Record)
+    ;   Generator = limit(Limit, forgotten(Kind, Argument, Cell, Record))
+    ),
+    with_output_to(string(Removed), removing(Cell, Record, Generator, write_record(Record, []), Emptied)),
+    (   Kind == predicate
+    ->  Added = ""
+    ;   keep_defined(Emptied, First, Cell, Added)
+    ).
 change(query, Request, Cell, Reply) :-
     query(Cell, Request, refused, Reply).
 change(check, [], Cell, _{fired: Fired}) :-
     fired(Cell, Fired).
 
-:- meta_predicate adding(+, -, -, 0), removing(+, ?, 0, -, -).
+:- meta_predicate adding(+, -, -, 0), removing(+, ?, 0, 0, -).
 
 adding(First, Added, Next, Goal) :-
     Next = next(First),
@@ -82,23 +90,20 @@ add(Record, Names, Cell, Next) :-
     write_record(Record, Names).
 
 %   Rows of one predicate mostly come together, so a head is judged only where the predicate changes.
-add_rows([], _, Id, Id, _, []).
-add_rows([[Predicate|Jsons]|Rows], Cell, Id, Last, Previous, Indicators0) :-
-    atom_string(Name, Predicate),
-    json_values(Jsons, Values),
-    Fact =.. [Name|Values],
-    functor(Fact, _, Arity),
-    (   Previous == Name/Arity
-    ->  Indicators0 = Indicators
+add_facts([], _, _, []).
+add_facts([Record|Records], Cell, Previous, Predicates0) :-
+    Record = f(_, Fact),
+    functor(Fact, Name, Arity),
+    (   Previous = Name/Arity
+    ->  Predicates0 = Predicates
     ;   \+ defined(Cell, Name, Arity),
         head_refusal(Fact, Reason)
     ->  refuse(Fact, Reason)
-    ;   Indicators0 = [Name/Arity|Indicators]
+    ;   atom_string(Name, Text),
+        Predicates0 = [[Text, Arity]|Predicates]
     ),
-    add_record(Cell, f(Id, Fact)),
-    write_record(f(Id, Fact), []),
-    succ(Id, Next),
-    add_rows(Rows, Cell, Next, Last, Name/Arity, Indicators).
+    add_record(Cell, Record),
+    add_facts(Records, Cell, Name/Arity, Predicates).
 
 %   Succeeds once for each rule or declaration. Bodies are judged when all that the text defines is there.
 add_term(read(Term, Names, Positions, _), Lenient, Skipped, Cell, Next, Rule) :-
@@ -140,26 +145,26 @@ skipped(dynamic(Name/Arity), Skipped) :-
     format(string(Indicator), "~w/~w", [Name, Arity]),
     memberchk(Indicator, Skipped).
 
-%   Emptied are the predicates that lost their last fact. They stay defined, as in Prolog.
-removing(Cell, Record, Generator, Removed, Emptied) :-
-    with_output_to(string(Removed),
-                   findall(Indicator-Kind,
-                           ( call(Generator),
-                             remove_record(Cell, Record, Indicator),
-                             write_record(Record, []),
-                             functor(Record, Kind, _)
-                           ),
-                           All)),
+%   A predicate that loses its last fact stays defined, as in Prolog.
+keep_defined(Emptied, First, Cell, Added) :-
+    adding(First, Added, Next,
+           forall(member(Indicator, Emptied), add(d(_, dynamic(Indicator)), [], Cell, Next))).
+
+%   Then is called for each Record that is removed. Emptied are the predicates that lost their last fact.
+removing(Cell, Record, Generator, Then, Emptied) :-
+    findall(Indicator-Kind,
+            ( call(Generator),
+              remove_record(Cell, Record, Indicator),
+              call(Then),
+              functor(Record, Kind, _)
+            ),
+            All),
     sort(All, Touched),
     forall(member(Indicator-_, Touched), settle(Cell, Indicator)),
     findall(Name/Arity,
             ( member(Name/Arity-f, Touched), \+ defined(Cell, Name, Arity), \+ allowed(Name, Arity, _) ),
             Emptied).
 
-forgotten(lines, Lines, _, Record) :-
-    stored_record(Lines, Record, _).
-forgotten(everything, Lines, _, Record) :-
-    stored_record(Lines, Record, _).
 forgotten(pattern, Pattern, Cell, f(Id, Fact)) :-
     (   string(Pattern)
     ->  goal_term(Pattern, read(Fact, _, _, _))

@@ -97,9 +97,13 @@ property(table(Subject), Name/Arity, table(Modes)) :-
 
 %!  remove_record(+Cell:atom, +Record, -Indicator) is semidet.
 %   Fails if Cell does not hold Record. The predicate Indicator is left to be settled.
-remove_record(Cell, f(Id, Fact), Indicator) :-
+remove_record(Cell, f(Id, Fact), Name/Arity) :-
     !,
-    remove_clause(Cell, Fact, Id, Indicator).
+    (   held_as(Fact, Cell, Id, Own)
+    ->  once(retract(Cell:Own)),
+        functor(Fact, Name, Arity)
+    ;   remove_clause(Cell, Fact, Id, Name/Arity)
+    ).
 remove_record(Cell, r(Id, _), Indicator) :-
     !,
     once(retract(rule(Cell, Id, Head, _))),

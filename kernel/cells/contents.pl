@@ -1,5 +1,5 @@
 :- module(cell_contents,
-          [ described/2,                % +Lines, -Clauses
+          [ spelled/2,                  % +Lines, -Clauses
             reflection/4                % +Cell, +About, +Limit, -Reply
           ]).
 :- use_module(library(aggregate), [aggregate_all/3]).
@@ -14,9 +14,10 @@
 A clause is described as `[Id, Kind, Text, Predicate, Arguments]`. Only a fact has the last two.
 */
 
-%!  described(+Lines:string, -Clauses:list) is det.
-described(Lines, Clauses) :-
-    findall(Clause, ( stored_record(Lines, Record, Names), description(Record, Names, Clause) ), Clauses).
+%!  spelled(+Lines:string, -Clauses:list) is det.
+%   Each is `[Id, Text]`.
+spelled(Lines, Clauses) :-
+    findall([Id, Text], ( stored_record(Lines, Record, Names), description(Record, Names, [Id, _, Text|_]) ), Clauses).
 
 description(f(Id, Fact), Names, [Id, fact, Text, Predicate, Arguments]) :-
     clause_text(Fact, Names, Text),

@@ -6,7 +6,7 @@
 :- use_module(json, [term_text/2]).
 :- use_module(limits, [limit/2, stop/1]).
 :- use_module(predicates, [cell_clause/4, declared/5, defined/3, goal_parts/3]).
-:- use_module(tables, [for_table/1, tabling/1]).
+:- use_module(tables, [conclusive/2, for_table/1, tabling/1]).
 :- use_module(trace, [uses/1]).
 
 /** <module> Proof trees
@@ -25,7 +25,9 @@ once, in a trie, and stands in them as `kept(Goal)`.
 %   Goal is true, by a tree for each of its conjuncts.
 %   The JSON has `elided: true` for the premises of a node that is too deep, or is shown earlier.
 explained(Cell, Goal, Json) :-
-    trie_new(Kept),
+    setup_call_cleanup(trie_new(Kept), explained(Cell, Goal, Kept, Json), trie_destroy(Kept)).
+
+explained(Cell, Goal, Kept, Json) :-
     nb_setval(cell_derivations, Kept),
     opaque(Goal, Cell, Trees, []),
     limit(proof_levels, Levels),
@@ -35,6 +37,10 @@ explained(Cell, Goal, Json) :-
 %   A cut is a choice point that, when backtracking reaches it, abandons the nearest barrier.
 opaque(Goal, Cell, Trees0, Trees) :-
     barrier(prove(Goal, Cell, Trees0, Trees)).
+
+condition(Goal, Cell, Trees0, Trees) :-
+    conclusive(opaque(Goal, Cell, Trees0, Trees), Code),
+    call(Code).
 
 :- meta_predicate barrier(0).
 barrier(Goal) :-
@@ -56,9 +62,9 @@ prove((First, Second), Cell) -->
 prove((Left ; Else), Cell) -->
     !,
     (   { subsumes_term((_ -> _), Left), Left = (If -> Then) }
-    ->  ( opaque(If, Cell) -> prove(Then, Cell) ; prove(Else, Cell) )
+    ->  ( condition(If, Cell) -> prove(Then, Cell) ; prove(Else, Cell) )
     ;   { subsumes_term((_ *-> _), Left), Left = (If *-> Then) }
-    ->  ( opaque(If, Cell) *-> prove(Then, Cell) ; prove(Else, Cell) )
+    ->  ( condition(If, Cell) *-> prove(Then, Cell) ; prove(Else, Cell) )
     ;   ( prove(Left, Cell) ; prove(Else, Cell) )
     ).
 prove('|'(Left, Right), Cell) -->
@@ -72,7 +78,7 @@ prove((If *-> Then), Cell) -->
     prove((If *-> Then ; fail), Cell).
 prove(once(Goal), Cell) -->
     !,
-    prove((Goal -> true), Cell).
+    ( opaque(Goal, Cell) -> [] ).
 prove(call(Goal), Cell) -->
     !,
     opaque(Goal, Cell).

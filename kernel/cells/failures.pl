@@ -1,6 +1,7 @@
 :- module(cell_failures, [failure/2]).  % +Ball, -Error
 :- use_module(json, [json_text/2, term_text/3]).
 :- use_module(limits, [limit/2]).
+:- use_module(predicates, [defined/3]).
 
 /** <module> What a caller is told when a job throws
 
@@ -27,6 +28,10 @@ failure('$stop'(unreadable(What, Written, Line)), Error) =>
     refusal(Text, Line, Why, Error).
 failure('$stop'(invalid(Message)), Error) =>
     Error = _{code: invalid_arguments, message: Message}.
+failure('$stop'(unstratified), Error) =>
+    Error = _{code: proof_error,
+              message: "A tabled goal depends on itself through a negation, a condition or an aggregate, so it \c
+                        has no sure answer. For a best value, table it with a mode such as cost(_, min)."}.
 failure('$stop'(exceeded(Name)), Error) =>
     exceeded(Name, Error).
 failure(error(resource_error(Resource), _), Error) =>
@@ -34,9 +39,19 @@ failure(error(resource_error(Resource), _), Error) =>
     exceeded(Name, Error).
 failure(error(existence_error(procedure, Name/Arity), _), Error), atom(Name), integer(Arity) =>
     shown(Name/Arity, [], Indicator),
-    format(string(Message), "Predicate not defined: ~w. Assert a clause for it, or declare it `:- dynamic ~w.`",
-           [Indicator, Indicator]),
+    (   nb_current(cell_proving, Cell),
+        defined(Cell, Similar, Other),
+        dwim_match(Name, Similar)
+    ->  shown(Similar/Other, [], Meant),
+        format(string(Hint), " Did you mean ~w?", [Meant])
+    ;   Hint = ""
+    ),
+    format(string(Message), "Predicate not defined: ~w.~w Assert a clause for it, or declare it `:- dynamic ~w.`",
+           [Indicator, Hint, Indicator]),
     Error = _{code: unknown_predicate, message: Message, predicate: Indicator}.
+failure(error(representation_error(max_procedure_arity), _), Error) =>
+    Error = _{code: invalid_arguments,
+              message: "A predicate has at most 1,023 arguments. Choose `columns`, or load the rows by `key`."}.
 failure(tool_error(Cause), Error),
     is_dict(Cause),
     get_dict(message, Cause, Said),
@@ -73,6 +88,7 @@ reason(consult, "a list as a goal would load a file").
 reason(not_callable, "it is not a goal or a head").
 reason(redefines,
        "a cell cannot define a control construct, an ISO built-in, call_tool/3 or a hook of the loader").
+reason(single_sided, "a cell has no `=>` rules. Write `Head :- Guard, !, Body`").
 reason(directive, "the directives are dynamic, table, discontiguous and use_module of an allowed library").
 reason(declaration, "a declaration takes name/arity, or for table a head of modes such as cost(_, min)").
 reason(grammar, "it is not a valid grammar rule").

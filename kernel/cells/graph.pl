@@ -1,7 +1,7 @@
 :- module(cell_graph, []).
 :- use_module(library(lists), [reverse/2]).
 :- use_module(library(solution_sequences), [distinct/2]).
-:- use_module(predicates, [own_goal/5]).
+:- use_module(predicates, [own_goal/5, rule/4]).
 :- use_module(trace, [new_scope/1, share/1]).
 
 /** <module> The built-in walks over relation/3
@@ -16,6 +16,7 @@ set of visited nodes, so it ends on cycles and takes time in proportion to the
 edges that it meets.
 */
 
+:- set_prolog_flag(optimise, true).
 :- public guarded/2.
 
 %!  guarded(+Goal, +Cell:atom) is nondet.
@@ -26,15 +27,15 @@ guarded(neighbors(Node, Relation, Next), Cell) :-
     own_goal(Cell, relation, [Node, Relation, Next], _, Edge),
     distinct(Node-Relation-Next, Edge).
 guarded(reachable(From, To), Cell) :-
-    reached(Cell, _, From, To, _).
+    reached(Cell, _, From, To, none).
 guarded(reachable(From, Relation, To), Cell) :-
     relation_name(Cell, Relation),
-    reached(Cell, Relation, From, To, _).
+    reached(Cell, Relation, From, To, none).
 guarded(path(From, To, Nodes), Cell) :-
-    shortest(Cell, _, From, To, Nodes).
+    reached(Cell, _, From, To, way(Nodes)).
 guarded(path(From, Relation, To, Nodes), Cell) :-
     relation_name(Cell, Relation),
-    shortest(Cell, Relation, From, To, Nodes).
+    reached(Cell, Relation, From, To, way(Nodes)).
 
 relation_name(Cell, Relation) :-
     (   ground(Relation)
@@ -43,71 +44,69 @@ relation_name(Cell, Relation) :-
         distinct(Relation, Edge)
     ).
 
-shortest(Cell, Relation, From, To, Nodes) :-
-    reached(Cell, Relation, From, To, Search),
-    (   Search = forward(Visited)
-    ->  trail(To, From, Visited, Backwards),
-        reverse(Backwards, Nodes)
-    ;   Search = backward(Visited),
-        trail(From, To, Visited, Nodes)
-    ).
-
-trail(Node, Start, Visited, [Node|Nodes]) :-
-    trie_lookup(Visited, Node, Previous),
-    (   Previous == Start
-    ->  Nodes = [Start]
-    ;   trail(Previous, Start, Visited, Nodes)
-    ).
-
-reached(Cell, Relation, From, To, Search) :-
+%   Wanted is `none`, or `way(Nodes)`.
+reached(Cell, Relation, From, To, Wanted) :-
     own_goal(Cell, relation, [Subject, Relation, Object], _, Edge),
-    (   ground(From)
-    ->  Search = forward(Visited),
-        search(From, step(Subject, Edge, Object), To, Visited)
-    ;   ground(To)
-    ->  Search = backward(Visited),
-        search(To, step(Object, Edge, Subject), From, Visited)
-    ;   copy_term(Subject-Edge, From-First),
-        distinct(From, First),
-        Search = forward(Visited),
-        search(From, step(Subject, Edge, Object), To, Visited)
+    (   \+ ground(From),
+        ground(To)
+    ->  search(Cell, To, step(Object, Edge, Subject), From, Entry),
+        (   Wanted = way(Nodes)
+        ->  trail(Entry, Nodes)
+        ;   true
+        )
+    ;   (   ground(From)
+        ->  true
+        ;   copy_term(Subject-Edge, From-First),
+            distinct(From, First)
+        ),
+        search(Cell, From, step(Subject, Edge, Object), To, Entry),
+        (   Wanted = way(Nodes)
+        ->  trail(Entry, Backwards),
+            reverse(Backwards, Nodes)
+        ;   true
+        )
     ).
 
-%   Visited maps each node to the one it was first reached from. Atom collection frees it.
-search(Start, Step, Node, Visited) :-
-    trie_new(Visited),
-    (   ground(Node)
-    ->  once(beyond(Start, Step, Visited, Node))
-    ;   beyond(Start, Step, Visited, Node)
-    ).
+trail(start, []).
+trail(entry(Node, Parent, _), [Node|Nodes]) :-
+    trail(Parent, Nodes).
 
-%   The queue is a chain of `node(Node, Next)` that backtracking does not undo.
-beyond(Start, step(Here, Edge, There), Visited, Node) :-
-    new_scope(Scope),
-    duplicate_term(node(Start, end), First),
-    Queue = queue(First, First),
-    dequeued(Queue, Here),
+%   Entry is `entry(Node, Parent, Next)`. The entries are both the queue and the ways back, and backtracking
+%   does not undo them. A trie is otherwise freed only with atoms, which a query hardly makes.
+search(Cell, Start, Step, Node, Entry) :-
+    setup_call_cleanup(
+        trie_new(Visited),
+        (   ground(Node)
+        ->  once(beyond(Cell, Start, Step, Visited, Node, Entry))
+        ;   beyond(Cell, Start, Step, Visited, Node, Entry)
+        ),
+        trie_destroy(Visited)).
+
+beyond(Cell, Start, step(Here, Edge, There), Visited, Node, Entry) :-
+    (   rule(Cell, _, relation(_, _, _), _)
+    ->  new_scope(Scope)
+    ;   Scope = none
+    ),
+    duplicate_term(entry(Start, start, end), First),
+    Queue = queue(First),
+    queued(First, Parent),
+    arg(1, Parent, Here),
     call(Edge),
-    \+ trie_lookup(Visited, There, _),
-    trie_insert(Visited, There, Here),
-    enqueue(Queue, There),
-    share(Scope),
+    trie_insert(Visited, There),
+    arg(1, Queue, Back),
+    nb_setarg(3, Back, entry(There, start, end)),
+    arg(3, Back, Entry),
+    nb_linkarg(2, Entry, Parent),
+    nb_linkarg(1, Queue, Entry),
+    (   Scope == none
+    ->  true
+    ;   share(Scope)
+    ),
     Node = There.
 
-dequeued(Queue, Node) :-
-    repeat,
-    arg(1, Queue, Front),
-    (   Front == end
-    ->  !,
-        fail
-    ;   arg(1, Front, Node)
-    ;   arg(2, Front, Next),
-        nb_linkarg(1, Queue, Next),
-        fail
+queued(Front, Entry) :-
+    (   Entry = Front
+    ;   arg(3, Front, Next),
+        Next \== end,
+        queued(Next, Entry)
     ).
-
-enqueue(Queue, Node) :-
-    arg(2, Queue, Back),
-    nb_setarg(2, Back, node(Node, end)),
-    arg(2, Back, Added),
-    nb_linkarg(2, Queue, Added).

@@ -4,12 +4,12 @@
           ]).
 :- use_module(library(apply), [maplist/2]).
 :- use_module(library(error), [existence_error/2, must_be/2, permission_error/3, type_error/2]).
-:- use_module(library(lists), [sum_list/2]).
+:- use_module(library(lists), [append/3, sum_list/2]).
 :- use_module('../effects', [call_tool/3]).
 :- use_module(admission, [control/2, grammar_goal/2, judged/2]).
 :- use_module(allowed, [allowed/3]).
 :- use_module(json, [json_text/2, json_value/2]).
-:- use_module(limits, [final/1, must_be_small/1, refuse/2, stop/1, within/2]).
+:- use_module(limits, [exceed/1, final/1, must_be_small/1, refuse/2, stop/1, within/2]).
 :- use_module(predicates, [cell_clause/4, declared/5, defined/3, goal_parts/3]).
 :- use_module(tables, [refresh_tables/1, under_tabling/0]).
 
@@ -112,12 +112,47 @@ guarded(number_string(Number, Text), _) :-
     must_be_short(Text),
     number_string(Number, Text).
 guarded(get_dict_ex(Key, Dict, Value), _) :-
-    (   get_dict(Key, Dict, Found)
+    (   compound(Key)
+    ->  dict_function(Key, Dict, Value)
+    ;   get_dict(Key, Dict, Found)
     *-> Value = Found
     ;   existence_error(key, Key)
     ).
+guarded(assertion(Goal), Cell) :-
+    (   judged(Cell, \+ Goal)
+    ->  throw(error(assertion_failed(Goal), _))
+    ;   true
+    ).
+guarded(format_time(Sink, Template, Time), _) :-
+    Goal = format_time(Sink, Template, Time),
+    must_be_sink(Sink, Goal),
+    text_to_string(Template, Text),
+    string_length(Text, Length),
+    within(format_width, Length),
+    (   string_codes(Text, Codes),
+        append(_, [0'%, First, Second|_], Codes),
+        \+ ( code_type(First, alpha), \+ code_type(First, digit) ),
+        code_type(Second, digit)
+    ->  exceed(format_width)            % Such a count is filled in one step.
+    ;   making_text(Goal)
+    ).
 guarded(sumlist(Numbers, Sum), _) :-
     sum_list(Numbers, Sum).
+
+dict_function(Function, Dict, Value) :-
+    (   Function = get(Key)
+    ->  get_dict(Key, Dict, Value)
+    ;   Function = get(Key, Default)
+    ->  (   get_dict(Key, Dict, Found)
+        ->  Value = Found
+        ;   Value = Default
+        )
+    ;   Function = put(New)
+    ->  put_dict(New, Dict, Value)
+    ;   Function = put(Key, New)
+    ->  put_dict(Key, Dict, New, Value)
+    ;   existence_error(dict_function, Function)
+    ).
 
 kind(Head, Cell, Kind) :-
     goal_parts(Head, Name, Arguments),

@@ -1,6 +1,6 @@
 :- module(cell_jobs, [job/3]).          % +Request, :Converse, -Reply
 :- use_module(changes, [change/3]).
-:- use_module(contents, [described/2, reflection/4]).
+:- use_module(contents, [reflection/4, spelled/2]).
 :- use_module(failures, [failure/2]).
 :- use_module(graph, []).
 :- use_module(json, [json_text/2]).
@@ -56,14 +56,14 @@ run(query, [Module|Request], _, Reply) :-
 run(live, [Module|Request], _, Reply) :-
     atom_string(Cell, Module),
     query(Cell, Request, allowed, Reply).
-run(change, [Module, Operation], Converse, _{}) :-
+run(change, [Module|Operation], Converse, _{}) :-
     atom_string(Cell, Module),
     transaction(changes(Cell, Operation, Converse)).
 run(reflect, [Module, About, Limit], _, Reply) :-
     atom_string(Cell, Module),
     snapshot(reflection(Cell, About, Limit, Reply)).
-run(describe, [Lines], _, _{clauses: Clauses}) :-
-    described(Lines, Clauses).
+run(spell, [Lines], _, _{clauses: Clauses}) :-
+    spelled(Lines, Clauses).
 
 changes(Cell, Operation, Converse) :-
     once(change(Cell, Operation, Outcome)),

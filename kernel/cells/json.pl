@@ -1,6 +1,5 @@
 :- module(cell_json,
           [ json_value/2,               % +Json, -Value
-            json_values/2,              % +Jsons, -Values
             json_text/2,                % +Value, -Text
             quoting/1,                  % -Options
             term_text/2,                % +Term, -Text
@@ -31,11 +30,6 @@ constant(null).
 json_value(Json, Value) :-
     limit(json_depth, Depth),
     value(Json, Depth, Value).
-
-%!  json_values(+Jsons:list, -Values:list) is det.
-json_values(Jsons, Values) :-
-    limit(json_depth, Depth),
-    values(Jsons, Depth, Values).
 
 value(Json, Depth, Value) :-
     (   string(Json)

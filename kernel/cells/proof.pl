@@ -4,7 +4,7 @@
             pattern_goal/3              % +Pattern, ?Variables, -Goal
           ]).
 :- use_module(library(apply), [exclude/3, maplist/2, maplist/3]).
-:- use_module(library(lists), [member/2]).
+:- use_module(library(lists), [append/2, member/2]).
 :- use_module(library(prolog_code), [comma_list/2]).
 :- use_module(library(solution_sequences), [distinct/2, limit/2]).
 :- use_module('../effects', [call_tool/3]).
@@ -46,6 +46,7 @@ start_proof(Cell, Tools) :-
     start_guards(Tools),
     start_tables(Cell),
     start_trace,
+    nb_setval(cell_proving, Cell),
     nb_setval(cell_partial, false).
 
 goal(Text, Cell, Goal, Names) :-
@@ -179,7 +180,9 @@ pages(_, _, _, Page, Reply) :-
     page(Page, [], false, Reply).
 
 page(page(Cell, Columns, Scope), Rows, More,
-     _{columns: Columns, rows: Rows, more: More, used: Used, partial: Partial, version: Version}) :-
+     _{columns: Columns, count: Count, values: Values, more: More, used: Used, partial: Partial, version: Version}) :-
+    length(Rows, Count),
+    append(Rows, Values),
     used_rules(Scope, Used),
     nb_getval(cell_partial, Partial),
     once(version(Cell, Version)).

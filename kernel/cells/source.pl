@@ -193,7 +193,7 @@ goal_modes(Name, 2, [0, 0]) :-
 goal_modes(Name, 2, [?, 0]) :-
     memberchk(Name, [^, >>]).
 goal_modes(Name, 1, [0]) :-
-    memberchk(Name, [\+, not, once, ignore, call]).
+    memberchk(Name, [\+, not, tnot, once, ignore, call]).
 goal_modes(catch, 3, [0, ?, 0]).
 goal_modes(Name, Arity, Modes) :-
     allowed(Name, Arity, meta(_, Modes)).

@@ -2,6 +2,7 @@
           [ start_tables/1,             % +Cell
             refresh_tables/1,           % +Cell
             under_tabling/0,
+            conclusive/2,               % +Code0, -Code
             table_guard/5,              % +Cell, +Name, +Modes, +Arguments, -Body
             table_mode/2,               % @Written, -Mode
             tabling/1,                  % :Goal
@@ -9,6 +10,7 @@
           ]).
 :- use_module(library(apply), [maplist/2, maplist/5]).
 :- use_module(admission, [judged/4, judged/5]).
+:- use_module(limits, [stop/1]).
 :- use_module(predicates, [own_goal/5, version/2]).
 :- use_module(trace, [keep/1, merge/1, new_scope/1, start_trace/0]).
 
@@ -22,8 +24,9 @@ Tables are private to a proof. They cannot go stale or show another proof
 what is not yet committed, and each proof traces the rules that filled them.
 */
 
+:- set_prolog_flag(optimise, true).
 :- meta_predicate tabling(0), for_table(0).
-:- public entering/0, tabled/4, join/3.
+:- public concluding/1, concluded/1, entering/0, tabled/4, join/3.
 :- table answer/3, best(_, _, _, _, lattice(join/3)).
 
 %!  start_tables(+Cell:atom) is det.
@@ -47,7 +50,25 @@ refresh_tables(Cell) :-
 
 %!  under_tabling is semidet.
 under_tabling :-
-    b_getval(cell_tabling, true).
+    \+ b_getval(cell_tabling, false).
+
+%!  conclusive(+Code0, -Code) is det.
+%   Code0 is negated, tested or aggregated, so it needs all its answers at once. A table that is still being
+%   filled would seem to have none: Code ends the proof if it meets one.
+conclusive(Code, (cell_tables:concluding(Tabling), Code, cell_tables:concluded(Tabling))).
+
+concluding(Tabling) :-
+    b_getval(cell_tabling, Tabling),
+    (   Tabling == true
+    ->  b_setval(cell_tabling, concluding)
+    ;   true
+    ).
+
+concluded(Tabling) :-
+    (   Tabling == true
+    ->  b_setval(cell_tabling, true)
+    ;   true
+    ).
 
 %!  table_mode(@Written, -Mode) is semidet.
 %   Written is an argument of a head in a table declaration.
@@ -91,10 +112,17 @@ tabling(Goal) :-
     b_getval(cell_tabling, Tabling),
     b_getval(cell_used, Used),
     b_setval(cell_tabling, true),
-    call(Goal),
+    (   Tabling == concluding
+    ->  reset(Goal, _, Suspended),
+        (   Suspended == 0
+        ->  true
+        ;   stop(unstratified)
+        )
+    ;   call(Goal)
+    ),
     b_setval(cell_tabling, Tabling),
     b_setval(cell_used, Used),
-    (   Tabling == true
+    (   Tabling \== false
     ->  true
     ;   nb_getval(cell_tables_used, Scope),
         merge(Scope)

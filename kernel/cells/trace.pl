@@ -15,7 +15,12 @@ Every rule begins with uses/1, which backtracking undoes, so a rule that was
 tried and failed leaves no mark. findall/3 and its kin backtrack over goals
 that did succeed: they keep/1 the marks of each solution in a scope, and
 merge/1 it afterwards. A set of marks is a dict whose keys are clause numbers.
+
+A dict is copied to grow. So a scope is `scope(Recent, Changes, Older)`, and
+only now and then are its recent marks put with the older ones.
 */
+
+:- set_prolog_flag(optimise, true).
 
 %!  start_trace is det.
 start_trace :-
@@ -32,22 +37,37 @@ uses(Id) :-
 
 %!  new_scope(-Scope) is det.
 new_scope(Scope) :-
-    duplicate_term(scope(used{}), Scope).
+    duplicate_term(scope(used{}, 0, used{}), Scope).
 
 %!  keep(+Scope) is det.
 %   Add the marks made so far to Scope, for good.
 keep(Scope) :-
     b_getval(cell_used, Used),
-    arg(1, Scope, Kept0),
-    (   ( Used == Kept0 ; Used :< Kept0 )
+    arg(1, Scope, Recent0),
+    (   ( Used == Recent0 ; Used :< Recent0 )
     ->  true
-    ;   put_dict(Used, Kept0, Kept),
-        nb_setarg(1, Scope, Kept)
+    ;   arg(2, Scope, Changes0),
+        Changes is (Changes0 + 1) mod 128,
+        nb_setarg(2, Scope, Changes),
+        (   Changes == 0
+        ->  kept(Scope, Older),
+            nb_setarg(3, Scope, Older),
+            nb_setarg(1, Scope, Used)
+        ;   put_dict(Used, Recent0, Recent),
+            nb_setarg(1, Scope, Recent)
+        )
+    ).
+
+kept(scope(Recent, _, Older), Kept) :-
+    (   Older == used{}
+    ->  Kept = Recent
+    ;   put_dict(Recent, Older, Kept)
     ).
 
 %!  merge(+Scope) is det.
 %   Mark what Scope has kept.
-merge(scope(Kept)) :-
+merge(Scope) :-
+    kept(Scope, Kept),
     b_getval(cell_used, Used0),
     (   Kept :< Used0
     ->  true
@@ -59,13 +79,14 @@ merge(scope(Kept)) :-
 %   This solution rests on the earlier ones of Scope, and later ones will rest on it.
 share(Scope) :-
     b_getval(cell_used, Used),
-    (   arg(1, Scope, Used)
+    (   kept(Scope, Used)
     ->  true
     ;   keep(Scope),
         merge(Scope)
     ).
 
 %!  used_rules(+Scope, -Ids:list(integer)) is det.
-used_rules(scope(Kept), Ids) :-
+used_rules(Scope, Ids) :-
+    kept(Scope, Kept),
     dict_pairs(Kept, _, Pairs),
     pairs_keys(Pairs, Ids).

@@ -161,11 +161,11 @@ perform(retract(Fact), Cell) :-
     ->  failure(invalid_arguments, "retract/1 takes a fact. abolish(Name/Arity) removes a predicate's rules.")
     ;   proved(Cell, findall(Fact, clause(Fact, true), Facts), []),
         member(Fact, Facts),
-        forgotten(pattern, Fact, Cell, Count),
+        forgotten(pattern, Fact, _{namespace: Cell, limit: 1}, Count),
         Count > 0
     ).
 perform(forget(Key, Term), Cell) :-
-    forgotten(Key, Term, Cell, _).
+    forgotten(Key, Term, _{namespace: Cell}, _).
 perform(consult(Files), Cell) :-
     (   is_list(Files)
     ->  forall(member(File, Files), consult_into(File, Cell))
@@ -179,9 +179,9 @@ perform(list(Predicate), Cell) :-
     Clauses = ( current_predicate(Name/Arity), functor(Head, Name, Arity), clause(Head, Body) ),
     forall(proved(Cell, Clauses, [page(1000)]), portray_clause((Head :- Body))).
 
-forgotten(Key, Term, Cell, Count) :-
+forgotten(Key, Term, Others, Count) :-
     text(Term, Text),
-    put_dict(Key, _{namespace: Cell}, Text, Args),
+    put_dict(Key, Others, Text, Args),
     call_tool('logic.forget', Args, Reply),
     Count = Reply.retracted.
 

@@ -75,6 +75,7 @@ class Forgetting(InCell):
     handles: list[str] = []
     tag: str | None = None
     pattern: Annotated[str | Json | None, doc("The facts that match, as in `attribute(acme, _, _)`.")] = None
+    limit: Annotated[int, doc("Only so many of those, the earliest.", ge=1)] | None = None
     predicate: Annotated[str | None, doc("Every clause of `name/arity`.")] = None
     all: Annotated[bool, doc("Empty the cell.")] = False
 

@@ -92,14 +92,20 @@ class Cell:
                 await self.change(job, ["clear"])
             for operation, texts in (("unload", delta.removed), ("load", (c.lines for c in delta.added))):
                 for piece in pieces(texts):
-                    await self.change(job, [operation, piece], size=len(piece))
+                    await self.change(job, [operation], lines=piece)
             await self.commit(job, delta.head, delta.added)
 
     async def change(
-        self, job: Job, operation: list[Any], seconds: float = OWN_WORK_SECONDS, size: int = 0
+        self,
+        job: Job,
+        operation: list[Any],
+        seconds: float = OWN_WORK_SECONDS,
+        size: int = 0,
+        lines: str | None = None,
     ) -> Json:
         """One operation of the job's transaction, which the first begins."""
-        return await job.ask(operation if job.waits else ["change", self.module, operation], seconds, size)
+        message = operation if job.waits else ["change", self.module, *operation]
+        return await job.ask(message, seconds, size, lines)
 
     async def commit(self, job: Job, head: Head, added: Iterable[Chunk]) -> None:
         """Let proofs see the job's transaction, which makes the view show `head`."""

@@ -39,12 +39,16 @@ class HostLostError(HorncellError):
         )
 
 
-def encode(message: Any) -> bytes:
-    """One line of JSON that is Prolog too, for which a colon must not touch a minus sign."""
+def encode(message: Any, lines: str | None = None) -> bytes:
+    """One line of JSON that is Prolog too, for which a colon must not touch a minus sign.
+
+    The store's `lines` become a last argument, the list of their records, so that they are parsed only once.
+    """
     try:
-        return msgspec.json.format(msgspec.json.encode(message), indent=0)
+        line = msgspec.json.format(msgspec.json.encode(message), indent=0)
     except (UnicodeError, RecursionError, ValueError) as error:
         raise invalid(f"The data cannot be written as JSON: {error}.") from error
+    return line if lines is None else b"%b, [%b]]" % (line[:-1], lines.encode().replace(b".\n", b",")[:-1])
 
 
 class Host:
@@ -138,9 +142,11 @@ class Job:
         self.waits = False  # It has replied, and expects more.
         self._step: asyncio.Future[tuple[bool, bytes] | None] | None = None
 
-    async def ask(self, message: Any, seconds: float = OWN_WORK_SECONDS, size: int = 0) -> Json:
+    async def ask(
+        self, message: Any, seconds: float = OWN_WORK_SECONDS, size: int = 0, lines: str | None = None
+    ) -> Json:
         """Start the job or resume it. `size` is about how large the message is, if it may be large."""
-        line = await compute(size, encode, message)
+        line = await compute(size + len(lines or ""), encode, message, lines)
         step = self._step = self.host.expect(self._number)
         self.host.send("resume" if self.waits else "start", self._number, line)
         try:

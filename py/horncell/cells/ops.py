@@ -42,6 +42,7 @@ class Forget:
     pattern: str | Pattern | None = None  # The facts that unify with this.
     predicate: str | None = None  # `name/arity`, or a name.
     everything: bool = False
+    limit: int | None = None  # The most facts that the pattern removes.
 
 
 @dataclass(slots=True)
@@ -65,6 +66,7 @@ class Changed:
     rules: Sequence[str] = ()  # The canonical text of the rules and declarations among them.
     certificate: str | None = None
     removed: Sequence[int] = ()
+    repeated: bool = False  # An earlier write added the very same, and the cell now holds both.
 
     @property
     def handle(self) -> str | None:
@@ -96,13 +98,13 @@ class Clause:
     text: str  # Prolog that reads back as the clause, with its full stop.
     predicate: str | None  # Of a fact.
     args: list[Any]
-    tag: str | None = None
 
 
 @dataclass(slots=True)
-class Contents:
+class Exported:
     version: int
-    clauses: list[Clause]
+    count: int
+    text: str
 
 
 def handle_of(first: int, last: int | None = None) -> str:

@@ -1,6 +1,7 @@
 """Running one query in the host, and answering the tools that it calls."""
 
 import time
+from itertools import repeat
 from typing import Any
 
 from horncell.call import Context, Json
@@ -21,13 +22,17 @@ def request_of(query: Query) -> list[Any]:
 
 
 async def answers_of(query: Query, reply: Json) -> Answers:
-    return await compute(len(reply["rows"]) * BYTES_PER_ROW, _answers_of, query, reply)
+    return await compute(reply["count"] * BYTES_PER_ROW, _answers_of, query, reply)
 
 
 def _answers_of(query: Query, reply: Json) -> Answers:
-    rows, columns = reply["rows"], reply["columns"]
-    proofs = [row.pop(0) for row in rows] if query.proof else None
-    results = [dict(zip(columns, row, strict=True)) for row in rows]
+    values, columns = reply["values"], reply["columns"]  # Row after row, each with its proof first.
+    proofs = None
+    if query.proof:
+        proofs = values[:: len(columns) + 1]
+        del values[:: len(columns) + 1]
+    rows = zip(*[iter(values)] * len(columns), strict=True) if columns else repeat((), reply["count"])
+    results = list(map(dict, map(zip, repeat(columns), rows)))
     return Answers(results, reply["more"], reply["partial"], reply["version"], reply["used"], proofs)
 
 

@@ -19,15 +19,17 @@ from horncell.cells import store
 from horncell.cells.cell import Cell, pieces
 from horncell.cells.certify import certify_query
 from horncell.cells.host import Host, HostLostError
-from horncell.cells.ops import Answers, Clause, Contents, Op, Query, Written, handle_of
+from horncell.cells.ops import Answers, Clause, Exported, Op, Query, Written, handle_of
 from horncell.cells.owners import owner_of
 from horncell.cells.proofs import Proof
 from horncell.cells.settings import CellSettings
 from horncell.cells.store import ConflictError, Head, Key
+from horncell.cells.text import exported, unspelled
 from horncell.cells.writes import Write
 from horncell.errors import HorncellError, invalid
 from horncell.events import Events
 from horncell.ids import new_id
+from horncell.payloads.work import compute
 from horncell.system import Service, System
 
 T = TypeVar("T")
@@ -118,26 +120,25 @@ class Cells(Service):
 
         return await self._in_cell(who, namespace, attempt)
 
-    async def contents(self, who: Context | str, namespace: str, tag: str | None = None) -> Contents:
-        """Every clause of one version of the cell, or those with `tag`, in order."""
+    async def export(self, who: Context | str, namespace: str, tag: str | None = None) -> Exported:
+        """Every clause of one version of the cell, or those with `tag`, as one text."""
         key, where = await self._key_for(who, namespace), () if tag is None else ("tag = ?", tag)
         head, chunks = await self.system.db.read(
             lambda tx: (store.head(tx, key), store.chunks(tx, key, *where))
         )
 
-        async def attempt(host: Host) -> Contents:
-            clauses: list[Clause] = []
-            for name, tagged in itertools.groupby(chunks, lambda chunk: chunk.tag):
-                for piece in pieces(chunk.lines for chunk in tagged):
-                    with host.job() as job:
-                        reply = await job.ask(["describe", piece], size=len(piece))
-                    clauses += (
-                        Clause(handle_of(number), kind, text, predicate, args, name)
-                        for number, kind, text, predicate, args in reply["clauses"]
-                    )
-            return Contents(head.version, clauses)
+        size = sum(len(chunk.lines) for chunk in chunks)
+        lines = await compute(size, unspelled, chunks)
 
-        return await self._on_host(attempt) if chunks else Contents(head.version, [])
+        async def attempt(host: Host) -> dict[int, str]:
+            spelled: dict[int, str] = {}
+            for piece in pieces(lines):
+                with host.job() as job:
+                    spelled.update((await job.ask(["spell", piece], size=len(piece)))["clauses"])
+            return spelled
+
+        text = await compute(size, exported, chunks, await self._on_host(attempt) if lines else {})
+        return Exported(head.version, sum(chunk.lines.count("\n") for chunk in chunks), text)
 
     async def version(self, account: str, namespace: str) -> int:
         """0 until the cell is first written."""

@@ -4,6 +4,7 @@ A clause is one line, `f(Id,Fact).`, `r(Id,Rule).` or `d(Id,Declaration).`, and 
 A chunk is consecutive lines with one tag. Removals are kept for a while, so that a view can catch up.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import astuple, dataclass, field, replace
 from typing import NamedTuple
@@ -17,9 +18,10 @@ LONGEST_REMOVAL = 1_000_000  # After a larger one, other views load afresh.
 MOST_CELLS = 100_000  # Of one account.
 
 Key = tuple[str, str]  # Account and namespace.
+_NUMBER = re.compile(r"\n.\((\d+)")
 _CELL = "account = ? AND namespace = ?"
 _HEAD = "version, last_clause, horizon, facts, rules, characters"
-_CHUNK = "first_clause, tag, certificate, lines"
+_CHUNK = "first_clause, tag, certificate, lines, digest"
 
 
 class ConflictError(Exception):
@@ -50,6 +52,7 @@ class Chunk(NamedTuple):
     tag: str
     certificate: str | None
     lines: str
+    digest: str | None = None  # Of all that one op added, on the first chunk, until that loses a clause.
 
 
 @dataclass(slots=True)
@@ -77,6 +80,10 @@ def count_of(kind: str, lines: str) -> int:
 
 def number_of(line: str) -> int:
     return int(line[2 : line.index(",")])
+
+
+def numbers_in(lines: str) -> list[int]:
+    return list(map(int, _NUMBER.findall(f"\n{lines}")))
 
 
 def lines_in(lines: str) -> list[str]:
@@ -115,6 +122,12 @@ def chunks_around(tx: Transaction, key: Key, numbers: range) -> list[Chunk]:
     before = f"SELECT coalesce(max(first_clause), 0) FROM cell_chunks WHERE {_CELL} AND first_clause <= ?"
     where = f"first_clause >= ({before}) AND first_clause < ?"
     return chunks(tx, key, where, *key, numbers.start, numbers.stop)
+
+
+def repeated(tx: Transaction, key: Key, added: list[Chunk], last_before: int) -> set[int]:
+    """The first clause of each op in `added` that an earlier write, still held, added word for word."""
+    query = f"SELECT 1 FROM cell_chunks WHERE {_CELL} AND digest = ? AND first_clause <= ? LIMIT 1"
+    return {chunk.first for chunk in added if chunk.digest and tx.one(query, *key, chunk.digest, last_before)}
 
 
 def delta(tx: Transaction, key: Key, held: Head | None) -> Delta:
@@ -161,16 +174,19 @@ def _remove(tx: Transaction, key: Key, numbers: Sequence[int]) -> Iterator[str]:
         if number not in left:
             continue
         [chunk] = chunks_around(tx, key, range(number, number + 1))
-        kept = []
-        for line in lines_in(chunk.lines):
-            if (found := number_of(line)) in left:
-                left.remove(found)
-                yield line
-            else:
-                kept.append(line)
+        held = numbers_in(chunk.lines)
+        gone, kept = [chunk.lines], []
+        if not left.issuperset(held):
+            lines = list(zip(held, lines_in(chunk.lines), strict=True))
+            gone, kept = (
+                [line for n, line in lines if n in left],
+                [line for n, line in lines if n not in left],
+            )
+        left.difference_update(held)
+        yield from gone
         this = f"{_CELL} AND first_clause = ?"
         if kept:
-            update = f"UPDATE cell_chunks SET lines = ?, clauses = ? WHERE {this}"
+            update = f"UPDATE cell_chunks SET lines = ?, clauses = ?, digest = NULL WHERE {this}"
             tx.execute(update, "".join(kept), len(kept), *key, chunk.first)
         else:
             tx.execute(f"DELETE FROM cell_chunks WHERE {this}", *key, chunk.first)

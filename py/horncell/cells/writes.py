@@ -1,6 +1,7 @@
 """One write: staged in the host, judged by the constraints, made durable, and only then shown."""
 
 import asyncio
+import hashlib
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
@@ -14,14 +15,14 @@ from horncell.cells.host import HostLostError, Job
 from horncell.cells.ops import AddClauses, AddRows, Answers, Changed, Forget, Op, Query, Written, clauses_of
 from horncell.cells.proofs import answers_of, request_of
 from horncell.cells.settings import CellSettings
-from horncell.cells.store import CHUNK_CHARACTERS, Chunk, Draft, chunks_of, lines_in, number_of
+from horncell.cells.store import CHUNK_CHARACTERS, Chunk, Draft, chunks_of, lines_in, number_of, numbers_in
+from horncell.cells.text import fact_text
 from horncell.errors import HorncellError, exceeded
 from horncell.payloads.work import compute
 from horncell.store.database import Transaction
 
-ROWS_INLINE = 500  # So many are quick enough to make on the event loop.
+ROWS_INLINE = 300  # So many are quick enough to make on the event loop.
 ROWS_PER_PIECE = 2_500
-BYTES_PER_ROW = 50
 LONGEST_CLAUSE = 4_000_000
 OWN_TAG = ""  # Of the declarations that keep a predicate defined after its last fact is forgotten.
 
@@ -43,7 +44,15 @@ class Write:
             await self._certify_rules()
             await cell.still.wait()  # Once the store is ahead of the view, every reader waits too.
             held = cell.head
-            head = await cell.db.write(lambda tx: store.commit(tx, cell.key, held, draft))
+            head, repeated = await cell.db.write(
+                lambda tx: (
+                    store.commit(tx, cell.key, held, draft),
+                    store.repeated(tx, cell.key, draft.added, held.last_clause),
+                )
+            )
+            for outcome in outcomes:
+                if isinstance(outcome, Changed):
+                    outcome.repeated = outcome.clauses.start in repeated
             with suppress(HostLostError):  # It is stored, so the next host will load it.
                 await cell.commit(self._job, head, draft.added)
         else:
@@ -62,63 +71,93 @@ class Write:
         first, chunks = self._draft.last_clause + 1, len(self._draft.added)
         reply = await (self._add_rows(op) if isinstance(op, AddRows) else self._add_clauses(op))
         numbers = range(first, self._draft.last_clause + 1)
+        if numbers:
+            self._draft.added[chunks] = self._draft.added[chunks]._replace(digest=reply["digest"])
         changed = Changed(reply.get("count", len(numbers)), numbers, reply.get("canonical", ()))
         if isinstance(op, AddClauses) and (changed.rules or op.certify):
             self._uncertified.append((changed, slice(chunks, len(self._draft.added)), reply["allow_list"]))
         return changed
 
     async def _add_rows(self, op: AddRows) -> Json:
-        rows, count = iter(op.rows), 0
-        piece = list(islice(rows, ROWS_INLINE))
-        while piece:
-            count += len(piece)
-            adding = self._change("rows", [piece, op.partial], op.tag, len(piece) * BYTES_PER_ROW)
+        facts, digest, count = map(fact_text, op.rows), hashlib.sha256(), 0
+
+        def next_lines(most: int) -> str:
+            nonlocal count
+            texts = list(islice(facts, most))
+            count += len(texts)
+            digest.update("".join(texts).encode())
+            return "".join(
+                [f"f({number},{text}).\n" for number, text in enumerate(texts, first + count - len(texts))]
+            )
+
+        first, predicates = self._draft.last_clause + 1, []
+        lines = next_lines(ROWS_INLINE)
+        while lines:
+            await compute(len(lines), self._note, lines, "", op.tag)
+            adding = self._cell.change(self._job, ["facts"], lines=lines)
             if count < ROWS_INLINE:
-                await adding
-                break
-            # The next piece is made while the host takes this one.
-            upcoming = asyncio.ensure_future(asyncio.to_thread(list, islice(rows, ROWS_PER_PIECE)))
-            try:
-                await adding
-                piece = await upcoming
-            finally:
-                if not upcoming.cancel() and not upcoming.cancelled():
-                    upcoming.exception()  # Seen, so that asyncio does not log it.
-        return {"count": count}
+                reply, lines = await adding, ""
+            else:  # The next piece is made while the host takes this one.
+                upcoming = asyncio.ensure_future(asyncio.to_thread(next_lines, ROWS_PER_PIECE))
+                try:
+                    reply, lines = await adding, await upcoming
+                finally:
+                    if not upcoming.cancel() and not upcoming.cancelled():
+                        upcoming.exception()  # Seen, so that asyncio does not log it.
+            predicates += reply["predicates"]
+        if op.partial:
+            await self._change("partial", [predicates], op.tag)
+        return {"count": count, "digest": digest.hexdigest()}
 
     async def _add_clauses(self, op: AddClauses) -> Json:
-        return await self._change(
-            "clauses", [op.text, op.first_line, op.lenient, op.skip], op.tag, len(op.text)
-        )
+        arguments = [op.text, op.first_line, op.lenient, op.skip]
+        reply = await self._change("clauses", arguments, op.tag, len(op.text))
+        return reply | {"digest": await compute(len(op.text), _digest, op.text)}
 
     async def _forget(self, op: Forget) -> Changed:
         before = len(self._draft.removed)
+        if op.everything:
+            await self._cell.change(self._job, ["clear"])
         if op.everything or op.tags or op.handles:
             selected = await self._cell.db.read(lambda tx: list(pieces(self._selected(tx, op))))
             for piece in selected:
-                await self._change(
-                    "forget", ["everything" if op.everything else "lines", piece], size=len(piece)
-                )
+                if not op.everything:
+                    await self._change("remove", [], lines=piece)
+                await compute(len(piece), self._note, "", piece, OWN_TAG)
         for kind, argument in (("pattern", op.pattern), ("predicate", op.predicate)):
             if argument is not None:
-                await self._change("forget", [kind, argument])
+                await self._change("forget", [kind, argument, op.limit or "all"])
         removed = self._draft.removed[before:]
         return Changed(len(removed), removed=removed)
 
     def _selected(self, tx: Transaction, op: Forget) -> Iterator[str]:
-        """Lines of the store and of this write. The host passes over any that are already gone."""
-        key, staged = self._cell.key, self._draft.added
+        """Lines of the store and of this write that it has not yet removed, each once."""
+        key, staged, gone = self._cell.key, self._draft.added, set(self._draft.removed)
         chunks: list[Chunk] = store.chunks(tx, key) + staged if op.everything else []
         for tag in dict.fromkeys(op.tags):
             chunks += store.chunks(tx, key, "tag = ?", tag) + [chunk for chunk in staged if chunk.tag == tag]
-        yield from (chunk.lines for chunk in chunks)
-        for numbers in _merged([clauses_of(handle) for handle in op.handles]):
-            for chunk in store.chunks_around(tx, key, numbers) + staged:
-                yield from (line for line in lines_in(chunk.lines) if number_of(line) in numbers)
+        for chunk in chunks:
+            if gone.isdisjoint(numbers := numbers_in(chunk.lines)):
+                yield chunk.lines
+            else:
+                yield from (line for line in lines_in(chunk.lines) if number_of(line) not in gone)
+            gone.update(numbers)
+        for span in _merged([clauses_of(handle) for handle in op.handles]):
+            for chunk in store.chunks_around(tx, key, span) + staged:
+                yield from (
+                    line for line in lines_in(chunk.lines) if (n := number_of(line)) in span and n not in gone
+                )
 
-    async def _change(self, operation: str, arguments: list[Any], tag: str = OWN_TAG, size: int = 0) -> Json:
+    async def _change(
+        self,
+        operation: str,
+        arguments: list[Any],
+        tag: str = OWN_TAG,
+        size: int = 0,
+        lines: str | None = None,
+    ) -> Json:
         message = [operation, self._draft.last_clause + 1, *arguments]
-        reply = await self._cell.change(self._job, message, size=size)
+        reply = await self._cell.change(self._job, message, size=size, lines=lines)
         added, removed = reply.pop("added"), reply.pop("removed", "")
         await compute(len(added) + len(removed), self._note, added, removed, tag)
         return reply
@@ -129,7 +168,7 @@ class Write:
             raise exceeded("clause_characters", f"A clause has at most {LONGEST_CLAUSE:,} characters.")
         self._draft.added += chunks
         self._draft.last_clause += added.count("\n")
-        self._draft.removed += map(number_of, lines_in(removed))
+        self._draft.removed += numbers_in(removed)
         self._size = self._size.counting(added, 1).counting(removed, -1)
         most, size = self._settings, self._size
         if tag != OWN_TAG and (size.facts + size.rules > most.clauses or size.characters > most.characters):
@@ -167,6 +206,10 @@ class Write:
             await asyncio.gather(
                 *(certify_query(ctx, namespace, *query, certificate_of) for query in queries)
             )
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
 
 
 def _merged(spans: list[range]) -> list[range]:

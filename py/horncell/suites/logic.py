@@ -1,6 +1,7 @@
 """logic.*: facts, rules and queries in the caller's cells."""
 
 import asyncio
+import re
 from typing import Any
 
 from horncell.call import Context, Json
@@ -32,7 +33,7 @@ from horncell.cells.ops import (
 from horncell.cells.owners import OPERATOR, PREFIX
 from horncell.cells.service import Cells
 from horncell.cells.tabulate import tabulated, tabulation
-from horncell.cells.text import exported, sections_of
+from horncell.cells.text import sections_of
 from horncell.errors import HorncellError, did_you_mean, exceeded, invalid
 from horncell.payloads.payload import Payload
 from horncell.payloads.refs import Refs
@@ -43,6 +44,7 @@ from horncell.tool import parser_of, tool
 MOST_PLAIN_ANSWERS = 10_000  # More are held as a frame, which is quicker to screen and outline.
 MOST_OPS = 1_000
 MOST_HANDLES = 1_000  # Listed in one reply.
+QUOTED_ARGUMENT = re.compile(r'[(,=] ?"')
 
 RULE_SYNONYMS = {"rule": "prolog", "raw": "prolog"}
 GOAL_SYNONYMS = {"query": "prolog", "question": "prolog", "goal": "prolog"}
@@ -75,7 +77,12 @@ async def remember(ctx: Context, args: Remember) -> Json:
         )
     [added] = await _write(ctx, args.namespace, [AddRows(TypedFacts(args.facts), args.tag)])
     handles = list(map(handle_of, added.clauses)) if added.count <= MOST_HANDLES else [added.handle]
-    return {"handles": handles, "count": added.count, "message": f"Remembered {added.count} facts."}
+    return {
+        "handles": handles,
+        "count": added.count,
+        "message": f"Remembered {added.count} facts.",
+        **_repeats([added]),
+    }
 
 
 @tool("logic.constrain", effect="write", synonyms=RULE_SYNONYMS)
@@ -106,6 +113,8 @@ async def query(ctx: Context, args: Ask) -> Json | Payload:
     else:
         answers = await cells.more(ctx, args.cursor)
     data, notes = _answered(answers)
+    if not answers.results and QUOTED_ARGUMENT.search(args.prolog or ""):
+        notes["hint"] = "Text given as JSON is stored as atoms: match it with 'Acme', not with \"Acme\"."
     partial = answers.partial or answers.truncated
     if len(answers.results) > MOST_PLAIN_ANSWERS and answers.results[0] and answers.proofs is None:
         rows = await asyncio.to_thread(frame_of, answers.results)
@@ -176,11 +185,8 @@ async def worlds(ctx: Context, args: Nothing) -> Json:
 @tool("logic.export", effect="read")
 async def export(ctx: Context, args: Export) -> Payload:
     """Export a knowledge base as Prolog text, which logic.import or swipl can load."""
-    contents = await ctx.system[Cells].contents(ctx, args.namespace, args.tag)
-    text = await compute(len(contents.clauses) * 100, exported, contents.clauses)
-    return Payload(
-        value={"prolog": text}, extra={"count": len(contents.clauses), "version": contents.version}
-    )
+    whole = await ctx.system[Cells].export(ctx, args.namespace, args.tag)
+    return Payload(value={"prolog": whole.text}, extra={"count": whole.count, "version": whole.version})
 
 
 @tool("logic.import", effect="write")
@@ -196,7 +202,7 @@ async def import_(ctx: Context, args: Import) -> Json:
     ops: list[Op] = [Forget(everything=True)] * args.replace
     sections = await compute(len(text), sections_of, text)
     outcomes = await _write(ctx, args.namespace, [*ops, *sections])
-    return {"count": sum(added.count for added in outcomes[len(ops) :])}
+    return {"count": sum(added.count for added in outcomes[len(ops) :]), **_repeats(outcomes)}
 
 
 async def _write(ctx: Context, namespace: str, ops: list[Op]) -> list[Any]:
@@ -228,6 +234,9 @@ async def _ops_of(ctx: Context, args: Assert | Constrain | Forgetting | Ask) -> 
         op = Forget([] if args.tag is None else [args.tag], args.handles, pattern, args.predicate, args.all)
         if op == Forget([], []):
             raise invalid("Say what to forget: `handles`, `tag`, `pattern`, `predicate` or `all`.")
+        if args.limit is not None and op != Forget([], [], pattern):
+            raise invalid("`limit` goes with `pattern` alone.")
+        op.limit = args.limit
         return [op]
     ops: list[Op] = []
     if isinstance(args, Assert) and args.facts is not None:
@@ -289,4 +298,14 @@ def _outcome_of(args: Assert | Constrain | Forgetting | Ask, outcomes: list[Any]
     body["handle"] = handle_of(spans[0][0], spans[-1][-1]) if spans else None
     if args.replace:
         body["retracted"] = outcomes[0].count
-    return body
+    return body | _repeats(added)
+
+
+def _repeats(changes: list[Changed]) -> Json:
+    if not (handles := [change.handle for change in changes if change.repeated]):
+        return {}
+    warning = (
+        "An earlier write added the same clauses. The cell now holds both, so they count twice. "
+        "To undo this, give `repeated` to logic.forget as `handles`."
+    )
+    return {"repeated": handles, "warning": warning}

@@ -17,9 +17,11 @@ CREATE TABLE cell_chunks (
     certificate TEXT,
     clauses BIGINT NOT NULL,
     lines TEXT NOT NULL,
+    digest TEXT,
     PRIMARY KEY (account, namespace, first_clause)
 );
 CREATE INDEX cell_chunks_by_tag ON cell_chunks (account, namespace, tag, first_clause);
+CREATE INDEX cell_chunks_by_digest ON cell_chunks (account, namespace, digest, first_clause);
 CREATE TABLE cell_removals (
     account TEXT NOT NULL,
     namespace TEXT NOT NULL,
