@@ -5,7 +5,7 @@
 :- use_module(catalog, [catalog_tool/3]).
 :- use_module(credits, [quote/2, shortfall/3]).
 :- use_module(deadlines, [promotion_deadline/2]).
-:- use_module(packs, [error_text/2, steady/1]).
+:- use_module(packs, [error_text/2]).
 :- use_module(policy, [bounded/1, holds/2, judged/2, quotas/2, redactions/2, refusal/2]).
 :- use_module(vocabulary, [effect/2, origin/2]).
 
@@ -20,7 +20,6 @@ A Verdict is a dict. Its `verdict` is one of:
     `deadline`; and `redact` the result.
 
 All but `need` have the `effect` and the `quote`. Policy that errs or overruns its budget denies.
-A verdict marked `lasting` is the answer to the same question until the packs or the catalog change.
 */
 
 deepest_nesting(8).
@@ -36,16 +35,8 @@ screening(Name, Call, Verdict) :-
 
 guarded(Question, Name, Call0, Verdict) :-
     (   catch(bounded(answer(Question, Name, Call0, Verdict0)), Ball, undecided(Ball, Verdict0))
-    ->  lasting(Call0, Verdict0, Verdict)
+    ->  Verdict = Verdict0
     ;   undecided(no_verdict, Verdict)
-    ).
-
-lasting(Call, Verdict0, Verdict) :-
-    get_dict(mesh, Call, Mesh),
-    (   steady(Mesh),
-        \+ ( get_dict(reason, Verdict0, Reason), get_dict(rule, Reason, policy_error) )
-    ->  put_dict(lasting, Verdict0, @(true), Verdict)
-    ;   Verdict = Verdict0
     ).
 
 answer(Question, Name, Call0, Verdict) :-

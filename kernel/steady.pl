@@ -5,8 +5,8 @@
 
 /** <module> Whether a pack always says the same of the same call
 
-The gateway keeps a verdict that read no input, but only if every pack in force
-is steady. Any goal that is not known to be harmless, such as get_time/1 or a
+The gateway keeps the kernel's answer to a question, but only if every pack in
+force is steady. Any goal that is not known to be harmless, such as get_time/1 or a
 variable, makes its pack unsteady.
 */
 

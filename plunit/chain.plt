@@ -116,3 +116,19 @@ test(like, [forall(member(Pattern-Text-Expected, ['a*c'-abc-true, 'a*a'-a-false,
     ( like(Pattern, Text) -> Matches = true ; Matches = false ).
 
 :- end_tests(chain).
+
+:- begin_tests(steady).
+
+pack("deny(C, r, m) :- argument(C, n, N), big(N). big(N) :- N > 5.", true).
+pack("deny(C, r, m) :- now(C, T), T > 0.", true).
+pack("deny(_, r, m) :- get_time(T), T > 0.", false).
+pack("deny(_, r, m) :- \\+ late. late :- findall(T, get_time(T), [_]).", false).
+pack("deny(_, r, m) :- random(2) > 0.", false).
+pack("deny(_, r, m) :- G = get_time(_), G.", false).
+pack(":- dynamic off/0. deny(_, r, m) :- off.", false).
+
+test(only_a_pack_that_cannot_look_outside, [forall(pack(Text, Expected)), Steady == Expected]) :-
+    with_packs([Text], Mesh),
+    ( packs:steady(Mesh) -> Steady = true ; Steady = false ).
+
+:- end_tests(steady).

@@ -23,6 +23,8 @@ effect_of(Call, Effect) :-
     ->  Effect = Known
     ;   Named == delete
     ->  Effect = delete
+    ;   software(Call, 'http-contract')     % It declares its reads, so this is a POST, PUT or PATCH.
+    ->  Effect = write
     ;   memberchk(write, Effects)
     ->  Effect = write
     ;   hint(Call, readOnlyHint, true)

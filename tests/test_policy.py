@@ -66,6 +66,16 @@ def test_hidden_tools_are_counted_and_shown_as_gaps(shop):
     assert found["coverage_gaps"][0]["tool_name"] == "shop.export_invoice"
 
 
+def test_a_verdict_is_not_kept_when_a_pack_looks_outside(shop):
+    flag, pack = shop.home / "closed", shop.home / "rules" / "outside.pl"
+    pack.write_text(f"deny(Call, closed, m) :- tool(Call, 'shop.get_cart'), exists_file('{flag}').")
+    flag.touch()
+    assert eventually(lambda: shop.send("shop.get_cart", id="1")[1].get("error"))["rule"] == "closed"
+    flag.unlink()
+    shop.call("shop.get_cart", id="1")
+    pack.unlink()
+
+
 def test_doctor_gives_each_tools_verdict(shop):
     tools = {each["tool"]: each for each in json.loads(shop.command("doctor", "--json").stdout)["tools"]}
     names = ("shop.get_order", "shop.delete_order", "shop.export_cart")

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Protocol
+
+import msgspec
+from msgspec.structs import replace
 
 from horncell.catalog.sources import Sources
 from horncell.errors import HorncellError
@@ -36,8 +38,7 @@ class Channel(Protocol):
         """Put `{method, params}` requests (elicitation, sampling, roots) to the client; results by key."""
 
 
-@dataclass(frozen=True, slots=True)
-class Caller:
+class Caller(msgspec.Struct, frozen=True):
     """Everything that a nested call inherits. It may add to `limits` and never drops one."""
 
     account: str
@@ -52,8 +53,7 @@ class Caller:
     depth: int = 0
 
 
-@dataclass(slots=True)
-class Reply:
+class Reply(msgspec.Struct):
     """The outcome of a call. A failure is a reply too, with `error` set."""
 
     body: Json
@@ -84,20 +84,19 @@ class Door(Protocol):
         """Start the held call of `task`, which has just been approved."""
 
 
-@dataclass(slots=True)
-class Context:
+class Context(msgspec.Struct):
     """One running call, as its tool sees it."""
 
     system: System
     caller: Caller
     tool: str
     execution_id: str
-    args: Json = field(default_factory=dict)  # As the caller wrote them.
+    args: Json = {}  # As the caller wrote them.
     effect: str = "none"  # As policy judged it.
-    redact: Json = field(default_factory=dict)  # The classes to redact in `records` and in `text`.
-    inputs: list[Payload] = field(default_factory=list)  # The data that the result is derived from.
-    dg: Json = field(default_factory=dict)  # Additions to the envelope, such as `ctc`.
-    nested: list[Json] = field(default_factory=list)  # The envelopes of the calls that it made.
+    redact: Json = {}  # The classes to redact in `records` and in `text`.
+    inputs: list[Payload] = []  # The data that the result is derived from.
+    dg: Json = {}  # Additions to the envelope, such as `ctc`.
+    nested: list[Json] = []  # The envelopes of the calls that it made.
 
     async def call(self, name: str, args: Json, limits: Json | None = None) -> Reply:
         """Call another tool through the whole chain as the same caller, optionally under more `limits`.

@@ -35,7 +35,9 @@ S = TypeVar("S", bound=Service)
 T = TypeVar("T")
 
 
-class System:
+class System(dict[type[Service], Any]):
+    """Its services by class, each built when it is first asked for."""
+
     def __init__(self, home: Home, db: Database, door: "Door", *, serving: bool) -> None:
         self.door = door
         self.url = ""  # Where it listens, if it does.
@@ -43,24 +45,27 @@ class System:
         self.db = db
         self.config = Config(home.settings)
         self.serving = serving  # False in a command that makes its calls and exits.
-        self._services: dict[type[Service], Any] = {}
         self._background: set[asyncio.Task[Any]] = set()
 
-    def __getitem__(self, kind: type[S]) -> S:
-        service: S = self._services.get(kind) or self._services.setdefault(kind, kind(self))
+    def __missing__(self, kind: type[Service]) -> Service:
+        service = self[kind] = kind(self)
         return service
+
+    if TYPE_CHECKING:
+
+        def __getitem__(self, kind: type[S]) -> S: ...
 
     async def start(self) -> None:
         for kind in Service.__subclasses__():
             self[kind]
-        for service in list(self._services.values()):  # One that another's constructor used comes first.
+        for service in list(self.values()):  # One that another's constructor used comes first.
             await service.start()
 
     async def close(self) -> None:
         for task in self._background:
             task.cancel()
         await asyncio.gather(*self._background, return_exceptions=True)
-        for service in reversed(list(self._services.values())):
+        for service in reversed(list(self.values())):
             await service.close()
         await self.db.close()
 

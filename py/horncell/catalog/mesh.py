@@ -17,6 +17,8 @@ from horncell.tool import Tool
 
 FIVE = tuple(f"discovery.{verb}" for verb in ("summary", "discover", "plan", "guide", "perform"))
 LONGEST_NAME = 48
+MOST_ANSWERS = 10_000
+LONGEST_KEPT = 2_000  # Bytes of a question.
 MOST_STANDINGS = 256  # Kept for the callers of one mesh.
 
 
@@ -46,7 +48,8 @@ class Mesh:
         self.accounts: set[str] = set()  # Who may reach it by its id, as a named server.
         self.requests = 0  # Under way.
         self.used = time.monotonic()
-        self.lasting: dict[bytes, Json] = {}  # The kernel's verdicts that hold until the next change.
+        self._answers: dict[bytes, Any] = {}
+        self._steady = False
         self._listed: dict[str, Tool] = {}
         self._judged: dict[bytes, Standing] = {}
 
@@ -60,9 +63,21 @@ class Mesh:
 
     def changed(self) -> None:
         """Note that the tools, or the policy that hides some, are no longer what they were."""
-        self._judged, self.lasting = {}, {}
+        self._judged, self._answers = {}, {}
+        self._steady = prolog.tell("packs", "steady", self.id)
         for watcher in tuple(self.watchers):
             watcher()
+
+    def ask(self, *question: Any) -> Any:
+        """`prolog.ask` about this mesh. The answer is kept while it must stay the same, so do not edit it."""
+        key = msgspec.json.encode(question)
+        if (answer := self._answers.get(key)) is None:
+            answer = prolog.ask(*question)
+            if self._steady and len(key) <= LONGEST_KEPT:
+                if len(self._answers) >= MOST_ANSWERS:
+                    self._answers.clear()
+                self._answers[key] = answer
+        return answer
 
     def find(self, name: str, caller: Caller | None = None) -> Tool | None:
         """The tool that any accepted spelling names. With a `caller`, only if it exists for them."""

@@ -74,9 +74,9 @@ def post(url: str, token: str, tool: str, args: Json) -> Answer:
 @contextmanager
 def _own_gateway(home: Home, sources: Sources, identity: Identity, store: str | None) -> Iterator[Send]:
     import asyncio
-    from dataclasses import replace
 
     import uvloop
+    from msgspec.structs import replace
 
     import horncell.front.app  # noqa: F401  It declares sections of the settings.
     from horncell.accounting.accounts import Accounts

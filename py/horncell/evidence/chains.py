@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from horncell.call import Context, Json
 from horncell.errors import HorncellError, exceeded, invalid

@@ -14,7 +14,7 @@ import msgspec
 from msgspec import UNSET
 
 from horncell.lazy import pl
-from horncell.payloads.digest import Digest, digest_of
+from horncell.payloads.digest import digest_of, digest_of_value
 from horncell.payloads.payload import Payload
 from horncell.readers.records import values_of
 
@@ -30,10 +30,8 @@ def needed(payload: Payload, *, text: bool) -> Payload:
 
 def input_digest(payload: Payload) -> str:
     """Of all that a step can tell about an input: its data, its columns' types and its text."""
-    digest = Digest()
     types = None if payload.rows is None else [*map(str, payload.rows.dtypes)]
-    digest.value([digest_of(payload), types, payload.text])
-    return digest.hex()
+    return digest_of_value([digest_of(payload), types, payload.text])
 
 
 def export_of(certificate: Json, inputs: dict[str, Payload]) -> str:

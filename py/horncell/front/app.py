@@ -90,7 +90,8 @@ class App:
         if not route:
             known = ", ".join(f"/{name}" for name in routes)
             raise HorncellError("not_found", f"There is no such route. The routes are {known}.")
-        await self.ready.wait()
+        if not self.ready.is_set():
+            await self.ready.wait()
         mesh = self._meshes.get(server)
         if mesh and identity.account in mesh.accounts and not identity.server:
             server = ""  # The name of a set of sources, not of a section of the settings.

@@ -1,8 +1,8 @@
 """`/apps/SLUG.api`: a request becomes a logic.query by whoever sent it."""
 
-from dataclasses import replace
 from urllib.parse import parse_qsl
 
+from msgspec.structs import replace
 from starlette.types import Receive, Scope, Send
 
 from horncell.call import Json

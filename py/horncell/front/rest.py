@@ -1,9 +1,9 @@
 """`POST /call`: one tool call as plain JSON."""
 
-from dataclasses import replace
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 from starlette.types import Receive, Scope, Send
 
 from horncell.call import Caller, Door

@@ -4,7 +4,6 @@ import asyncio
 import re
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from typing import Any
 
@@ -35,8 +34,7 @@ MARKED = re.compile(rb'"(?:rc|del)_|' + PLACEHOLDER.pattern.encode())  # Argumen
 LONGEST_UPSTREAM_ERROR = 20_000
 
 
-@dataclass(slots=True)
-class Call:
+class Call(msgspec.Struct):
     ctx: Context
     tool: Tool
     args: Json
@@ -45,7 +43,7 @@ class Call:
     approved: Sequence[str] = ()  # The holds that a person lifted for this one call.
     parsed: Any = None
     placeholder: bool = False
-    verdict: Json = field(default_factory=dict)
+    verdict: Json = {}
 
     async def prepare(self) -> None:
         """Check the arguments, as the tool will get them, and have the call judged."""

@@ -18,7 +18,6 @@ from horncell.tasks.approvals import Approvals
 
 SHORT_ARGUMENT = 2048  # Bytes. A longer one crosses into Prolog only if a rule reads it.
 MOST_INPUTS = 32
-MOST_KEPT = 10_000  # Lasting verdicts, for one mesh.
 
 
 async def _argument(ctx: Context, args: Json, name: str) -> Any:
@@ -49,15 +48,8 @@ async def judge(question: str, ctx: Context, args: Json, facts: Json) -> Json:
 
     At first the kernel gets only the arguments' names, so that its answer may serve other calls too.
     """
-    caller, mesh = ctx.caller, ctx.system[Meshes].open[ctx.caller.mesh]
-    who = caller.account, caller.operator, caller.server, caller.limits, caller.client, caller.depth
-    asked = msgspec.json.encode((question, ctx.tool, who, facts, [*args]))
-    if not (verdict := mesh.lasting.get(asked)):
-        verdict = prolog.ask("chain", question, ctx.tool, _call(ctx, facts, {}, [*args]))
-        if verdict.get("lasting") and len(asked) <= SHORT_ARGUMENT:
-            if len(mesh.lasting) >= MOST_KEPT:
-                mesh.lasting.clear()
-            mesh.lasting[asked] = verdict
+    mesh = ctx.system[Meshes].of(ctx.caller)
+    verdict: Json = mesh.ask("chain", question, ctx.tool, _call(ctx, facts, {}, [*args]))
     return await _informed(question, ctx, args, facts) if verdict["verdict"] == "need" else verdict
 
 

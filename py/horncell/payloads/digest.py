@@ -35,13 +35,6 @@ class Digest:
         self._hash.update(data)
 
     def value(self, value: Any) -> None:
-        encoded = msgspec.json.encode(value)
-        if _PACKED.search(encoded):
-            self._packed(value)
-        else:
-            self.part(b"J", encoded)
-
-    def _packed(self, value: Any) -> None:
         if isinstance(value, dict):
             self.part(b"o", msgspec.json.encode(list(value)))
             self._items(list(value.values()))
@@ -66,7 +59,7 @@ class Digest:
         else:
             self.part(b"m")
             for item in items:
-                self._packed(item)
+                self.value(item)
 
     def frame(self, frame: pl.DataFrame) -> None:
         self.part(b"T", struct.pack("<QQ", *frame.shape))
@@ -110,15 +103,24 @@ class Digest:
             self._hash.update(column.slice(start, TEXTS_AT_ONCE).str.join("").cast(pl.Binary).item())
 
 
+def digest_of_value(value: Any) -> str:
+    encoded = msgspec.json.encode(value)
+    if not _PACKED.search(encoded):
+        return hashlib.sha256(b"J" + encoded).hexdigest()
+    digest = Digest()
+    digest.value(value)
+    return digest.hex()
+
+
 def digest_of(payload: Payload) -> str:
     """The digest of the data, whichever text it was read from."""
     if "digest" not in payload.memo:
-        digest = Digest()
-        if payload.rows is not None:
-            digest.frame(payload.rows)
+        if payload.rows is None:
+            payload.memo["digest"] = digest_of_value(payload.json())
         else:
-            digest.value(payload.json())
-        payload.memo["digest"] = digest.hex()
+            digest = Digest()
+            digest.frame(payload.rows)
+            payload.memo["digest"] = digest.hex()
     return str(payload.memo["digest"])
 
 
@@ -127,6 +129,7 @@ def key_of(payload: Payload, server: str) -> str:
     if "bytes" not in payload.memo:
         rows = None if payload.rows is None else digest_of(payload)
         forms = (rows, () if payload.value is UNSET else (payload.value,), payload.text)
-        payload.memo["bytes"] = hashlib.sha256(msgspec.json.encode(forms)).digest()
+        written = msgspec.json.encode(forms)
+        payload.memo["bytes"] = written if len(written) < 256 else hashlib.sha256(written).digest()
     marks = msgspec.json.encode((server, payload.partial, payload.verbatim, payload.extra, payload.blocks))
     return hashlib.sha256(payload.memo["bytes"] + marks).hexdigest()[:16]

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-from dataclasses import replace
 
 from msgspec import UNSET
 
@@ -45,7 +44,7 @@ def rekeyed(payload: Payload, secret: bytes, name: str) -> Payload:
             )
             for c in rows
         )
-    return replace(payload, **changes)
+    return payload.changed(**changes)
 
 
 def _spelled(payload: Payload) -> str:

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, fields
 from operator import attrgetter
 from typing import Any
 
 import msgspec
 from msgspec import UNSET
+from msgspec.structs import replace
 
 from horncell.errors import invalid
 from horncell.lazy import pl
@@ -18,8 +18,7 @@ from horncell.readers.records import frame_of, records_of
 Classes = frozenset[tuple[str, str]]  # Pairs of a place, `records` or `text`, and a class of sensitive value.
 
 
-@dataclass(eq=False, slots=True)
-class Payload:
+class Payload(msgspec.Struct, eq=False):
     """It is not edited once a tool has returned it, so that what is worked out from it can be kept."""
 
     rows: pl.DataFrame | None = None
@@ -27,17 +26,17 @@ class Payload:
     text: str | None = None  # Beside `rows` or `value`, the text that they were read from.
     result: dict[str, Any] | None = None  # An upstream's MCP `CallToolResult`, as it came.
     partial: bool = False  # Known to be incomplete.
-    extra: dict[str, Any] = field(default_factory=dict)  # Small fields sent beside the data or its shape.
+    extra: dict[str, Any] = {}  # Small fields sent beside the data or its shape.
     blocks: Sequence[dict[str, Any]] = ()  # Images and other MCP content blocks that are not text.
     rows_key: str = "records"  # What a reply calls the rows, when it has them all.
     verbatim: bool = False  # A file to be shown as its text, whatever that parses as.
     integration: str = ""  # The upstream that it came from, which may be sent its redacted values again.
     screened: Classes = frozenset()  # What it has been searched for.
-    redacted: dict[str, list[str]] = field(default_factory=dict)  # The fields with placeholders, by class.
-    restored: dict[str, str] = field(default_factory=dict)  # Placeholders, by the real values sent upstream.
+    redacted: dict[str, list[str]] = {}  # The fields with placeholders, by class.
+    restored: dict[str, str] = {}  # Placeholders, by the real values sent upstream.
     ref: str = ""  # The ref that it was loaded from.
     under: str = ""  # The key under which a reply puts the value, which a ref holds bare.
-    memo: dict[Any, Any] = field(default_factory=dict, init=False)  # Its size, table, digest and the like.
+    memo: dict[Any, Any] = {}  # Its size, table, digest and the like.
 
     @property
     def is_text(self) -> bool:
@@ -51,15 +50,17 @@ class Payload:
     @property
     def size(self) -> int:
         """About how many bytes it takes as JSON or text."""
-        if "size" not in self.memo:
+        size: int | None = self.memo.get("size")
+        if size is None:
             if self.rows is not None:
                 keys = sum(len(name) + 4 for name in self.rows.columns)
-                self.memo["size"] = int(self.rows.estimated_size()) + keys * self.rows.height
+                size = int(self.rows.estimated_size()) + keys * self.rows.height
             elif self.text is not None and self.value is UNSET:
-                self.memo["size"] = len(self.text)
+                size = len(self.text)
             else:
-                self.memo["size"] = len(msgspec.json.encode(self.json()))
-        return int(self.memo["size"])
+                size = len(msgspec.json.encode(self.json()))
+            self.memo["size"] = size
+        return size
 
     def measured(self) -> Payload:
         """Itself, with its size worked out now, for a thread to spare the event loop that."""
@@ -112,11 +113,11 @@ class Payload:
 
     def noting(self, **changes: Any) -> Payload:
         """The same data, and what was worked out from it, with other fields changed."""
-        noted = Payload(*_FIELDS(self))
-        noted.memo = self.memo
-        for name, value in changes.items():
-            setattr(noted, name, value)
-        return noted
+        return replace(self if type(self) is Payload else Payload(*plain_fields(self)), **changes)
+
+    def changed(self, **changes: Any) -> Payload:
+        """Other data, with the same fields but for `changes`."""
+        return self.noting(memo={}, **changes)
 
 
-_FIELDS = attrgetter(*(each.name for each in fields(Payload) if each.init))
+plain_fields = attrgetter(*Payload.__struct_fields__)

@@ -3,7 +3,6 @@
 import asyncio
 import time
 from contextlib import suppress
-from dataclasses import replace
 from typing import Annotated, Any
 
 import msgspec
@@ -144,7 +143,7 @@ class Refs(Service):
             payload, trail = held.payload, held.trail
         else:
             payload = Payload(text=given) if isinstance(given, str) else Payload(value=given)
-            if isinstance(given, dict):
+            if isinstance(given, dict) and _has_inside(given):
                 payload.partial = await compute(payload, says_more, given)
         if payload.is_text:
             payload = await compute(cost_of(payload.text or ""), _opened, payload)
@@ -153,7 +152,7 @@ class Refs(Service):
         how = {"given": given, "whole": payload, "trail": trail, "altered": payload.memo is not unscreened}
         if source.path:
             payload = await compute(payload, _part, payload, source.path)
-        elif isinstance(payload.value, dict):
+        elif isinstance(payload.value, dict) and _has_inside(payload.value):
             tables = await compute(payload, tables_in, payload.value)
             if tables[1:]:
                 ctx.dg["default_path"] = spelled(tables[0][0])
@@ -258,6 +257,10 @@ class Refs(Service):
         await self._durable.sweep()
 
 
+def _has_inside(value: Json) -> bool:
+    return not {list, dict}.isdisjoint(map(type, value.values()))
+
+
 def _opened(payload: Payload) -> Payload:
     """Text as the data in it, if it has any. That has not been searched as records yet."""
     if "opened" not in payload.memo:
@@ -273,4 +276,4 @@ def _opened(payload: Payload) -> Payload:
 
 def _part(payload: Payload, path: Path) -> Payload:
     value = value_at(payload.json(), path)
-    return replace(payload, rows=None, value=value, text=None, extra={}, blocks=(), verbatim=False).measured()
+    return payload.changed(rows=None, value=value, text=None, extra={}, blocks=(), verbatim=False).measured()

@@ -9,8 +9,8 @@ from typing import Any
 import msgspec
 from msgspec import UNSET
 
-from horncell.bridge import prolog
 from horncell.call import Context, Json
+from horncell.catalog.mesh import Meshes
 from horncell.errors import HorncellError
 from horncell.payloads.paging import says_more
 from horncell.payloads.paths import is_records, tables_in
@@ -31,7 +31,8 @@ async def read_result(ctx: Context, tool: Tool, payload: Payload) -> Payload:
     texts, blocks = _contents(result.get("content"))
     structured = result.get("structuredContent")
     size = sum(map(len, texts))
-    verbatim = prolog.ask("shape", "reading", ctx.caller.mesh, tool.name, size) == "source"
+    mesh = ctx.system[Meshes].of(ctx.caller)
+    verbatim = mesh.ask("shape", "reading", mesh.id, tool.name, size) == "source"
     if structured is not None and not size:
         size = len(msgspec.json.encode(structured))
     data = await compute(max([size, *map(cost_of, texts[:3])]), _read, texts, blocks, structured, verbatim)

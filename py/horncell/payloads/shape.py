@@ -6,8 +6,8 @@ from typing import Any
 import msgspec
 from msgspec import UNSET
 
-from horncell.bridge import prolog
 from horncell.call import Context, Json, Reply
+from horncell.catalog.mesh import Meshes
 from horncell.errors import HorncellError, exceeded
 from horncell.payloads.outline import PREVIEW_BYTES, abridged, outline
 from horncell.payloads.payload import Payload
@@ -25,7 +25,8 @@ async def present(ctx: Context, tool: Tool, payload: Payload, head: bool | None)
     if not payload.partial and any(data.partial for data in ctx.inputs):
         payload = payload.noting(partial=True)
     kind, count, size = _measures(payload)
-    form, keep = prolog.ask("shape", "presentation", ctx.caller.mesh, tool.name, kind, count, size, head)
+    mesh = ctx.system[Meshes].of(ctx.caller)
+    form, keep = mesh.ask("shape", "presentation", mesh.id, tool.name, kind, count, size, head)
     if form == "whole" and size > MAX_REPLY_BYTES:
         raise exceeded(
             "reply_bytes",

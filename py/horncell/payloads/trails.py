@@ -1,15 +1,16 @@
 """How a ref's data was derived: the pure steps that led to it, and the data that they started from."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, fields
+from operator import attrgetter
 from typing import Any, Self
 
 import msgspec
 
-from horncell.payloads.payload import Payload
+from horncell.payloads.payload import Payload, plain_fields
 
 MAX_STEPS = 500
 MAX_ARGUMENT_BYTES = 16 * 2**20  # Of all the steps of one trail, leaving out the data that they load.
+_ARGS = attrgetter("args")
 STEP_BYTES = 100  # What naming a step in one more trail takes.
 
 # Why a trail goes back no further than an input.
@@ -51,7 +52,7 @@ class Trail(msgspec.Struct, frozen=True):
 
     @property
     def weight(self) -> int:
-        return sum(len(step.args) + STEP_BYTES for step in self.steps) + STEP_BYTES * len(self.inputs)
+        return _written(self.steps) + STEP_BYTES * (len(self.steps) + len(self.inputs))
 
     @property
     def borrowed(self) -> bool:
@@ -59,22 +60,26 @@ class Trail(msgspec.Struct, frozen=True):
         return any(given.why == SHARED for given in self.inputs.values())
 
 
+def _written(steps: Iterable[Step]) -> int:
+    return sum(map(len, map(_ARGS, steps)))
+
+
 def extended(earlier: Iterable[Trail], step: Step) -> Trail:
     """The trail of a step's result. A step that was taken before counts once, so a loop adds nothing."""
     inputs: dict[str, Input] = {}
     steps: dict[tuple[str, str], Step] = {}
-    for trail in (*earlier, Trail(step.result, {}, [step])):
+    for trail in earlier:
         inputs |= trail.inputs
         for each in trail.steps:
             steps.setdefault((each.receipt, each.result), each)
-    if len(steps) <= MAX_STEPS and sum(len(each.args) for each in steps.values()) <= MAX_ARGUMENT_BYTES:
+    steps.setdefault((step.receipt, step.result), step)
+    if len(steps) <= MAX_STEPS and _written(steps.values()) <= MAX_ARGUMENT_BYTES:
         return Trail(step.result, inputs, [*steps.values()])
     why = SHARED if Trail("", inputs).borrowed else TOO_LONG
     return Trail.starting(step.result, Input(step.tool, step.execution_id, why))
 
 
-@dataclass(eq=False, slots=True, kw_only=True)
-class Loaded(Payload):
+class Loaded(Payload, kw_only=True):
     """An input of the running call, which knows how the call came by it."""
 
     given: Any  # The argument that held it or named it.
@@ -85,12 +90,7 @@ class Loaded(Payload):
 
     @classmethod
     def of(cls, payload: Payload, **how: Any) -> Self:
-        loaded = cls(*(getattr(payload, name) for name in _COPIED), **how)
-        loaded.memo = payload.memo
-        return loaded
-
-
-_COPIED = [each.name for each in fields(Payload) if each.init]
+        return cls(*plain_fields(payload), **how)
 
 
 def loaded_among(inputs: Iterable[Payload]) -> list[Loaded]:

@@ -1,7 +1,8 @@
 """What only the operator may do. The commands of the CLI are thin covers of these."""
 
-from dataclasses import replace
 from typing import Annotated
+
+from msgspec.structs import replace
 
 from horncell.accounting.accounts import Accounts
 from horncell.accounting.tokens import TokenTerms

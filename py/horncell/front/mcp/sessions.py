@@ -4,10 +4,11 @@ import asyncio
 import secrets
 import time
 from contextlib import ExitStack
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Annotated
 
 import msgspec
+from msgspec.structs import replace
 
 from horncell.call import Caller, Json
 from horncell.config import Settings, section

@@ -3,11 +3,11 @@
 import asyncio
 import time
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 from typing import Annotated, Any
 
 import msgspec
+from msgspec.structs import replace
 from starlette.types import Receive, Scope, Send
 
 from horncell.call import Caller, Json

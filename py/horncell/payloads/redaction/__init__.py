@@ -40,9 +40,10 @@ class Redactor(Service):
     async def redact(self, ctx: Context, tool: Tool, payload: Payload) -> Payload:
         """A result as its caller may see it. What we derive from screened data is not searched again."""
         if tool.origin == "builtin" and ctx.inputs:
-            inherited = frozenset.intersection(*(data.screened for data in ctx.inputs))
-            reports = [data.redacted for data in (payload, *ctx.inputs) if data.redacted]
-            redacted = merged(*reports) if reports else {}
+            inherited, redacted = ctx.inputs[0].screened, payload.redacted
+            for data in ctx.inputs:
+                inherited &= data.screened
+                redacted = merged(redacted, data.redacted) if data.redacted else redacted
             payload = payload.noting(screened=payload.screened | inherited, redacted=redacted)
         payload = await self.screen(ctx, payload)
         if payload.redacted:
@@ -52,7 +53,7 @@ class Redactor(Service):
     async def screen(self, ctx: Context, payload: Payload) -> Payload:
         """`payload`, searched for each of the caller's classes that it has not been searched for yet."""
         wanted = _classes(tuple(ctx.redact.get("records", ())), tuple(ctx.redact.get("text", ())))
-        restored = _sent(ctx)
+        restored = _sent(ctx) if ctx.inputs else {}
         if not (missing := wanted - payload.screened) and not restored:
             return payload
         records, text = _kinds(missing)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import re
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 from msgspec import UNSET
@@ -53,8 +52,7 @@ def screened(screen: Screen, payload: Payload) -> Payload:
     if payload.text is not None:
         texts[payload.text] = "\n".join(shown)
     fields = {name: [*found] for name, found in screen.fields.items()}
-    return replace(
-        payload,
+    return payload.changed(
         rows=rows,
         value=value,
         text=None if payload.text is None else texts[payload.text],
