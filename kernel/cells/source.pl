@@ -12,7 +12,7 @@
 :- use_module(library(aggregate), [aggregate_all/3]).
 :- use_module(admission, [goal_code/4, head_refusal/2]).
 :- use_module(allowed, [allowed/3, known_library/1]).
-:- use_module(limits, [must_be_small/1, refuse/2, stop/1]).
+:- use_module(limits, [limit/2, must_be_small/1, refuse/2, stop/1]).
 :- use_module(predicates, [goal_parts/3]).
 :- use_module(tables, [table_mode/2]).
 
@@ -23,6 +23,7 @@ name the variables and the line as they were written. Text is
 `text(String, FirstLine)`.
 */
 
+:- set_prolog_flag(optimise, true).
 :- op(600, xfx, ::).
 :- meta_predicate locating(+, 0).
 
@@ -37,10 +38,19 @@ source_term(Text, read(Term, Names, Positions, Text)) :-
           (   Term == end_of_file
           ->  !,
               fail
+          ;   briefly_written(Positions)
+          ->  true
           ;   must_be_small(Term)
           )
         ),
         close(In)).
+
+%   A term is no deeper or larger than its text is long.
+briefly_written(Positions) :-
+    arg(1, Positions, From),
+    arg(2, Positions, To),
+    limit(term_depth, Depth),
+    To - From < Depth.
 
 next_term(In, Text, Term, Names, Positions) :-
     character_count(In, Start),

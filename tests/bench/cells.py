@@ -5,6 +5,7 @@ import random
 import subprocess
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -15,6 +16,7 @@ from harness import Server
 from horncell.bridge.install import swipl
 
 FACTS, PER_CALL, EDGES = 1_000_000, 10_000, 100_000
+REACH = ":- table reach/2. reach(X, Y) :- relation(X, to, Y). reach(X, Z) :- reach(X, Y), relation(Y, to, Z)."
 
 
 def timed(work):
@@ -50,7 +52,13 @@ def point_query(server, namespace):
     return server.port, server.process.pid, post(server.port, "/call", call, server.headers), b'"ctc"'
 
 
-with tempfile.TemporaryDirectory() as home, Server(home) as server:
+def prices(home):
+    table = Path(home, "prices.csv")
+    table.write_text("entity,currency,price\n" + "".join(f"e{n},eur,{n}\n" for n in range(FACTS)))
+    return table
+
+
+with tempfile.TemporaryDirectory() as home, Server(home, "--data", prices(home)) as server:
     small, large = Cell(server, "small"), Cell(server, "large")
     send_all(server, [assertion("small", range(1_000))])
     bodies = [assertion("large", range(start, start + PER_CALL)) for start in range(0, FACTS, PER_CALL)]
@@ -85,13 +93,15 @@ with tempfile.TemporaryDirectory() as home, Server(home) as server:
         cell.call(
             "assert", facts=[{"subject": f"n{a}", "relation": "to", "object": f"n{b}"} for a, b in edges]
         )
-        goal = f"reachable(n{edges[0][0]}, X)"
-        runs = [timed(lambda: cell.call("query", prolog=goal, limit=EDGES)) for _ in range(5)]  # noqa: B023
-        first, median = runs[0][0], sorted(took for took, _ in runs)[2]
-        answers = runs[0][1]["total"]
-        print(
-            f"reachable, {EDGES:,} edges, {shape}: {answers:,} answers in {median:.2f} s, first {first:.2f} s"
-        )
+        cell.add(REACH)
+        for name in ("reachable", "reach"):
+            query = partial(cell.call, "query", prolog=f"{name}(n{edges[0][0]}, X)", limit=EDGES)
+            runs = [timed(query) for _ in range(5)]
+            (first, reply), median = runs[0], sorted(took for took, _ in runs)[2]
+            kind = "built in" if name == "reachable" else "tabled"
+            print(
+                f"{EDGES:,} edges, {shape}, {kind}: {reply['total']:,} answers in {median:.2f} s, first {first:.2f} s"
+            )
 
     tick = [
         {
@@ -107,3 +117,9 @@ with tempfile.TemporaryDirectory() as home, Server(home) as server:
 
     late = max(timed(lambda: small.refused("repeat, fail", time_limit=0.2))[0] - 0.2 for _ in range(5))
     print(f"A runaway is answered at most {late * 1e3:.0f} ms after its limit")
+
+    print(f"Export {FACTS:,} facts: {timed(lambda: large.call('export'))[0]:.1f} s")
+    print(f"Forget them: {timed(lambda: large.call('forget', all=True))[0]:.1f} s")
+    ref = server.call("tables.prices")["_dg"]["cache_ref"]
+    took, _ = timed(lambda: large.call("assert", cache_ref=ref, predicate="price"))
+    print(f"Load {FACTS:,} rows from a ref: {took:.1f} s")
