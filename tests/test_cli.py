@@ -61,6 +61,8 @@ def test_one_server_owns_a_home(gateway):
         (["--data", "nowhere.csv"], "", "nowhere.csv does not exist"),
         ([], "[polcy]", "Did you mean 'policy'"),
         ([], "[policy]\nceiling = read", "line 2"),
+        ([], '[policy]\nceiling = "READ"', "one of: delete, none, read, write"),
+        ([], '[servers.a]\nceilng = "read"', "Did you mean 'ceiling'"),
     ],
 )
 def test_a_mistake_at_start_is_named(tmp_path, flags, settings, cause):

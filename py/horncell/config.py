@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from horncell.errors import HorncellError, did_you_mean
+from horncell.typed import MismatchError, converted
 
 
 class Settings(msgspec.Struct, forbid_unknown_fields=True, kw_only=True, frozen=True):
@@ -43,8 +44,8 @@ class Config:
         for name, (kind, named) in _sections.items():
             shape = dict[str, kind] if named else kind  # type: ignore[valid-type]
             try:
-                self._values[kind] = msgspec.convert(written.get(name, {}), shape)
-            except msgspec.ValidationError as error:
+                self._values[kind] = converted(written.get(name, {}), shape)
+            except MismatchError as error:
                 raise HorncellError("invalid_config", f"{path}, section [{name}]: {error}") from error
 
     def __getitem__(self, kind: type[S]) -> S:

@@ -1,7 +1,6 @@
 """Tools. A first-party one is a typed function under `@tool`; all else about it is derived."""
 
 import inspect
-import re
 import typing
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
@@ -10,8 +9,9 @@ from typing import Any, Literal, NamedTuple, TypeVar
 import msgspec
 
 from horncell.call import Context, Json, Reply
-from horncell.errors import did_you_mean, invalid
+from horncell.errors import invalid
 from horncell.payloads.payload import Payload
+from horncell.typed import MismatchError, converted
 
 Effect = Literal["none", "read", "write", "delete"]
 
@@ -116,11 +116,9 @@ def parser_of(kind: type[Args], synonyms: Mapping[str, str] | None = None) -> Ca
         if synonyms and not synonyms.keys().isdisjoint(args):
             args = {synonyms.get(name, name): value for name, value in args.items()}
         try:
-            return msgspec.convert(args, kind)
-        except msgspec.ValidationError as error:
-            unknown = re.fullmatch(r"Object contains unknown field `(.*)`", str(error))
-            hint = did_you_mean(unknown[1], names) if unknown else ""
-            raise invalid(f"{error}.{hint} The arguments are: {', '.join(names) or 'none'}.") from error
+            return converted(args, kind)
+        except MismatchError as error:
+            raise invalid(f"{error} The arguments are: {', '.join(names) or 'none'}.") from error
 
     return parse
 

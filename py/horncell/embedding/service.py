@@ -24,7 +24,7 @@ from horncell.system import Service, System
 
 T = TypeVar("T")
 RETRY_SECONDS = 60
-IDLE_SECONDS = 60
+IDLE_SECONDS = 30
 DAY = 86_400
 KEPT_DAYS = 30
 TEXTS_PER_BATCH = 32
@@ -130,7 +130,9 @@ class Embedder(Service):
 
     async def _load(self) -> Encoder:
         async with self._loading:
-            self._encoder = self._encoder or await self._opening(Encoder, self.folder())
+            if not self._encoder:
+                self._encoder = await self._opening(Encoder, self.folder())
+                await _trim()
             return self._encoder
 
     async def _opening(self, read: Callable[[Path], T], folder: Path) -> T:
@@ -144,10 +146,13 @@ class Embedder(Service):
     async def _unload_if_idle(self) -> None:
         if self._encoder and (self._used_at is None or time.monotonic() > self._used_at + IDLE_SECONDS):
             self._encoder = None
-            if trim := getattr(
-                ctypes.pythonapi, "malloc_trim", None
-            ):  # glibc keeps freed pages unless asked.
-                await asyncio.to_thread(trim, 0)
+            await _trim()
+
+
+async def _trim() -> None:
+    """glibc keeps freed pages unless it is asked."""
+    if trim := getattr(ctypes.pythonapi, "malloc_trim", None):
+        await asyncio.to_thread(trim, 0)
 
 
 def unpacked(stored: Sequence[bytes]) -> Vectors:

@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import time
 from collections.abc import Hashable, Mapping
 from pathlib import Path
 
@@ -21,6 +22,7 @@ from horncell.tool import BUILTIN
 from horncell.toolsmith.service import Integrations
 
 WATCH_SECONDS = 0.5
+RESTING, LONGEST_REST = 100, 10  # A folder is looked at a hundredth of the time, and every ten seconds.
 SETTINGS = "horncell.toml"
 
 
@@ -31,6 +33,7 @@ class Opener(Service):
         self._tables: dict[
             str, tuple[Hashable, set[str]]
         ] = {}  # By mesh: signature, and files with problems.
+        self._tables_due: dict[str, float] = {}
         self._settings = self._written_settings()
 
     async def start(self) -> None:
@@ -52,6 +55,7 @@ class Opener(Service):
     async def shut(self, mesh: Mesh) -> None:
         del self._opening[mesh.id], self.system[Meshes].open[mesh.id]
         self._tables.pop(mesh.id, None)
+        self._tables_due.pop(mesh.id, None)
         self.system[Packs].forget(mesh)
         prolog.tell("catalog", "forget_mesh", mesh.id)
         await self.system[Mux].shut(mesh)
@@ -81,10 +85,11 @@ class Opener(Service):
             raise
 
     async def _read_tables(self, mesh: Mesh) -> None:
-        if not mesh.sources.data:
+        if not mesh.sources.data or (began := time.monotonic()) < self._tables_due.get(mesh.id, 0):
             return
         before, troubled = self._tables.get(mesh.id, (None, set()))
         now = await asyncio.to_thread(signature, mesh.sources.data), self._settings
+        self._tables_due[mesh.id] = began + min((time.monotonic() - began) * RESTING, LONGEST_REST)
         if now != before:
             settings = self.system.config.named(TableSettings)
             tools, problems = await asyncio.to_thread(table_tools, mesh.sources.data, settings)
