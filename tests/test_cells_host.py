@@ -237,7 +237,7 @@ def test_a_proof_that_no_signal_reaches_costs_a_restart_and_nothing_else(server)
     cell = Cell(server)
     cell.add("kept(1).")
     host = host_of(server)
-    texts = {"Text": "a" * 300_000, "Separators": "b" * 300_000}
+    texts = {"Text": "a" * 1_500_000, "Separators": "b" * 1_500_000}
     slow = "get_time(_T), repeat, get_time(_N), _N > _T + 0.3, !, kept(X)"
 
     def restarted():

@@ -48,6 +48,7 @@ def test_changes_go_into_the_cell(run, shop, tmp_path):
     (tmp_path / "rules.pl").write_text("double(X, Y) :- n(X), Y is 2 * X.")
     goal = f"""in_cell(w, (
         forall(between(1, 3, N), assertz(n(N))), ['{tmp_path}/rules'], ['{tmp_path}/rules'],
+        assertz(n(1)), once(retract(n(1))),
         ( n(1) -> retract(n(1)) ; assertz(n(0)) ), n(M), !, retractall(n(M)), listing(n) ))"""
     assert run(goal) == "n(3).\n"
     assert shop.call("logic.query", namespace="w", prolog="double(X, Y)")["results"] == [{"X": 3, "Y": 6}]

@@ -17,7 +17,8 @@ of strings, numbers, lists and `{Key: Value, ...}`.
 A JSON string is an atom, an object is a dict, and `true`, `false` and `null`
 are those atoms. The three strings spelled like them are Prolog strings, so
 that every value goes back as it came. A term that JSON has no form for goes
-out as its quoted text, and a variable as `null`.
+out as its quoted text, and a variable as `null`. The gateway writes the facts of
+rows itself, by the same mapping, in `cells/text.py`.
 */
 
 :- set_prolog_flag(optimise, true).

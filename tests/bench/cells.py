@@ -94,14 +94,12 @@ with tempfile.TemporaryDirectory() as home, Server(home, "--data", prices(home))
             "assert", facts=[{"subject": f"n{a}", "relation": "to", "object": f"n{b}"} for a, b in edges]
         )
         cell.add(REACH)
-        for name in ("reachable", "reach"):
+        for name, kind in (("reachable", "built in"), ("reach", "tabled")):
             query = partial(cell.call, "query", prolog=f"{name}(n{edges[0][0]}, X)", limit=EDGES)
             runs = [timed(query) for _ in range(5)]
             (first, reply), median = runs[0], sorted(took for took, _ in runs)[2]
-            kind = "built in" if name == "reachable" else "tabled"
-            print(
-                f"{EDGES:,} edges, {shape}, {kind}: {reply['total']:,} answers in {median:.2f} s, first {first:.2f} s"
-            )
+            answers = f"{reply['total']:,} answers in {median:.2f} s, first {first:.2f} s"
+            print(f"{EDGES:,} edges, {shape}, {kind}: {answers}")
 
     tick = [
         {

@@ -51,7 +51,7 @@ class Write:
                 )
             )
             for outcome in outcomes:
-                if isinstance(outcome, Changed):
+                if isinstance(outcome, Changed) and outcome.clauses:
                     outcome.repeated = outcome.clauses.start in repeated
             with suppress(HostLostError):  # It is stored, so the next host will load it.
                 await cell.commit(self._job, head, draft.added)
