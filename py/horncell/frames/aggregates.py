@@ -23,6 +23,7 @@ from horncell.frames.columns import (
 from horncell.frames.compare import extremes, ranks
 from horncell.frames.sums import Plan, decimal_total, divide, too_large, total, whole_type
 from horncell.lazy import pl
+from horncell.readers.records import all_finite
 
 OPS = ("sum", "mean", "count", "count_distinct", "min", "max", "median", "std", "var", "first", "last", "p90")
 SPELLINGS = {
@@ -75,7 +76,7 @@ def summarise(keys: Sequence[pl.Series], aggregates: Sequence[tuple[str, str, pl
     results = [next(columns).alias(key.name) for key in keys]
     for (name, _, _), plan in zip(aggregates, plans, strict=True):
         results.append(plan.finish(*islice(columns, len(plan.parts))).alias(name))
-        if results[-1].dtype == pl.Float64 and not results[-1].is_finite().all():
+        if results[-1].dtype == pl.Float64 and not all_finite(results[-1]):
             raise too_large(name)
     return table(results)
 

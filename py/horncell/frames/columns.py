@@ -11,7 +11,7 @@ import msgspec
 
 from horncell.errors import HorncellError, did_you_mean, invalid
 from horncell.lazy import pl
-from horncell.readers.records import check_width, member, values_of
+from horncell.readers.records import all_finite, check_width, member, values_of
 
 Kind = Literal["number", "text", "boolean", "date", "null"]
 NAMES_SHOWN = 30
@@ -193,7 +193,7 @@ def long_decimals(values: pl.Series) -> pl.Series | None:
 
 def finite(values: pl.Series) -> pl.Series:
     """`values`, unless they hold NaN or an infinity."""
-    if values.dtype == pl.Float64 and not math.isfinite(values.sum()) and not values.is_finite().all():
+    if values.dtype == pl.Float64 and not all_finite(values):
         raise bad_cell(values, ~values.is_finite(), "is not a finite number. Filter such rows out first.")
     return values
 

@@ -117,7 +117,8 @@ def _apply(values: pl.Series, spelling: str, value: Any, hidden: Hidden) -> pl.S
     name = "_".join(spelling.lower().removeprefix("$").split())
     if (op := _OPS.get(name) or _NEGATIONS.get(name)) is None:
         raise unknown("op", spelling, _SHOWN)
-    held = _test(values, op, value, hidden).fill_null(False)
+    held = _test(values, op, value, hidden)
+    held = held.fill_null(False) if held.has_nulls() else held
     return held if name in _OPS else ~held
 
 

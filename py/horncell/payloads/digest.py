@@ -17,6 +17,7 @@ from msgspec import UNSET
 
 from horncell.lazy import np, pl
 from horncell.payloads.payload import Payload
+from horncell.readers.records import FEW_ROWS, all_finite
 
 CANONICAL = "sha256-columns-le-v1"
 _PACKED = re.compile(rb"\[-?[0-9]")
@@ -81,7 +82,8 @@ class Digest:
             self._numbers(b"L", lists.list.len(), "<i8")
             self._column(lists.filter(lists.list.len() > 0).explode())
         elif kind.is_float():
-            self._numbers(b"F", column.cast(pl.Float64).fill_nan(float("nan")), "<f8")
+            column = column.cast(pl.Float64)
+            self._numbers(b"F", column if all_finite(column) else column.fill_nan(float("nan")), "<f8")
         elif kind.is_temporal():
             self._numbers(str(kind).encode(), column.to_physical(), "<i8")
         elif kind == pl.Boolean:
@@ -98,6 +100,11 @@ class Digest:
         self.part(tag, np.ascontiguousarray(column.to_numpy(), layout))
 
     def _texts(self, column: pl.Series) -> None:
+        if len(column) <= FEW_ROWS:
+            texts = [text.encode() for text in column.to_list()]
+            self.part(b"S", struct.pack(f"<{len(texts)}I", *map(len, texts)))
+            self._hash.update(b"".join(texts))
+            return
         self._numbers(b"S", column.str.len_bytes(), "<u4")
         for start in range(0, len(column), TEXTS_AT_ONCE):
             self._hash.update(column.slice(start, TEXTS_AT_ONCE).str.join("").cast(pl.Binary).item())

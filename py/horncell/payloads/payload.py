@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from horncell.errors import invalid
 from horncell.lazy import pl
 from horncell.payloads.paths import headings_of, is_empty_page, is_records, tables_in
-from horncell.readers.records import frame_of, records_of
+from horncell.readers.records import FEW_ROWS, frame_of, records_of
 
 Classes = frozenset[tuple[str, str]]  # Pairs of a place, `records` or `text`, and a class of sensitive value.
 
@@ -99,7 +99,10 @@ class Payload(msgspec.Struct, eq=False):
         if isinstance(rows, slice):  # Gathered, since a view would keep all of the table in memory.
             rows = pl.int_range(*rows.indices(frame.height), eager=True)
         masked = rows.dtype == pl.Boolean
-        frame = frame.filter(rows) if masked else frame[rows]
+        if masked and frame.width and frame.height <= FEW_ROWS:
+            frame = pl.DataFrame({column.name: column.filter(rows) for column in frame})
+        else:
+            frame = frame.filter(rows) if masked else frame[rows]
         if self.value is UNSET or not any(each.has_nulls() or each.dtype == pl.Float64 for each in frame):
             return Payload(rows=frame)
         records = self.records()

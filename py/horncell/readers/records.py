@@ -21,6 +21,7 @@ from horncell.errors import exceeded
 from horncell.lazy import pl
 
 EXACT_FLOAT = 2**53  # Every whole number up to this one is a float too.
+FEW_ROWS = 200  # Up to here, starting Polars' query engine costs more than the work.
 MAX_COLUMNS = 20_000
 MAX_ABSENT_CELLS = 20_000_000  # Beyond ten for each value present.
 
@@ -87,9 +88,14 @@ def values_of(column: pl.Series) -> list[Any]:
         return column.dt.to_string(f"%Y-%m-%dT%H:%M:%S%.f{zone}").to_list()
     if kind.is_temporal():
         return column.dt.to_string("%H:%M:%S%.f" if kind == pl.Time else "iso").to_list()
-    if kind.is_nested() or kind.is_decimal() or (kind.is_float() and not column.is_finite().all()):
+    if kind.is_nested() or kind.is_decimal() or (kind.is_float() and not all_finite(column)):
         return [plain(value) for value in column.to_list()]
     return column.to_list()
+
+
+def all_finite(floats: pl.Series) -> bool:
+    """A finite sum settles it at a fraction of the cost."""
+    return math.isfinite(floats.sum()) or floats.is_finite().all()
 
 
 def member(column: pl.Series, key: str | int) -> pl.Series:

@@ -110,7 +110,7 @@ def _evidently_clean(payload: Payload, kinds: Kinds) -> bool:
     sent = payload.result or {}
     said = payload.text if "structuredContent" in sent or payload.extra else None
     whole = msgspec.json.encode((payload.value, said, sent.get("_meta"))).decode()
-    return not ("[[" in whole or hinted(kinds, whole) or names_any(kinds, frozenset(_KEY.findall(whole))))
+    return not ("[[" in whole[1:] or hinted(kinds, whole) or names_any(kinds, frozenset(_KEY.findall(whole))))
 
 
 def _sent(ctx: Context) -> dict[str, str]:
