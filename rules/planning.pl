@@ -8,7 +8,7 @@ planning_weight(kin, 0.1).              % For belonging to the same API as an ea
 planning_weight(builtin, 0.2).          % Against a first-party tool, whose words are general.
 
 % What a tool must score to become a step.
-planning_weight(least, 0.15).           % A tool that is less similar than this is not considered.
+planning_weight(least, 0.15).           % A tool that is less similar than this is considered only if it is named.
 planning_weight(request, 0.3).          % For a clause that asks for something.
 planning_weight(aside, 0.6).            % For a statement, or an item in a list.
 

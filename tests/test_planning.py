@@ -29,6 +29,7 @@ TYPES = [f"t.n{n}@1" for n in range(7)]
 @pytest.fixture(scope="module")
 def office(tmp_path_factory):
     upstream = {"office": {"command": sys.executable, "args": [str(UPSTREAMS / "office.py")]}}
+    upstream["office"]["disabledTools"] = ["archive_project"]
     home = tmp_path_factory.mktemp("office")
     with Server(
         home, "--example", upstreams=upstream, packs={"types": ADAPTERS}, settings=SETTINGS
@@ -121,6 +122,69 @@ def test_a_part_of_the_goal_that_no_tool_serves_is_named(office):
     assert reply["missing"][0]["request"] == "play some jazz"
 
 
+@pytest.mark.parametrize(
+    ("goal", "words"),
+    [
+        ("Total Amount of the deals by StageName", ["Total", "StageName"]),
+        ("How many won deals are there?", ["many", "won"]),
+        ("List the 5 largest deals", ["5", "largest"]),
+        ("List the deals in negotiation", ["negotiation"]),
+        ("List the leads, but not the cold ones", ["not"]),
+        ("Get the deals table, then sort the rows by Amount descending", ["descending"]),
+    ],
+)
+def test_a_plan_that_answers_a_wider_question_says_so_and_does_not_run(office, goal, words):
+    reply = office.call("discovery.plan", goal=goal, execute=True)
+    assert (reply["missing"][0]["words"], reply["executed"]) == (words, False)
+    assert office.fail("toolsmith.forge", goal=goal)["missing"] == reply["missing"]
+    root = office.call("discovery.guide", goal=goal)
+    leaf = office.call("discovery.guide", session_id=root["session_id"], choice="1")
+    assert root["missing"] == leaf["plan"]["missing"] == reply["missing"]
+
+
+@pytest.mark.parametrize("goal", ["Show me all the sales leads, please", "Get the Amount of the deals"])
+def test_a_plan_that_serves_its_goal_runs(office, goal):
+    assert office.call("discovery.plan", goal=goal, execute=True)["executed"]
+
+
+def test_a_tool_that_is_switched_off_is_named(office):
+    for asked in ({"goal": "Archive the project p1"}, {"want": "office.project@1"}):
+        assert office.call("discovery.plan", **asked)["missing"][0]["tool"] == "office.archive_project"
+
+
+def test_a_goal_is_not_turned_into_its_opposite_or_into_a_write(tmp_path):
+    def tool(name, /, **properties):
+        schema = {"type": "object", "properties": properties}
+        return {"name": name, "description": name.replace("_", " "), "inputSchema": schema}
+
+    text = {"type": "string"}
+    catalog = [
+        tool("list_invoices", status=text | {"enum": ["open", "paid"]}),
+        tool("create_refund"),
+        tool("list_customers", name=text),
+    ]
+    with Server(tmp_path, upstreams={"set": listed(tmp_path, catalog)}) as server:
+        assert best(server, goal="List invoices that are not paid")["steps"][0]["args"] == {}
+        assert best(server, goal="Find a customer by name")["steps"][0]["args"] == {"name": "$input.name"}
+        assert best(server, goal="Find the customer Acme")["steps"][0]["args"] == {"name": "Acme"}
+        for goal in ("Show the refund", "Is there a refund?"):
+            assert "create_refund" not in str(server.call("discovery.plan", goal=goal)["plans"])
+
+
+def test_a_write_never_follows_from_the_first_of_many(office):
+    asked = {"want": "billing.invoice@1", "lean": True}
+    plan = best(office, **asked)
+    assert (tools_of(plan)[0], plan["steps"][1]["if_many"]) == ("list_leads", "fail")
+    error = office.fail("flow.into", skill_handle=plan["skill_handle"], inputs={"amount": 5}, confirm=True)
+    assert "takes one of 2 items" in error["message"]
+    assert error["completed_steps"] == ["s1"]
+    read = office.call("discovery.plan", want="billing.customer@1", execute=True)
+    assert read["_dg"]["degraded"] == ["s2: $s1.result.0 takes one of 2 items."]
+    assert office.call("discovery.plan", **asked, max_steps=2)["missing"][0]["reason"].endswith(
+        "`max_steps`."
+    )
+
+
 @pytest.mark.parametrize("rest", [" but don't send an SMS", ". Never send an SMS.", ". An SMS came in."])
 def test_a_write_that_was_not_asked_for_is_not_planned(office, rest):
     assert tools_of(best(office, goal=f"List the leads{rest}")) == ["list_leads"]
@@ -143,8 +207,7 @@ def test_it_says_what_stands_in_the_way(office):
     reading, question = Client(office, office.token, "/servers/reading"), {"want": "billing.invoice@1"}
 
     def missing(client, **args):
-        [gap] = client.call("discovery.plan", **args)["missing"]
-        return gap
+        return client.call("discovery.plan", **args)["missing"][0]
 
     for asked in (question, {"goal": "Create an invoice for the lead a@example.com"}):
         gap = missing(reading, **asked)

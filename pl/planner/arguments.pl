@@ -18,7 +18,7 @@ An argument is Input-Source, where Source is one of:
   - given(Type): the caller has it.
   - value(Value, Whose): guessed from the goal, from this clause (`own`) or from an `other`.
   - link(Step, Output, Basis): part of an earlier result.
-  - hole: it is required and nothing supplies it.
+  - hole: it is required, or the goal names it, and nothing supplies it.
 
 A Scene is a dict: the `mesh`, the types that the caller has (`have`), the
 `request`, all the goal's `literals`, the `used` places in it, and whether links
@@ -59,6 +59,15 @@ offer(Scene, _, Input, _, offer(10, [], given(Type))) :-
     memberchk(Type, Scene.have).
 offer(Scene, Tool, Input, _, Offer) :-
     value_offer(Scene, Tool, Input, Offer).
+offer(Scene, Tool, Input, _, offer(0.25, [Place], hole)) :-
+    _{action: find, around: Tokens, literals: []} :< Scene.request,     % "Find a customer by name."
+    Tool.origin \== builtin,
+    append(_, [Noun, By, Token], Tokens),
+    By.word == by,
+    share(Noun.stems, Tool.title, 1),
+    Token.stems == Input.stems,
+    Input.required == @(false),
+    Place = Token.start.
 offer(_, Tool, Input, [step(_, Last, Arguments)|_], offer(0.7, [], value(Value, other))) :-
     Input.required == @(true),          % "Create the folder x and list it."
     Input.role \== plain,

@@ -9,7 +9,7 @@
 :- use_module(library(lists), [member/2, sum_list/2]).
 :- use_module(library(solution_sequences), [distinct/2, limit/2]).
 :- use_module('../../kernel/planning', [weight/3]).
-:- use_module('../types/english', [function_word/1]).
+:- use_module('../types/english', [changes/1, function_word/1]).
 :- use_module(arguments, [share/3]).
 :- use_module(view, [admits/2, operator_contract/3]).
 
@@ -39,19 +39,32 @@ shortlist(Setting, Request, Searches, Candidates) :-
 candidate(Setting, Request, Searches, Name, Score) :-
     distinct(Name, ( member(Hits, Searches), member(Name-_, Hits) )),
     usable(Setting, Name, Tool),
+    \+ unasked_change(Request, Tool),
     maplist(similarity(Name), [Setting.whole|Searches], [Context|Similarities]),
     sum_list(Similarities, Sum),
     length(Similarities, Count),
     weight(Setting.mesh, least, Least),
-    max(Sum / Count, Context) >= Least,
     exclude(idle_word, Tool.title, Title),
     share(Title, Request.stems, Here),
+    once(( max(Sum / Count, Context) >= Least ; Here =:= 1, Tool.origin \== builtin )),
     share(Title, Setting.stems, Anywhere),
     ( names_result(Request, Tool) -> Naming = 1 ; Naming is (Here + Anywhere) / 2 ),
     agreement(Request.action, Tool, Verb),
     ( Tool.origin == builtin -> Builtin = -1 ; Builtin = 0 ),
     weighed(Setting, [context-Context, naming-Naming, verb-Verb, builtin-Builtin], Rest),
     Score is Sum / Count + Rest.
+
+%   A question changes nothing. Nor does a clause with no known verb, unless it opens with the tool's own word.
+unasked_change(Request, Tool) :-
+    memberchk(Tool.effect, [write, delete]),
+    changes(Tool.action),
+    (   Request.action == ''
+    ->  once(( member(Token, Request.around), \+ function_word(Token.word) )),
+        \+ share(Token.stems, Tool.title, 1)
+    ;   Request.action == find,
+        Request.around = [First|_],
+        \+ memberchk(First.word, [i, we])          % "I need a room."
+    ).
 
 %   "The total sales" asks for a field of the result, whatever the tool is called.
 names_result(Request, Tool) :-

@@ -265,6 +265,8 @@ same_thing(Input, Other) :-
     ).
 
 added(Scene, Tool, draft(Score0, Credits0, Used0, Steps), draft(Score, Credits, Used, [Step|Steps])) :-
+    length([_|Steps], Number),
+    Number =< Scene.most_steps,
     Credits is Credits0 + Tool.credits,
     ( Scene.budget == unlimited -> true ; Credits =< Scene.budget ),
     arguments(Scene.put(used, Used0), Tool, Steps, Arguments, Fill),
@@ -273,7 +275,6 @@ added(Scene, Tool, draft(Score0, Credits0, Used0, Steps), draft(Score, Credits, 
     permits(Scene, Tool, Values),
     \+ ( member(Input-hole, Arguments), Input.path == [payload], Scene.strict == false, Steps == [] ),
     append(Places, Used0, Used),
-    length([_|Steps], Number),
     Step = step(Number, Tool, Arguments),
     merit(Scene, Arguments, Fill, Merit),
     Score is Score0 + Merit.

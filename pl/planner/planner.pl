@@ -3,11 +3,13 @@
             type_names/2                % +Caller, -Types
           ]).
 :- use_module(library(aggregate), [aggregate_all/3]).
-:- use_module(library(apply), [convlist/3, maplist/3]).
-:- use_module(library(lists), [member/2, reverse/2, subset/2]).
+:- use_module(library(apply), [convlist/3, exclude/3, maplist/3]).
+:- use_module(library(lists), [append/3, last/2, member/2, reverse/2, subset/2]).
 :- use_module(library(solution_sequences), [limit/2]).
 :- use_module('../../kernel/packs', [error_text/2]).
+:- use_module(candidates, [harmless/1, idle_word/1, usable/3]).
 :- use_module(compose, [along/4, compose/5, tool_names/2]).
+:- use_module(leftovers, [leftover/4]).
 :- use_module(obstacles, [obstacles/4]).
 :- use_module(requests, [requests/2]).
 :- use_module(routes, [routes/5]).
@@ -17,12 +19,13 @@
 /** <module> discovery.plan
 
 A Question is a dict: the `caller`; the `gate`, a list of integrations or [] for
-all; the `budget`; `k`; the types that the caller has (`have`) and wants
-(`want`); the goal's `tokens`; and `scores`, the similarities of tools to it.
+all; the `budget`; `most_steps`; `k`; the types that the caller has (`have`) and wants
+(`want`); the goal's `tokens`; the Name-Stems of the tools that are `switched_off`;
+and `scores`, the similarities of tools to it.
 With wanted types the search is by type, and otherwise by the goal.
 
-An Answer has `plans`; `proven`, which is `all` unless the search was cut short; and
-`missing`, which says what stands in the way.
+An Answer has `plans`, each with the `leftovers` of the goal; `proven`, which is `all`
+unless the search was cut short; and `missing`, which says what stands in the way.
 */
 
 effort(3_000_000).                      % Inferences for a search by type, or for one request of a goal.
@@ -39,10 +42,35 @@ answer(Question, _{plans: Plans, proven: Proven, missing: Missing}) :-
     Setting = Question.put(_{view: View, effort: Effort}),
     requests(Question.tokens, Requests),
     (   Question.want == []
-    ->  by_goal(Setting, Requests, Drafts, Proven, Missing)
-    ;   by_type(Setting, Requests, Drafts, Proven, Missing)
+    ->  by_goal(Setting, Requests, Drafts, Proven, Gaps),
+        findall(Thing, thing(Setting, Thing), Things),
+        Goal = Requests-Things
+    ;   by_type(Setting, Requests, Drafts, Proven, Gaps),
+        Goal = []-[]                    % The goal only supplies values.
     ),
-    maplist(described, Drafts, Plans).
+    findall(_{tool: Name, why: switched_off},
+            ( member(Name-Title, Question.switched_off), once(missed(Title, Requests, Gaps)) ),
+            Off),
+    append(Off, Gaps, Missing),
+    maplist(described(Goal), Drafts, Plans).
+
+thing(Setting, Stem) :-
+    member(Name-_, Setting.scores.whole),
+    usable(Setting, Name, Tool),
+    Tool.origin \== builtin,
+    last(Tool.title, Stem).
+
+%   Only its name is known. The goal spells that out, or it ends in the name of a type that nothing makes.
+missed(Title0, Requests, Gaps) :-
+    exclude(idle_word, Title0, Title),
+    last(Title, Noun),
+    (   member(Request, Requests),
+        subset(Title, Request.stems)
+    ;   member(Gap, Gaps),
+        get_dict(type, Gap, Type),
+        atom_concat('.', Noun, Part),
+        sub_atom(Type, _, _, _, Part)
+    ).
 
 by_type(Setting, Requests, Drafts, Proven, Missing) :-
     findall(Type,
@@ -55,12 +83,14 @@ by_type(Setting, Requests, Drafts, Proven, Missing) :-
     ->  obstacles(Setting, Have, Setting.want, Obstacles),
         findall(Gap, limit(10, ( member(Obstacle, Obstacles), gap(Setting, Obstacle, Gap) )), Missing)
     ;   Drafts == []
-    ->  findall(_{tools: Tools, why: arguments}, ( member(Route, Routes), route_tools(Route, Tools) ), Missing)
+    ->  maplist(refused(Setting), Routes, Missing)
     ;   Missing = []
     ).
 
-route_tools(Route, Tools) :-
-    maplist(operator_tool, Route, Tools).
+refused(Setting, Route, _{tools: Tools, why: Why}) :-
+    maplist(operator_tool, Route, Tools),
+    length(Tools, Count),
+    ( Count > Setting.most_steps -> Why = too_long ; Why = arguments ).
 
 %   What is missing shows in the plan that would be best if nothing were denied and nothing cost anything.
 by_goal(Setting, Requests, Drafts, Proven, Missing) :-
@@ -72,15 +102,8 @@ by_goal(Setting, Requests, Drafts, Proven, Missing) :-
         \+ ( member(draft(Score, _, _, _), Found), arg(1, Ideal, Best), Score >= Best )
     ->  findall(Gap, gap(Setting, route(Route), Gap), Gaps),
         ( Gaps == [] -> Missing = [_{tools: Route, why: arguments}] ; Missing = Gaps )
-    ;   findall(Gap, unserved(Requests, Drafts, Gap), Missing)
+    ;   Missing = []
     ).
-
-unserved(Requests, [draft(_, _, Used, _)|_], _{request: Text, why: unserved}) :-
-    member(Request, Requests),
-    _{kind: request, clause: Clause, around: Tokens} :< Request,
-    \+ memberchk(clause(Clause), Used),
-    maplist(get_dict(text), Tokens, Words),
-    atomic_list_concat(Words, ' ', Text).
 
 %   A plan that leaves out a step of the best one, and has none in its place, does only part of the job.
 rival([Best|Others], Draft) :-
@@ -125,13 +148,29 @@ gap(Setting, route(Route), Gap) :-
 operator_tool(Operator, Tool) :-
     ( Operator = focus(_, _) -> Tool = 'prism.focus' ; Tool = Operator ).
 
-described(draft(_, Credits, _, Reversed), _{credits: Credits, steps: Steps}) :-
+described(Requests-Things, Draft, _{credits: Credits, steps: Steps, leftovers: Leftovers}) :-
+    Draft = draft(_, Credits, _, Reversed),
     reverse(Reversed, InOrder),
-    maplist(described_step, InOrder, Steps).
+    findall(Step, described_step(InOrder, Step), Steps),
+    findall(Gap, leftover(Requests, Things, Draft, Gap), Leftovers).
 
-described_step(step(Number, Tool, Arguments), Step) :-
+described_step(Steps, Step) :-
+    append(_, [step(Number, Tool, Arguments)|Later], Steps),
     maplist(described_argument, Arguments, Described),
-    Step = _{number: Number, tool: Tool.name, verdict: Tool.verdict, fixed: Tool.fixed, arguments: Described}.
+    if_many(Arguments, [step(Number, Tool, Arguments)|Later], IfMany),
+    Step = _{number: Number, tool: Tool.name, verdict: Tool.verdict, fixed: Tool.fixed, arguments: Described,
+             if_many: IfMany}.
+
+%   Nobody can confirm which row comes first. So a write must not follow from the first of several.
+if_many(Arguments, Onward, IfMany) :-
+    (   \+ ( member(_-link(_, Output, inferred), Arguments), memberchk(0, Output.path) )
+    ->  IfMany = first
+    ;   member(step(_, Tool, _), Onward),
+        memberchk(Tool.effect, [write, delete]),
+        \+ harmless(Tool)
+    ->  IfMany = fail
+    ;   IfMany = warn
+    ).
 
 described_argument(Input-Source, Argument) :-
     _{path: [Name], kind: Kind, type: Type, description: Description} :< Input,

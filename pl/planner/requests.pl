@@ -116,9 +116,13 @@ clause_break(Token, After) :-
     ( asks(After, _) -> true ; forbids(After) ).
 
 forbids([Token|After]) :-
-    (   memberchk(Token.word, [not, never, don, dont])
+    (   memberchk(Token.word, [never, don, dont])
     ->  true
-    ;   ( opener(Token.word) ; Token.word == do )
+    ;   Token.word == do,
+        After = [Next|_],
+        Next.word == not
+    ->  true
+    ;   opener(Token.word)
     ->  forbids(After)
     ).
 

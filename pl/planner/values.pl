@@ -32,15 +32,17 @@ value_offer(Scene, Tool, Input0, Offer) :-
     ),
     (   Input.choices \== []
     ->  choice_offer(Scene, Input, Offer)
-    ;   Input.role-Input.stems == identifier-[id]       % "Delete order 42" names the `id` of delete_order.
-    ->  free_offer(Scene, Tool, Input.put(stems, [id|Tool.title]), Offer)
+    ;   Input.stems = [Key],            % "Delete order 42" names the `id` of delete_order.
+        memberchk(Key, [id, name])
+    ->  free_offer(Scene, Tool, Input.put(stems, [Key|Tool.title]), Offer)
     ;   free_offer(Scene, Tool, Input, Offer)
     ).
 
 choice_offer(Scene, Input, offer(Score, Places, value(Choice, own))) :-
     member(Choice-Stems, Input.choices),
-    append(_, Tokens, Scene.request.around),
+    append(Before, Tokens, Scene.request.around),
     spells(Stems, Tokens, Spelling),
+    \+ negated(Before),
     \+ ( Spelling = [Only], function_word(Only.word) ),
     \+ ( number(Choice), Input.required == @(false) ),
     \+ ( Spelling = [Token|_], member(Literal, Scene.literals), Literal.kind == number,
@@ -100,11 +102,11 @@ free_offer(Scene, _, Input, offer(1, [], value(@(Truth), own))) :-
     \+ function_word(Token.word),
     forall(( member(Other, Input.stems), \+ function_word(Other), Other \== includ ),
            memberchk(Other, Scene.request.stems)),
-    (   member(Earlier, Before),
-        memberchk(Earlier.word, [no, not, non, without, except, t])
-    ->  Truth = false
-    ;   Truth = true
-    ).
+    ( negated(Before) -> Truth = false ; Truth = true ).
+
+negated(Before) :-
+    member(Earlier, Before),
+    negation(Earlier.word).
 
 %   A word that describes neither the tool nor the one that it looks something up for.
 topic_word(Known, Token) :-

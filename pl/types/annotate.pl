@@ -11,8 +11,8 @@
 /** <module> What a tool consumes and produces, as far as its contract shows
 
 A contract is a dict: `name`, `integration`, `origin`, the stems of its name
-(`title`) and of its description (`about`), `inputs` and `outputs`. Each field
-has a `path`, a JSON `kind`, a `format`, `stems`, `about` and a `type`, which is
+(`title`), of its integration (`source`) and of its description (`about`), `inputs` and `outputs`.
+Each field has a `path`, a JSON `kind`, a `format`, `stems`, `about` and a `type`, which is
 '' unless it is declared. This pass gives each field a `role` and a `basis`, and
 infers the types that it can:
 

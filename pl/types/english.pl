@@ -1,6 +1,9 @@
 :- module(english,
           [ verb/1,                     % +Word
             action/2,                   % +Verb, -Action
+            changes/1,                  % +Action
+            qualifier/1,                % +Word
+            negation/1,                 % +Word
             also_noun/1,                % +Verb
             suggests/2,                 % +Stem, -Stems
             lookup_verb/1,              % +Word
@@ -53,6 +56,29 @@ synonyms([update, edit, rename, set]).
 synonyms([delete, remove]).
 synonyms([run, execute]).
 synonyms([play, watch]).
+
+%!  changes(+Action:atom) is semidet.
+%   Nobody wants it done unasked.
+changes(Action) :-
+    memberchk(Action, [ append, approve, archive, assign, book, cancel, close, copy, create, delete, invite, merge,
+                        move, pay, post, publish, refund, save, send, submit, transfer, update, upload, write ]).
+
+%!  qualifier(+Word:atom) is semidet.
+%   It computes, ranks, narrows or repeats, so the answer is another without it.
+qualifier(Word) :-
+    (   negation(Word)
+    ;   memberchk(Word, [ above, ago, ascending, average, below, best, biggest, bottom, cheapest, count, descending,
+                          distinct, each, earliest, fewer, fewest, filter, group, highest, if, largest, last, latest,
+                          least, less, lowest, many, max, maximum, mean, median, min, minimum, most, newest, oldest,
+                          only, over, since, smallest, sort, sorted, sum, than, today, tomorrow, top, total, under,
+                          unique, unless, whose, worst, yesterday, <, >, = ])
+    ),
+    !.
+
+%!  negation(+Word:atom) is semidet.
+%   `t` is the end of "isn't".
+negation(Word) :-
+    memberchk(Word, [no, not, non, never, without, except, excluding, t]).
 
 %!  also_noun(+Verb:atom) is semidet.
 also_noun(Verb) :-

@@ -175,3 +175,13 @@ def test_other_clients_see_none_of_this(shop):
     for path in ("/mcp", "/rpc", "/rpc/"):
         result = post(shop, path, call)[1]["result"]
         assert (result.keys(), "_meta" in result["content"][0]["text"]) == ({"content", "isError"}, False)
+
+
+async def test_the_options_of_plan_and_guide(client):
+    options = {"goal": "Get the order 7", "server": "shop", "return_call_handles": True}
+    reply = await client.plan(**options, policy={"max_cost": 50, "max_steps": 1})
+    assert reply["plans"][0]["steps"][0]["tool"] == "shop.get_order"
+    assert (await client.plan(**options, policy={"max_cost": 0}))["plans"] == []
+    assert "policy.vibe" in (await client.plan(**options, policy={"vibe": 1}))["error"]["message"]
+    session = await client.guide(goal="Get the order 7", policy={"max_cost": 0, "max_steps": 3})
+    assert not any(option.viable for option in session.options)

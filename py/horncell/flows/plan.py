@@ -30,6 +30,7 @@ class Step(Args):
     after: list[str | int] | None = None
     when: str | Json | None = None
     allow_partial: bool = False
+    if_many: Literal["first", "warn", "fail"] = "first"
     input: Any = None
     source_type: str = ""
     target_type: str = ""
@@ -59,6 +60,7 @@ class Node:
     edges: list[tuple[str, str | int]] = field(default_factory=list)  # See pl/flows/schedule.pl.
     ordered: bool = True
     allow_partial: bool = False
+    if_many: str = "first"
     bindings: list[Binding] = field(init=False)
 
     def __post_init__(self) -> None:
@@ -125,7 +127,9 @@ class Plan:
             self._add_route(name, step, cast(Routing, _routing(args)), edges)
 
     def _add_call(self, name: str, step: Step, tool: str, args: Json, edges: list[Any]) -> None:
-        self.nodes.append(Node(name, "call", tool, args, edges, step.after is None, step.allow_partial))
+        self.nodes.append(
+            Node(name, "call", tool, args, edges, step.after is None, step.allow_partial, step.if_many)
+        )
 
     def _test(self, when: str | Json) -> Json:
         """The arguments of a route whose only branch is taken if `when` holds."""

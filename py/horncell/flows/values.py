@@ -134,6 +134,8 @@ class Binder:
             part = part_of(self._outputs[binding.source], binding.path)
         except HorncellError as error:
             raise invalid(f"{binding.spelling}: {error.message.replace('`path`', 'It')}") from error
+        if self._node.if_many != "first":
+            self._check_picks(binding)
         if part.partial:
             picked = any(key.isdecimal() for key in binding.path)
             use = prolog.ask(
@@ -146,3 +148,14 @@ class Binder:
                 )
             self.partial |= use == "mark"
         return part
+
+    def _check_picks(self, binding: Binding) -> None:
+        for place in [place for place, key in enumerate(binding.path) if key.isdecimal()]:
+            items = part_of(self._outputs[binding.source], binding.path[:place])
+            listed = items.json() if items.rows is None else items.rows
+            if isinstance(listed, dict) or len(listed) < 2:
+                continue
+            said = f"{binding.spelling} takes one of {len(listed):,} items."
+            if self._node.if_many == "fail":
+                raise invalid(f"{said} Narrow step {binding.source} to one, or give the value itself.")
+            self._ctx.degrade(f"{self._node.id}: {said}")

@@ -40,6 +40,9 @@ UNSAID = {
     "save_as_skill": False,
     "refractions_only": False,
 }
+# Options of `plan` that change nothing here: there are always handles, and never a model.
+MOOT = ("return_call_handles", "expose_virtual_skills", "model_overrides")
+POLICY = {"max_cost": "budget", "max_steps": "max_steps"}
 # It reads these replies into objects of its own, so a failure would pass for "nothing found".
 PARSED = ("discovery.discover", "discovery.guide")
 
@@ -121,6 +124,8 @@ async def _call(system: System, caller: Caller, name: str, args: Json) -> Json:
         args = {key: value for key, value in args.items() if key not in UNSAID or value != UNSAID[key]}
     if ours == "discovery.discover" and "servers" in args and "integrations" not in args:
         args["integrations"] = args.pop("servers")
+    if ours in ("discovery.plan", "discovery.guide"):
+        args = _planning(args)
     reply = await system.door.call(caller, name, args)
     if reply.error and ours in PARSED:
         raise raised(reply.error, reply.dg)
@@ -130,6 +135,16 @@ async def _call(system: System, caller: Caller, name: str, args: Json) -> Json:
         payload["results"] = [_placed(hit) for hit in payload["results"]]
     meta = _meta(reply)
     return payload | ({"_datagrout": meta} if "_meta" in payload else {"_meta": {"datagrout": meta}})
+
+
+def _planning(given: Json) -> Json:
+    """A term of its `policy` that has no counterpart keeps its name, so that it is refused and not lost."""
+    args = {key: value for key, value in given.items() if key not in MOOT}
+    if isinstance(args.get("policy"), dict):
+        args |= {POLICY.get(key, f"policy.{key}"): value for key, value in args.pop("policy").items()}
+    if isinstance(args.get("server"), str):
+        args["integrations"] = [args.pop("server")]
+    return args
 
 
 def _placed(hit: Json) -> Json:

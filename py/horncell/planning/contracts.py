@@ -56,6 +56,7 @@ def flattened(tool: Tool, semio: Semio, observed: Json | None) -> Json:
         "local": local,
         "origin": tool.origin,
         "title": stems(local),
+        "source": stems(tool.integration),
         "about": _about(tool.description[:LONGEST_DESCRIPTION]),
         "lead": next(iter(words(tool.description[:40])), "").casefold(),
         "inputs": _inputs(tool, semio),

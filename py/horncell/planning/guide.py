@@ -1,15 +1,15 @@
 """Dialogs with the guide. `pl/guide/guide.pl` makes each move, and the store keeps the place."""
 
 import time
+from dataclasses import replace
 
 import msgspec
 
-from horncell.accounting.accounts import Accounts
 from horncell.call import Context, Json, Reply
 from horncell.catalog.mesh import Meshes
 from horncell.errors import HorncellError, exceeded, invalid
 from horncell.ids import new_id
-from horncell.planning.plans import Plan, Question, planned, standing_facts
+from horncell.planning.plans import Plan, Question, affordable, declare, planned, standing_facts
 from horncell.planning.types import Types, think
 from horncell.store.database import Transaction
 
@@ -27,11 +27,13 @@ class Dialog(msgspec.Struct):
     shown: list[Json] = []
     args: Json = {}
     spent: int = 0
+    budget: int | None = None  # For all its runs.
+    missing: list[Json] = []
 
 
-async def begun(ctx: Context, goal: str) -> Dialog:
-    plans = (await planned(ctx, Question(goal, k=PLANS_OFFERED)))[0] if goal else []
-    return Dialog(new_id("guide"), plans=plans)
+async def begun(ctx: Context, question: Question) -> Dialog:
+    plans, missing = await planned(ctx, replace(question, k=PLANS_OFFERED)) if question.goal else ([], [])
+    return Dialog(new_id("guide"), plans=plans, budget=question.budget, missing=missing)
 
 
 async def resumed(ctx: Context, session_id: str) -> Dialog:
@@ -50,13 +52,13 @@ async def resumed(ctx: Context, session_id: str) -> Dialog:
 
 async def advance(ctx: Context, dialog: Dialog, choice: str, back: int, args: Json) -> Json:
     await ctx.system[Types].ready(ctx.system[Meshes].of(ctx.caller))
-    balance = ctx.system[Accounts].balances.get(ctx.caller.account)
+    left = None if dialog.budget is None else max(0, dialog.budget - dialog.spent)
     turn = await think(
         "guide/guide",
         "turn",
         {
             "caller": standing_facts(ctx),
-            "budget": "unlimited" if balance is None else balance,
+            "budget": affordable(ctx, left),
             "plans": [{"label": _label(p), "credits": p.credits, "needed": p.needed} for p in dialog.plans],
             "trail": dialog.trail,
             "shown": dialog.shown,
@@ -83,6 +85,8 @@ async def advance(ctx: Context, dialog: Dialog, choice: str, back: int, args: Js
     if reply.error:
         raise reply.error
     ctx.dg |= {key: reply.dg[key] for key in ("cache_ref", "task_ref", "ctc", "redacted") if key in reply.dg}
+    for what in reply.dg.get("degraded", ()):
+        declare(ctx, what)
     result = {key: value for key, value in reply.as_json().items() if key != "_dg"}
     return _reply(ctx, dialog, []) | {"status": "completed", "message": "Done.", "result": result}
 
@@ -112,6 +116,7 @@ def _reply(ctx: Context, dialog: Dialog, needed: list[Json]) -> Json:
         leaf = {"plan": dialog.plans[node["index"] - 1].as_json()}
     elif node["kind"] == "tool" and options:
         leaf = {"input_contract": tools[node["name"]].input_schema}
+    missing = dialog.missing + (dialog.plans[0].missing if dialog.plans else [])
     return {
         "session_id": dialog.id,
         "step": dialog.trail[-1]["id"] if dialog.trail else "0",
@@ -121,6 +126,7 @@ def _reply(ctx: Context, dialog: Dialog, needed: list[Json]) -> Json:
         "path_taken": [option["label"] for option in dialog.trail],
         "total_cost": dialog.spent,
         **leaf,
+        **({"missing": missing} if missing and not dialog.trail else {}),
         **({"needed": needed} if needed else {}),
     }
 

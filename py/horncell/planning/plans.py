@@ -11,12 +11,15 @@ from horncell.call import Context, Json
 from horncell.catalog.mesh import Mesh, Meshes, caller_facts
 from horncell.catalog.search import Search
 from horncell.errors import HorncellError, did_you_mean, exceeded
+from horncell.mux.service import Mux
 from horncell.payloads.bindings import escaped
+from horncell.planning.contracts import stems
 from horncell.planning.tokens import tokens
 from horncell.planning.types import Types, think
 
 LONGEST_GOAL = 4_000
 MOST_REQUESTS = 60
+MOST_STEPS = 1_000
 HITS_FOR_GOAL, HITS_FOR_REQUEST = 40, 20
 LONGEST_HINT = 120
 _CUT_SHORT = {
@@ -26,6 +29,10 @@ _CUT_SHORT = {
 _REASONS = {
     "unmade": "No tool makes this type from what you have.",
     "unserved": "No tool fits this part of the goal, so the plan leaves it out.",
+    "unheeded": "No step heeds these words, so the plan may answer a wider question than the goal's. "
+    "Add steps such as frame.filter or frame.group, or set more arguments.",
+    "switched_off": "This tool is among its upstream's `disabledTools`.",
+    "too_long": "The plan would have more steps than `max_steps`.",
     "denied": "Policy hides this tool.",
     "left_out": "This tool is outside `integrations`.",
     "budget": "The plan would cost this much, which is over the budget.",
@@ -41,6 +48,7 @@ class Question:
     k: int = 1
     integrations: Sequence[str] = ()
     budget: int | None = None
+    max_steps: int | None = None
 
 
 @dataclass(slots=True)
@@ -51,9 +59,15 @@ class Plan:
     inferred: list[str] = field(default_factory=list)  # Arguments, as `s2.id`.
     guessed: list[str] = field(default_factory=list)
     needs_approval: list[str] = field(default_factory=list)  # Steps.
+    missing: list[Json] = field(default_factory=list)  # The parts of the goal that it does not serve.
 
     def as_json(self) -> Json:
-        marks = {"inferred": self.inferred, "guessed": self.guessed, "needs_approval": self.needs_approval}
+        marks: Json = {
+            "inferred": self.inferred,
+            "guessed": self.guessed,
+            "needs_approval": self.needs_approval,
+            "missing": self.missing,
+        }
         shown = {"steps": self.steps, "needed": self.needed, "credits": self.credits}
         return shown | {name: marked for name, marked in marks.items() if marked}
 
@@ -67,17 +81,18 @@ async def planned(ctx: Context, question: Question) -> tuple[list[Plan], list[Js
     mesh = ctx.system[Meshes].of(ctx.caller)
     if faults := await ctx.system[Types].ready(mesh):
         for name in [name for name in faults if name in mesh.visible(ctx.caller)][:1]:
-            _declare(ctx, f"The types that {name} declares are ignored: {faults[name]}.")
+            declare(ctx, f"The types that {name} declares are ignored: {faults[name]}.")
     caller = standing_facts(ctx)
     read = await asyncio.to_thread(tokens, question.goal) if question.goal else []
-    limits = (question.budget, ctx.system[Accounts].balances.get(ctx.caller.account))
     answer = await think(
         "planner/planner",
         "plan",
         {
             "caller": caller,
             "gate": list(question.integrations),
-            "budget": min((limit for limit in limits if limit is not None), default="unlimited"),
+            "budget": affordable(ctx, question.budget),
+            "most_steps": question.max_steps or MOST_STEPS,
+            "switched_off": _switched_off(ctx, mesh),
             "k": question.k,
             "have": list(question.have),
             "want": list(question.want),
@@ -88,16 +103,31 @@ async def planned(ctx: Context, question: Question) -> tuple[list[Plan], list[Js
     if "problem" in answer:
         raise HorncellError("invalid_config", f"A rule pack failed while planning: {answer['problem']}.")
     if answer["proven"] != "all":
-        _declare(ctx, _CUT_SHORT[answer["proven"]])
+        declare(ctx, _CUT_SHORT[answer["proven"]])
     missing = [await _explained(gap, caller) for gap in answer["missing"]]
-    return [_written(plan, question.have) for plan in answer["plans"]], missing
+    plans = [_written(plan, question.have) for plan in answer["plans"]]
+    for plan, found in zip(plans, answer["plans"], strict=True):
+        plan.missing = [await _explained(gap, caller) for gap in found["leftovers"]]
+    return plans, missing
+
+
+def _switched_off(ctx: Context, mesh: Mesh) -> list[tuple[str, list[str]]]:
+    upstreams = ctx.system[Mux].groups[mesh.id].upstreams
+    off = [(name, tool) for name, each in upstreams.items() for tool in each.wanted.disabled_tools]
+    seen = {name.partition(".")[0] for name in mesh.visible(ctx.caller)} if off else set()
+    return [(f"{name}.{tool}", stems(tool)) for name, tool in off if name in seen]
+
+
+def affordable(ctx: Context, budget: int | None) -> int | str:
+    limits = (budget, ctx.system[Accounts].balances.get(ctx.caller.account))
+    return min((limit for limit in limits if limit is not None), default="unlimited")
 
 
 def standing_facts(ctx: Context) -> Json:
     return caller_facts(ctx.caller) | {"client": "", "depth": 0}
 
 
-def _declare(ctx: Context, what: str) -> None:
+def declare(ctx: Context, what: str) -> None:
     if what not in ctx.dg.get("degraded", ()):
         ctx.degrade(what)
 
@@ -118,7 +148,7 @@ async def _scores(ctx: Context, mesh: Mesh, question: Question, read: list[Json]
     async def hits(text: str, limit: int) -> list[tuple[str, float]]:
         found = [await ctx.system[Search].find(mesh, text, among, limit) for among in (offered, hidden)]
         if found[0].degraded:
-            _declare(ctx, found[0].degraded)
+            declare(ctx, found[0].degraded)
         return found[0].hits + found[1].hits
 
     whole = await hits(question.goal, HITS_FOR_GOAL)
@@ -153,7 +183,8 @@ def _written(found: Json, have: Mapping[str, Any]) -> Plan:
                 args[key] = _binding(argument)
             plan.guessed += [f"{name}.{key}"] * (source == "guessed")
             plan.inferred += [f"{name}.{key}"] * (argument.get("basis") == "inferred")
-        plan.steps.append({"id": name, "tool": step["tool"], "args": args})
+        picks = {} if step["if_many"] == "first" else {"if_many": step["if_many"]}
+        plan.steps.append({"id": name, "tool": step["tool"], "args": args, **picks})
         plan.needs_approval += [name] * (step["verdict"] == "hold")
     return plan
 

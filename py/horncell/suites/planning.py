@@ -3,6 +3,8 @@
 import asyncio
 from typing import Annotated, Any
 
+from msgspec import Meta
+
 from horncell.call import Context, Json
 from horncell.catalog.mesh import Meshes
 from horncell.errors import HorncellError, did_you_mean, invalid
@@ -12,12 +14,14 @@ from horncell.payloads.refs import Refs, Source
 from horncell.payloads.work import compute
 from horncell.planning import guide as dialogs
 from horncell.planning.focus import adapted
-from horncell.planning.plans import Plan, Question, planned
+from horncell.planning.plans import Plan, Question, declare, planned
 from horncell.planning.types import Types, think
 from horncell.tool import Args, doc, tool
 
 MOST_GOALS = 20
 MOST_TYPES = 100
+Budget = Annotated[int, doc("Most credits.", ge=0, le=10**12)]
+Steps = Annotated[int, Meta(ge=1)]
 
 
 class Planning(Args):
@@ -27,7 +31,8 @@ class Planning(Args):
     want: str | list[str] = []
     k: Annotated[int, doc("Most plans.", ge=1, le=10)] = 3
     integrations: list[str] = []
-    budget: Annotated[int, doc("Most credits.", ge=0, le=10**12)] | None = None
+    budget: Budget | None = None
+    max_steps: Steps | None = None
     lean: Annotated[bool, doc("Only the best plan.")] = False
     execute: Annotated[bool, doc("Run it if nothing is needed.")] = False
     confirm: Annotated[bool, doc("Accept guesses in a plan that writes.")] = False
@@ -52,7 +57,9 @@ async def plan(ctx: Context, args: Planning) -> Json:
             raise invalid(f"There is no integration {name[:100]!r}.{did_you_mean(name, known)}")
     k = 1 if args.lean else args.k
     answers = [
-        await _answer(ctx, Question(goal, have, want, k, args.integrations, args.budget), args)
+        await _answer(
+            ctx, Question(goal, have, want, k, args.integrations, args.budget, args.max_steps), args
+        )
         for goal in goals
     ]
     if not args.goals:
@@ -85,11 +92,13 @@ async def _answer(ctx: Context, question: Question, args: Planning) -> Json:
     while plans and not shown:  # If the best is refused, the next needs the certificate.
         best, *others = await asyncio.gather(*(certified(found, best=found is plans[0]) for found in plans))
         shown, plans = best and sum(others, best), plans[1:]
+    missing += shown[0].pop("missing", []) if shown else []
     answer: Json = {"plans": shown} | ({"missing": missing} if missing else {})
+    if (missing or not shown) and (problems := ctx.system[Meshes].of(ctx.caller).problems_of(ctx.caller)):
+        answer["problems"] = problems
     if not shown:
-        problems = ctx.system[Meshes].of(ctx.caller).problems_of(ctx.caller)
         said = "There is no plan; see `missing`." if missing else "No tool fits. Try discovery.discover."
-        return answer | {"message": said} | ({"problems": problems} if problems else {})
+        return answer | {"message": said}
     answer |= {
         "skill_handle": shown[0]["skill_handle"],
         "needed": [hole["name"] for hole in shown[0]["needed"]],
@@ -113,6 +122,8 @@ async def _executed(ctx: Context, answer: Json, *, confirm: bool) -> Json:
         "flow.into", {"skill_handle": answer["skill_handle"], "confirm": confirm, "lean": True}
     )
     ctx.dg |= {key: reply.dg[key] for key in ("cache_ref", "task_ref", "redacted") if key in reply.dg}
+    for what in reply.dg.get("degraded", ()):
+        declare(ctx, what)
     if reply.error:
         ran = reply.error.details.get("outcome") != "not_run"
         return {"executed": ran, "execution_error": reply.error.as_json()}
@@ -125,6 +136,8 @@ class Guiding(Args):
     choice: Annotated[str, doc("An option's id.")] = ""
     back: bool | Annotated[int, doc("Steps.", ge=0, le=100)] = False
     args: Annotated[dict[str, Any], doc("What a leaf needs.")] = {}
+    budget: Budget | None = None
+    max_steps: Steps | None = None
 
 
 @tool("discovery.guide", effect="none", synonyms={"query": "goal"})
@@ -135,7 +148,9 @@ async def guide(ctx: Context, args: Guiding) -> Json:
     elif args.choice or args.back:
         raise invalid("`choice` and `back` need the `session_id` of an earlier reply.")
     else:
-        dialog = await dialogs.begun(ctx, args.goal.strip())
+        dialog = await dialogs.begun(
+            ctx, Question(args.goal.strip(), budget=args.budget, max_steps=args.max_steps)
+        )
     back = int(args.back) or int(args.choice == "back")
     return await dialogs.advance(ctx, dialog, args.choice, back, args.args)
 
