@@ -194,3 +194,13 @@ def test_rarer_columns_read_back_too():
     zoned = pl.Series([dt.datetime(2026, 10, 25, 0, 30)]).dt.convert_time_zone("Europe/Oslo")
     rows = pl.DataFrame({"^a$": zoned, "json": [b'{"a": 1}'], "money": [Decimal("1.20")]})
     assert input_digest(read_back(Payload(rows=rows))) == input_digest(Payload(rows=rows))
+
+
+def test_a_skills_result_is_certified_back_to_its_source(server):
+    summed = {"payload": "$rows.result", "op": "sum", "field": "amount"}
+    plan = [{"id": "rows", "tool": "tables.orders"}, {"tool": "data.aggregate", "args": summed}]
+    server.call("flow.into", plan=plan, save_as_skill=True, name="takings")
+    for tool, args in (("skills.takings", {}), ("toolsmith.invoke", {"skill_id": "takings"})):
+        chain = server.call("ctc.certify", cache_ref=server.call(tool, **args)["_dg"]["cache_ref"])
+        assert chain["steps"] == ["data.aggregate"]
+        assert "4300.75" in server.command("verify", chain["id"]).stdout

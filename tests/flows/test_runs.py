@@ -1,13 +1,14 @@
 """Runs that wait, fail and are killed, and their trail."""
 
 import json
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from mcp import types
 
 from flow_support import Books, echo, note, results, step
-from harness import eventually
+from harness import Server, eventually
 from mcp_support import Raw, official
 
 
@@ -223,3 +224,55 @@ def test_a_run_that_waited_goes_on_in_its_clients_own_session(tmp_path):
         books.reaches("completed", run["run_id"])
         found = books.call("runs.get", run_id=run["run_id"])["execution_result"]["results"]
         assert found["a"] == found["b"] != results(books, plan[0])["a"]
+
+
+async def test_a_run_of_a_client_with_roots_is_resumed_only_by_such_a_client(tmp_path):
+    async def roots(context):
+        return types.ListRootsResult(roots=[types.Root(uri=tmp_path.as_uri())])
+
+    async def rooted(tool, **args):
+        async with official(books, "http", "auto", list_roots_callback=roots) as client:
+            await client.call_tool("discovery_perform", {"tool_name": tool, "args": args})
+
+    plan = [step("f", "acme.get_flaky", needs="mended"), note("n", "rooted")]
+    with Books(tmp_path) as books:
+        await rooted("flow.into", plan=plan)
+        [run] = books.restart().call("runs.list")["runs"]
+        books.release("mended")
+        assert "roots" in books.fail("runs.resume", run_id=run["run_id"], retry=True)["message"]
+        assert not books.did("sent rooted")
+        await rooted("runs.resume", run_id=run["run_id"], retry=True)
+        assert books.did("sent rooted") == 1
+
+
+def test_a_run_waits_for_an_upstream_that_is_still_starting_after_a_restart(tmp_path):
+    books, gate = Books(tmp_path, settings="[upstreams]\nfirst_try_seconds = 0.2"), tmp_path / "gate"
+    sources = json.loads((tmp_path / "mcp.json").read_text())
+    gated = ["-c", 'until [ -e "$0" ]; do sleep 0.05; done; exec "$@"', str(gate), sys.executable]
+    sources["mcpServers"]["acme"] |= {"command": "sh", "args": gated + sources["mcpServers"]["acme"]["args"]}
+    (tmp_path / "mcp.json").write_text(json.dumps(sources))
+    gate.touch()
+    with books:
+        held = waiting(
+            books, note("a", "early"), step("ask", "flow.request-approval", action="Go"), note("b", "late")
+        )
+        books.stop()
+        gate.unlink()
+        Server.start(books)
+        decide(books, "approve", held)
+        assert books.fail("runs.resume", run_id=held["run_id"])["faults"][0]["step"] == "b"
+        gate.touch()
+        books.reaches("completed", held["run_id"])
+        assert books.did("sent early") == books.did("sent late") == 1
+
+
+def test_a_reply_of_many_steps_is_bounded_with_or_without_its_repeated_list(books):
+    plan = [echo(f"e{n}", "x" * 2000) for n in range(60)]
+    for repeated in (True, False):
+        assert 40_000 < len(json.dumps(books.call("flow.into", plan=plan, step_outputs=repeated))) < 65_000
+
+
+def test_a_retry_is_not_advised_for_a_binding_that_leads_nowhere(books):
+    assert (
+        "mended plan" in books.fail("flow.into", plan=[echo("a"), echo("b", "$a.result.nothing")])["message"]
+    )

@@ -92,3 +92,10 @@ def test_fuzzy_demux_matches_types_and_confirms_writes(books):
     assert error["code"] == "confirmation_required" and not books.did("acme invoiced F")
     assert error["targets"] == ["acme.create_invoice", "beta.create_invoice", "zeta.add_invoice"]
     assert fan(books, **call, confirm=True)["zeta.add_invoice"] == "zeta invoiced F"
+
+
+def test_a_misspelt_input_does_not_fall_back_on_the_default(books):
+    save(books, "hail", echo("e", "$input.region"), validate_only=True)
+    books.call("toolsmith.temper", skill_id="hail", inputs={"region": "north"})
+    assert books.call("skills.hail")["echo"] == "north"
+    assert "Did you mean 'region'" in books.fail("skills.hail", regoin="south")["message"]

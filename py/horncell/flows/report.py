@@ -17,6 +17,7 @@ from horncell.payloads.shape import present
 EARLIER_BYTES = 48_000  # Of the results before the last, together. The rest are given as refs.
 ADVICE = {
     "failed": "runs.resume with retry: true tries it again, and repeats no finished step.",
+    "unbound": "Send a mended plan. That is a new run, so leave out the writes among `completed_steps`.",
     "unknown": "It will not be sent again. If you find that it took effect, runs.resume with its result in "
     "`results` goes on from there.",
     "approval_required": "The run then goes on by itself; a repeat or runs.resume gives its result.",
@@ -58,7 +59,8 @@ def stopped(run: Run, place: int) -> Reply:
     cause = dict(record.error or {})
     code, said = cause.pop("code"), cause.pop("message")
     verb = {"failed": "failed", "unknown": "has an unknown outcome", "waiting": "waits"}[record.state]
-    advice = ADVICE[code if record.state == "waiting" else record.state]
+    unbound = record.state == "failed" and not record.execution_id and code == "invalid_arguments"
+    advice = ADVICE[code if record.state == "waiting" else "unbound" if unbound else record.state]
     completed = _ids(run, "done")
     cause.pop("outcome", None)  # The step's outcome is not the run's.
     cause |= {"inner_run_id": cause["run_id"]} if "run_id" in cause else {}
@@ -67,7 +69,8 @@ def stopped(run: Run, place: int) -> Reply:
     cause |= {"run_id": run.head.id, "step": node.id, "completed_steps": completed}
     cause |= {"outcome": "unknown"} if record.state == "unknown" else {}
     tool = f" ({node.tool})" if node.tool else ""
-    error = HorncellError(code, f"Step {node.id}{tool} {verb}: {said} {advice}", **cause)
+    stop = "" if said.endswith((".", ".)", "?")) else "."
+    error = HorncellError(code, f"Step {node.id}{tool} {verb}: {said}{stop} {advice}", **cause)
     body = {"error": error.as_json(), "run_id": run.head.id, "status": run.head.status}
     if record.state != "waiting":
         body["execution_error"] = {"error": error.message, "completed_steps": completed}
@@ -85,7 +88,8 @@ async def completed(run: Run) -> Reply:
     }
     shown = list(ran)[-1:] if run.request.lean else list(ran)
     results: Json = {}
-    room = EARLIER_BYTES
+    repeated = run.request.step_outputs and not run.request.lean
+    room = EARLIER_BYTES // (1 + repeated)
     for name in reversed(shown):
         body = await _body(run, ran[name])
         if results and (room := room - len(msgspec.json.encode(body))) < 0:
@@ -93,7 +97,7 @@ async def completed(run: Run) -> Reply:
             body = {"omitted": True, "cache_ref": ref} if ref else {"omitted": True}
         results[name] = body
     execution: Json = {"results": {name: results[name] for name in shown}}
-    if run.request.step_outputs and not run.request.lean:
+    if repeated:
         execution["step_outputs"] = [{"step": name, "result": results[name]} for name in shown]
     if skipped := _ids(run, "skipped"):
         execution["skipped"] = skipped

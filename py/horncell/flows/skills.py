@@ -3,6 +3,7 @@
 import asyncio
 import re
 import time
+from contextlib import suppress
 from functools import partial
 
 import msgspec
@@ -10,9 +11,10 @@ import msgspec
 from horncell.accounting.node import BEAT_SECONDS
 from horncell.call import Caller, Context, Json, Reply
 from horncell.catalog.mesh import Mesh, Meshes, owned_name
-from horncell.errors import HorncellError, exceeded, invalid
+from horncell.errors import HorncellError, did_you_mean, exceeded, invalid
 from horncell.flows.journal import SEEN
 from horncell.ids import new_id
+from horncell.payloads.refs import Refs
 from horncell.store.database import Row, Transaction
 from horncell.system import Service, System
 from horncell.tool import BUILTIN, Effect, Result, Tool
@@ -41,11 +43,16 @@ class Skill(msgspec.Struct, kw_only=True, omit_defaults=True):
     def tool_name(self) -> str:
         return owned_name(f"{SUITE}.{self.name}", self.owner)
 
-    @property
-    def defaults(self) -> Json:
+    def inputs(self, given: Json) -> Json:
+        """`given` and the defaults. A misspelt name must not leave its input to a default."""
         properties = self.input_schema.get("properties")
-        described = properties.items() if isinstance(properties, dict) else ()
-        return {name: own["default"] for name, own in described if isinstance(own, dict) and "default" in own}
+        known = properties if isinstance(properties, dict) else {}
+        defaults = {
+            n: own["default"] for n, own in known.items() if isinstance(own, dict) and "default" in own
+        }
+        for name in given.keys() - known.keys() if defaults.keys() - given.keys() else ():
+            raise invalid(f"The skill has no input {name[:100]!r}.{did_you_mean(name, known)}")
+        return defaults | given
 
     def summary(self) -> Json:
         named: Json = {"skill_id": self.id, "name": self.name, "tool_name": f"{SUITE}.{self.name}"}
@@ -182,8 +189,13 @@ async def run_skill(skill_id: str, ctx: Context, args: Json, *, confirm: bool = 
     ctx.dg |= {key: reply.dg[key] for key in ("ctc", "task_ref", "degraded") if key in reply.dg}
     if "run_id" in reply.body:
         ctx.dg["run_id"] = reply.body["run_id"]
-    if reply.payload:
-        return reply.payload.noting(partial=reply.payload.partial or "partial" in reply.body)
+    if result := reply.payload:
+        with suppress(KeyError, HorncellError):  # As an input that is passed on, the result keeps its chain.
+            result = await ctx.system[Refs].get(ctx, reply.body["cache_ref"])
+        return result.noting(partial=reply.payload.partial or "partial" in reply.body)
+    if (error := reply.error) and error.code == "confirmation_required":
+        how = f"toolsmith.invoke takes it for one run of {skill_id}, and toolsmith.temper for good."
+        raise HorncellError(error.code, f"{error.message} {how}", **error.details)
     return Reply(reply.body, ctx.dg, reply.error)
 
 

@@ -59,7 +59,7 @@ async def into(ctx: Context, args: Into) -> Json | Reply:
         admit(args.name or "", skill)
     request = Request(
         steps=skill.steps,
-        inputs=skill.defaults | (args.input_data or {}),
+        inputs=skill.inputs(args.input_data or {}),
         lean=args.lean,
         step_outputs=args.step_outputs,
         skill_id=skill.id,
@@ -70,7 +70,7 @@ async def into(ctx: Context, args: Into) -> Json | Reply:
 
 
 async def _validated(ctx: Context, args: Into, skill: Skill, unconfirmed: list[str]) -> Json:
-    inputs = None if args.input_data is None else skill.defaults | args.input_data
+    inputs = None if args.input_data is None else skill.inputs(args.input_data)
     checked = await check(ctx, skill.steps, inputs, unconfirmed if args.save_as_skill else ())
     body: Json = {"valid": True, "effect": checked.effect, "estimated_credits": checked.estimate}
     held = [node.id for node, cleared in zip(checked.plan.nodes, checked.nodes, strict=True) if cleared.held]
