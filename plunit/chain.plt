@@ -46,7 +46,7 @@ test(nothing_lifts_a_denial, Outcome == deny(no)) :-
     outcome(["deny(_, no, \"No.\"). permit(_, _)."], 'crm.delete_x', _{}, _{approved: [no]}, Outcome).
 
 test(policy_fails_closed,
-     [forall(member(Body, ["X is foo + 1, X > 0", "loop", "throw(oops)"])), Outcome == deny(policy_error)]) :-
+     [forall(member(Body, ["atom_length(_, N), N > 0", "loop", "throw(oops)"])), Outcome == deny(policy_error)]) :-
     format(string(Pack), "deny(_, r, m) :- ~w. loop :- loop.", [Body]),
     outcome([Pack], 'crm.list_deals', _{}, _{}, Outcome).
 

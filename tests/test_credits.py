@@ -73,6 +73,19 @@ def test_concurrent_calls_never_overspend(shop):
     assert stored(shop, "SELECT balance, spent FROM accounts WHERE name = 'cat'") == [(1, 30)]
 
 
+def test_an_account_reads_its_own_trail(shop):
+    eve = shop.account("eve")
+    eve.fail("shop.get_order", id="missing")
+    mapped = eve.call("data.map", payload=["1"], tool="shop.get_order", args={"id": "$item"})["_dg"][
+        "execution_id"
+    ]
+    [failed] = eve.call("inspect.execution-history", status="upstream_error")["executions"]
+    assert (failed["tool"], failed["charged"]) == ("shop.get_order", 1)
+    [nested] = eve.call("inspect.execution-details", execution_id=mapped)["nested"]
+    assert (nested["tool"], nested["status"], nested["charged"]) == ("shop.get_order", "ok", 3)
+    assert shop.fail("inspect.execution-details", execution_id=mapped)["code"] == "unknown_execution"
+
+
 def test_a_kill_loses_no_charge_and_returns_what_was_reserved(shop):
     dan = shop.account("dan", credits=100)
     dan.call("shop.get_order", id="1")

@@ -17,7 +17,7 @@ from horncell.store.database import Row, Transaction
 from horncell.system import Service, System
 
 COLUMNS = (
-    "executions (id, account, tool, parent, effect, node, started, reserved,"
+    "executions (id, account, server, tool, parent, effect, node, started, reserved,"
     " status, seconds, charged, premium)"
 )
 SETTLED = (
@@ -149,17 +149,10 @@ class Ledger(Service):
         return {name: _adjust(tx, name, returned[name], spent[name]) for name in sorted(spent)}
 
     def _row(self, entry: Entry) -> Row:
-        ctx = entry.ctx
-        who = (ctx.execution_id, ctx.caller.account, ctx.tool, ctx.caller.parent, ctx.effect, self._node)
-        return (
-            *who,
-            entry.started,
-            entry.reserved,
-            entry.status,
-            entry.seconds,
-            entry.charged,
-            entry.premium,
-        )
+        ctx, caller = entry.ctx, entry.ctx.caller
+        call = (ctx.execution_id, caller.account, caller.server, ctx.tool, caller.parent, ctx.effect)
+        outcome = (entry.status, entry.seconds, entry.charged, entry.premium)
+        return (*call, self._node, entry.started, entry.reserved, *outcome)
 
     def _tidy(self, tx: Transaction) -> None:
         for account, reserved in tx.rows(

@@ -176,7 +176,7 @@ def _explained(error: Exception, reading: Reading) -> HorncellError:
 
 
 def _tool(table: Table, columns: list[str]) -> Tool:
-    description = f"All rows of the table {table.source}."
+    description = f"List or read all rows of the table {table.source}."
     if columns:
         more = f" and {len(columns) - DESCRIBED_COLUMNS} more" * (len(columns) > DESCRIBED_COLUMNS)
         names = ", ".join(name[:60] for name in columns[:DESCRIBED_COLUMNS])

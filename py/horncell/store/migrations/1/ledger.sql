@@ -2,6 +2,7 @@
 CREATE TABLE executions (
     id TEXT PRIMARY KEY,
     account TEXT NOT NULL,
+    server TEXT NOT NULL,
     tool TEXT NOT NULL,
     parent TEXT,
     effect TEXT NOT NULL,
