@@ -4,16 +4,19 @@ import time
 from collections.abc import Iterable
 from functools import cached_property
 from itertools import islice
+from typing import TYPE_CHECKING
 
 import msgspec
 
 from horncell.call import Caller, Context, Json
 from horncell.errors import HorncellError
 from horncell.evidence.reading import Ancestry, as_text
-from horncell.evidence.signing import Signer
 from horncell.ids import moment, new_id
 from horncell.store.database import Row, Transaction
 from horncell.system import Service
+
+if TYPE_CHECKING:
+    from horncell.evidence.signing import Signer
 
 KEPT_SECONDS = 7 * 86400
 SWEEP_SECONDS = 60
@@ -22,7 +25,9 @@ MOST_IN_TEXT = 100  # Certificates of one chain.
 
 class Certificates(Service):
     @cached_property
-    def signer(self) -> Signer:
+    def signer(self) -> "Signer":
+        from horncell.evidence.signing import Signer
+
         return Signer(self.system.home)
 
     async def start(self) -> None:
