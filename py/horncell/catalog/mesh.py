@@ -35,6 +35,7 @@ class Standing:
         }
         denied = ((tools[each["tool"]], each["rule"]) for each in verdicts if each["verdict"] == "deny")
         self.hidden = {tool.name: rule for tool, rule in denied if not (tool.operator or tool.hidden)}
+        self.searched = frozenset((*self.offered, *self.hidden)).difference(FIVE)
 
 
 class Mesh:

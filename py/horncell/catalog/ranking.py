@@ -6,12 +6,14 @@ A tool's score depends on the goal and the catalog alone, so scores from differe
 from __future__ import annotations
 
 import math
+import os
 import re
 from collections.abc import Collection, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 from horncell.catalog.lexical import Lexicon, terms, words
-from horncell.embedding.encoder import Encoder, Vectors, pooled, unit
+from horncell.embedding.encoder import Encoder, Vectors, unit
 from horncell.lazy import np
 from horncell.tool import Tool
 
@@ -23,6 +25,7 @@ LEXICAL_ALONE = 0.6  # Of BM25 without one, which keeps scores on much the same 
 WHOLE_WEIGHT = 0.4  # Of the whole goal beside its best part.
 CHANCE = 0.1  # The similarity of texts that have nothing in common.
 NAMED, NAMED_LOCALLY, BEST_UNNAMED = 1.0, 0.99, 0.98
+_readers = ThreadPoolExecutor(min(4, os.cpu_count() or 1), "search")
 _BREAK = re.compile(r"(?<=[.?!;])\s+|\n|\b(?:and then|and also|as well as|then|, and)\s")
 
 
@@ -70,7 +73,7 @@ class Ranker:
         scores[self._local.get(goal.casefold(), [])] = NAMED_LOCALLY
         if named in self._rows:
             scores[self._rows[named]] = NAMED
-        allowed, hits = set(among), list[tuple[str, float]]()
+        allowed, hits = frozenset(among), list[tuple[str, float]]()
         for row in np.argsort(-scores, kind="stable").tolist():
             if len(hits) >= limit or scores[row] < 0.001:
                 break
@@ -83,9 +86,7 @@ class Ranker:
         texts = [goal, *parts] if len(parts) > 1 else [goal]
         lexical = np.array([self._lexicon.scores(text) for text in texts])
         if encoder and self._vectors is not None:
-            similar = _similarities([encoder.tokens(part) for part in parts], self._vectors)
-            if len(parts) == 2:  # A short goal is cheap to read again, with each part in the other's context.
-                similar[0] = _similarities([encoder.tokens(goal)], self._vectors)[0]
+            similar = _similarities(goal, parts, encoder, self._vectors)
             rows = np.maximum(similar - CHANCE + LEXICAL_WEIGHT * lexical, 0)
         else:
             rows = LEXICAL_ALONE * lexical
@@ -105,20 +106,26 @@ def parts_of(goal: str) -> list[str]:
     return [" ".join(parts[start : start + size]) for start in range(0, len(parts), size)]
 
 
-def _similarities(parts: list[Vectors], tools: Vectors) -> Vectors:
+def _similarities(goal: str, parts: list[str], encoder: Encoder, tools: Vectors) -> Vectors:
     """A row for the whole goal and, if it has several parts, one for each.
 
     Half of each is the text's and half its closest token's, as a mean drowns the one word that matters.
     """
-    tokens = np.concatenate(parts)
-    by_token = unit(tokens) @ tools.T
-    closest = [by_token.max(axis=0)]
-    means = [pooled(tokens)]
-    if len(parts) > 1:
-        closest += [rows.max(axis=0) for rows in np.split(by_token, np.cumsum([len(p) for p in parts[:-1]]))]
-        means += map(pooled, parts)
-    similar: Vectors = (np.array(means) @ tools.T + np.array(closest)) / 2
-    return similar
+
+    def read(text: str) -> tuple[Vectors, Vectors, Vectors]:
+        """The sum of the tokens, that sum's product with each tool, and each tool's closest token."""
+        tokens = encoder.tokens(text)
+        by_token = unit(tokens) @ tools.T
+        return tokens.sum(axis=0), np.linalg.norm(tokens, axis=1) @ by_token, by_token.max(axis=0)
+
+    # A short goal is cheap to read whole as well, with each part in the other's context.
+    texts = [goal, *parts] if len(parts) == 2 else parts
+    jobs = {text: _readers.submit(read, text) for text in sorted(texts, key=len, reverse=True)}
+    rows = [jobs[text].result() for text in texts]
+    if len(parts) > 2:
+        sums, products, closest = zip(*rows, strict=True)
+        rows.insert(0, (np.sum(sums, axis=0), np.sum(products, axis=0), np.max(closest, axis=0)))
+    return np.array([(product / np.linalg.norm(total) + near) / 2 for total, product, near in rows])
 
 
 def _described(schema: Any, depth: int) -> Iterator[str]:

@@ -47,12 +47,7 @@ class Encoder:
         return rows
 
     def vector(self, text: str) -> Vectors:
-        return pooled(self.tokens(text))
-
-
-def pooled(tokens: Vectors) -> Vectors:
-    """The unit vector of a text, from those of its tokens."""
-    return unit(tokens.mean(axis=0))
+        return unit(self.tokens(text).mean(axis=0))
 
 
 def unit(vectors: Vectors) -> Vectors:

@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from horncell.call import Context, Json
-from horncell.catalog.mesh import FIVE, Mesh, Meshes
+from horncell.catalog.mesh import Mesh, Meshes
 from horncell.catalog.search import Search
 from horncell.errors import did_you_mean, invalid
 from horncell.tool import Args, Tool, doc, tool
@@ -64,7 +64,7 @@ async def discover(ctx: Context, args: Discover) -> Json:
         raise invalid("Say what you want to do, as `goal`. discovery.summary lists all that there is.")
     mesh = ctx.system[Meshes].of(ctx.caller)
     standing = mesh.standing(ctx.caller)
-    among = (standing.offered.keys() | standing.hidden.keys()).difference(FIVE)
+    among = standing.searched
     if args.integrations:
         among = _within(mesh, among, args.integrations)
     hidden = among.intersection(standing.hidden)
@@ -85,12 +85,12 @@ async def discover(ctx: Context, args: Discover) -> Json:
     return reply | {"hidden_by_policy": len(hidden)} if hidden else reply
 
 
-def _within(mesh: Mesh, names: set[str], integrations: list[str]) -> set[str]:
+def _within(mesh: Mesh, names: frozenset[str], integrations: list[str]) -> frozenset[str]:
     known = {name.partition(".")[0] for name in names}
     for name in integrations:
         if name not in known and name not in mesh.problems:
             raise invalid(f"There is no integration {name!r}.{did_you_mean(name, known)}")
-    return {name for name in names if name.partition(".")[0] in integrations}
+    return frozenset(name for name in names if name.partition(".")[0] in integrations)
 
 
 def _down(ctx: Context, mesh: Mesh) -> list[str]:
