@@ -29,7 +29,7 @@
           ]).
 :- use_module(library(aggregate), [aggregate_all/3]).
 :- use_module(library(apply), [foldl/4, foldl/5]).
-:- use_module(library(error), [domain_error/2, must_be/2]).
+:- use_module(library(error), [domain_error/2, must_be/2, type_error/2]).
 :- use_module(library(lists), [member/2]).
 :- reexport(commands, [command_effect/2]).
 :- reexport(sql, [sql_effect/2]).
@@ -249,3 +249,20 @@ period_seconds(Period, Seconds) :-
     ->  Seconds = Seconds0
     ;   domain_error(period, Period)
     ).
+
+%   Prolog would evaluate a caller's text `nan`, `e` or `[1]`, and nan passes any limit. In a pack it throws.
+:- public goal_expansion/2, not_text/1.
+
+not_text(Values) :-
+    forall(( member(Value, Values), ( atom(Value) ; string(Value) ; is_list(Value) ) ),
+           type_error(number, Value)).
+
+goal_expansion(Goal, (not_text(Values), Goal)) :-
+    (   Goal = (_ is Evaluated)
+    ->  true
+    ;   compound(Goal),
+        compound_name_arguments(Goal, Name, Evaluated),
+        memberchk(Name, [<, >, =<, >=, =:=, =\=])
+    ),
+    term_variables(Evaluated, Values),
+    Values \== [].

@@ -50,6 +50,13 @@ test(policy_fails_closed,
     format(string(Pack), "deny(_, r, m) :- ~w. loop :- loop.", [Body]),
     outcome([Pack], 'crm.list_deals', _{}, _{}, Outcome).
 
+test(text_is_never_a_number,
+     [forall(member(Amount-Expected, [5-allow, 500-deny(big), nan-deny(policy_error), e-deny(policy_error),
+                                      '5'-deny(policy_error), [5]-deny(policy_error)])),
+      Outcome == Expected]) :-
+    outcome(["deny(C, big, m) :- argument(C, amount, A), Cents is A * 100, Cents > 10000."],
+            'shop.refund', _{amount: Amount}, _{}, Outcome).
+
 test(an_unloaded_input_never_reads_as_empty, Outcome == need([argument, text])) :-
     outcome(["deny(C, r, m) :- \\+ argument(C, text, _)."], 'crm.note', _{}, _{withheld: [text]}, Outcome).
 

@@ -38,6 +38,7 @@ def test_a_nested_call_meets_the_same_policy(shop):
 
 
 def test_a_rule_that_errs_refuses(shop):
+    assert shop.fail("shop.refund", customer="ann", amount="nan")["rule"] == "policy_error"
     assert shop.fail("shop.get_page", id="text")["rule"] == "policy_error"
 
 
