@@ -8,6 +8,7 @@ from contextlib import closing
 import pytest
 
 from harness import HORNCELL, Server, horncell
+from horncell.bridge import install
 
 
 def test_the_example_prints_a_curl_line_that_works(tmp_path):
@@ -82,3 +83,16 @@ def test_stop(tmp_path):
     with Server(tmp_path) as server:
         server.command("stop")
         assert server.process.wait(10) == 0
+
+
+@pytest.mark.parametrize(("version", "used"), [("9.0.4", False), ("9.2.0", True), ("10.1.3", True)])
+def test_an_installed_prolog_is_used_if_it_is_recent_enough(tmp_path, monkeypatch, version, used):
+    installed = tmp_path / "swipl"
+    installed.write_text(f"#!/bin/sh\necho SWI-Prolog version {version} for x86_64-linux\n")
+    installed.chmod(0o755)
+    monkeypatch.setenv("SWIPL", str(installed))
+    own = tmp_path / install.CONDA_PROLOG.replace("=", "-")
+    own.mkdir()
+    (own / "ready").touch()
+    monkeypatch.setattr(install, "cache_folder", lambda: tmp_path)
+    assert install.swipl.__wrapped__() == (installed if used else own / "bin" / "swipl")

@@ -1,7 +1,5 @@
 """A mesh: the tools that one set of sources gives, beside the first-party ones."""
 
-import hashlib
-import re
 import time
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
@@ -10,13 +8,13 @@ import msgspec
 
 from horncell.bridge import prolog
 from horncell.call import Caller, Json
+from horncell.catalog.names import canonical_name, listed_names, owned_name
 from horncell.catalog.sources import Sources
 from horncell.errors import HorncellError, did_you_mean, nearest
 from horncell.system import Service, System
 from horncell.tool import Tool
 
 FIVE = tuple(f"discovery.{verb}" for verb in ("summary", "discover", "plan", "guide", "perform"))
-LONGEST_NAME = 48
 MOST_ANSWERS = 10_000
 LONGEST_KEPT = 2_000  # Bytes of a question.
 MOST_STANDINGS = 256  # Kept for the callers of one mesh.
@@ -84,7 +82,7 @@ class Mesh:
         """The tool that any accepted spelling names. With a `caller`, only if it exists for them."""
         found = self.tools.get(name) or self.listed().get(name)
         if not found:
-            name = _canonical(name)
+            name = canonical_name(name)
             own = caller and owned_name(name, (caller.account, caller.server))
             found = self.tools.get(own or "") or self.tools.get(name)
             found = found or (self.tools.get(name.lower()) if name.startswith("tables.") else None)
@@ -94,7 +92,7 @@ class Mesh:
 
     def unknown(self, name: str, caller: Caller) -> HorncellError:
         """The error for a name that `find` does not know."""
-        canonical = _canonical(name)
+        canonical = canonical_name(name)
         if problem := self.problems.get(canonical.partition(".")[0]):
             return HorncellError("upstream_error", f"{canonical[:200]} is not available: {problem}")
         names = self.standing(caller).offered
@@ -128,14 +126,8 @@ class Mesh:
         return {name: text for name, text in self.problems.items() if all(name in each for each in lists)}
 
     def listed(self) -> dict[str, Tool]:
-        """Every tool under its name for `tools/list`, which depends on no other tool's unless they clash."""
-        if not self._listed:
-            listed: dict[str, Tool] = {}
-            tools = (tool for tool in self.tools.values() if not tool.hidden)
-            for tool in sorted(tools, key=lambda t: (t.origin != "builtin", t.name)):
-                name = _listed_name(tool, own=tool.transparent)
-                listed[_marked(name, tool) if name in listed else name] = tool
-            self._listed = listed
+        """Every tool under its name for `tools/list`."""
+        self._listed = self._listed or listed_names(self.tools.values())
         return self._listed
 
     def listing(self, caller: Caller) -> list[Json]:
@@ -173,11 +165,6 @@ def caller_facts(caller: Caller) -> Json:
     }
 
 
-def owned_name(name: str, owner: tuple[str, str]) -> str:
-    """The name in the catalog of a tool that belongs to one account and named server."""
-    return f"{name}-{hashlib.sha256(msgspec.json.encode(owner)).hexdigest()[:8]}"
-
-
 def _facts(tool: Tool) -> dict[str, Any]:
     hints = tool.definition.get("annotations")
     return {
@@ -197,22 +184,3 @@ def _facts(tool: Tool) -> dict[str, Any]:
 def _enveloped(tool: Tool, name: str) -> Json:
     """A tool whose reply is ours, so that its upstream's output schema no longer describes it."""
     return {key: value for key, value in tool.definition.items() if key != "outputSchema"} | {"name": name}
-
-
-def _canonical(name: str) -> str:
-    found = re.fullmatch(r"([^/@]+)(?:@v?\d+)?/(.+?)(?:@v?\d+)?", name[:400])
-    if not found:
-        return name
-    return found[2] if found[1] == "data-grout" else f"{found[1]}.{found[2]}"
-
-
-def _listed_name(tool: Tool, *, own: bool) -> str:
-    """A name that clients accept. One that lost characters gets a mark, so it cannot pass for another."""
-    integration, _, local = tool.name.partition(".")
-    name = local if own else f"{integration}_{local}"
-    return name if re.fullmatch(rf"[A-Za-z0-9_-]{{1,{LONGEST_NAME}}}", name) else _marked(name, tool)
-
-
-def _marked(name: str, tool: Tool) -> str:
-    mark = hashlib.sha256(tool.name.encode()).hexdigest()[:8]
-    return f"{re.sub(r'[^A-Za-z0-9_-]', '_', name)[: LONGEST_NAME - 9]}-{mark}"

@@ -10,7 +10,8 @@ import msgspec
 
 from horncell.accounting.node import BEAT_SECONDS
 from horncell.call import Caller, Context, Json, Reply
-from horncell.catalog.mesh import Mesh, Meshes, owned_name
+from horncell.catalog.mesh import Mesh, Meshes
+from horncell.catalog.names import owned_name
 from horncell.errors import HorncellError, did_you_mean, exceeded, invalid
 from horncell.flows.journal import SEEN
 from horncell.ids import new_id
