@@ -38,6 +38,11 @@ class Accounts(Service):
             await self.refresh("default")
         return Identity("default")
 
+    def budget_of(self, account: str) -> int | str:
+        """The balance as the kernel takes it."""
+        balance = self.balances.get(account)
+        return "unlimited" if balance is None else balance
+
     async def refresh(self, account: str) -> int | None:
         """The account's stored balance. It is created if it is new."""
         row = await self.system.db.one("SELECT balance FROM accounts WHERE name = ?", account)

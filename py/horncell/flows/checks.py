@@ -74,8 +74,7 @@ async def check(
     if any(each.source in typed for node in typed.values() for each in node.bindings):
         await ctx.system[Types].ready(mesh)
     absent = sorted(name for name, tool in tools.items() if not tool)
-    balance = ctx.system[Accounts].balances.get(ctx.caller.account)
-    caller = caller_facts(ctx.caller) | {"balance": "unlimited" if balance is None else balance}
+    caller = caller_facts(ctx.caller) | {"balance": ctx.system[Accounts].budget_of(ctx.caller.account)}
     flow = {
         "caller": caller | {"depth": ctx.caller.depth + 1},
         "contracts": {name: _contract(tool, mesh) for name, tool in known.items()}

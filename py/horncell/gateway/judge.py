@@ -29,8 +29,7 @@ async def _now(ctx: Context, args: Json) -> float:
 
 
 async def _balance(ctx: Context, args: Json) -> int | str:
-    balance = ctx.system[Accounts].balances.get(ctx.caller.account)
-    return "unlimited" if balance is None else balance
+    return ctx.system[Accounts].budget_of(ctx.caller.account)
 
 
 INPUTS: dict[str, Callable[..., Awaitable[Any]]] = {

@@ -76,8 +76,6 @@ class Upstream:
         self._commons = commons
         self._stopping: set[asyncio.Task[None]] = set()
         self._closed = False
-        self._decisions: dict[object, Any] = {}
-        mesh.watchers.append(self._forget_decisions)
 
     @property
     def limits(self) -> Limits:
@@ -90,12 +88,8 @@ class Upstream:
     def entry_for(self, credentials: str) -> Entry:
         return self.entry.accounts.get(credentials, self.entry)
 
-    def decided(self, predicate: str, *inputs: str | tuple[str, ...]) -> Any:
-        """The kernel's answer, remembered until the packs or the tools change. A tuple goes as a list."""
-        if (question := (predicate, inputs)) not in self._decisions:
-            plain = [list(each) if isinstance(each, tuple) else each for each in inputs]
-            self._decisions[question] = prolog.ask("upstreams", predicate, self.mesh.id, *plain)
-        return self._decisions[question]
+    def decided(self, predicate: str, *inputs: str | list[str]) -> Any:
+        return self.mesh.ask("upstreams", predicate, self.mesh.id, *inputs)
 
     def succeed(self, old: "Upstream", closing: asyncio.Task[None]) -> None:
         """Start in place of `old`. The same server keeps its tools meanwhile, so that calls wait for it."""
@@ -214,7 +208,6 @@ class Upstream:
     def retire(self) -> None:
         """Leave the catalog and take no more calls."""
         self._closed = True
-        self.mesh.watchers.remove(self._forget_decisions)
         self.mesh.problems.pop(self.name, None)
         self.mesh.publish(self.name, [])
         self._announce(set(self.capabilities))
@@ -239,7 +232,7 @@ class Upstream:
             if channel
             else ()
         )
-        apart = self.decided("placement", server, client)
+        apart = self.decided("placement", list(server), list(client))
         told: list[Json] | None = []
         if channel and "roots" in apart:
             told = await self._commons.roots.of(caller.account, channel, may_ask=may_ask)
@@ -288,9 +281,6 @@ class Upstream:
         if error.sent:
             failure.message = f"The call may or may not have run: {message}"
         return failure
-
-    def _forget_decisions(self) -> None:
-        self._decisions.clear()
 
     def _show_problem(self) -> None:
         """Everybody reads it, so it tells nothing of any account's own credentials."""
