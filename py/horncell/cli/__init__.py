@@ -1,10 +1,11 @@
-"""The `horncell` command. Each subcommand imports what it needs when it runs, to start quickly."""
+"""The `horncell` command. Each module here lists its `COMMANDS`, which import what they need when run."""
 
+import importlib
+import pkgutil
 import sys
 
 import typer
 
-from horncell.cli import approve, call, console, doctor, serve, token, upstreams, verify
 from horncell.errors import HorncellError
 
 app = typer.Typer(
@@ -13,13 +14,12 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (
-    *(serve.serve, serve.stdio, serve.stop),
-    *(token.token, token.client, token.revoke),
-    *(call.call, approve.approve, verify.verify, console.console, doctor.doctor),
-):
-    app.command()(command)
-app.add_typer(upstreams.app, name="upstream")
+for module in pkgutil.iter_modules(__path__):
+    for command in getattr(importlib.import_module(f"{__name__}.{module.name}"), "COMMANDS", ()):
+        if isinstance(command, typer.Typer):
+            app.add_typer(command)
+        else:
+            app.command()(command)
 
 
 def main() -> None:

@@ -73,3 +73,6 @@ def _listing(reply: dict[str, Any]) -> str:
 def _safe(text: str) -> str:
     """Text that cannot move the cursor or reorder what the operator reads."""
     return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+
+
+COMMANDS = [approve]

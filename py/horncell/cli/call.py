@@ -32,3 +32,6 @@ def call(
         answer = send(tool, arguments)
     sys.stdout.buffer.write(msgspec.json.format(msgspec.json.encode(answer.reply)) + b"\n")
     answer.checked()
+
+
+COMMANDS = [call]

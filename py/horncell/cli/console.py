@@ -93,3 +93,6 @@ def _answer(send: Send, body: bytes) -> Answer:
     except HorncellError as error:
         failure = error
     return Answer({"error": failure.as_json()}, True)
+
+
+COMMANDS = [console]

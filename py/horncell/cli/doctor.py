@@ -43,3 +43,6 @@ def doctor(
     print("\nProblems:" if report["problems"] else "\nNo problems.")
     for name, problem in report["problems"].items():
         print(f"  {name}: {problem}")
+
+
+COMMANDS = [doctor]

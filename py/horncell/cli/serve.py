@@ -154,3 +154,6 @@ def stop(home: HomeOption = None) -> None:
     os.kill(owner.pid, signal.SIGTERM)
     while owner_of(place) == owner:
         time.sleep(0.02)
+
+
+COMMANDS = [serve, stdio, stop]

@@ -104,3 +104,6 @@ def new_token(home: Home, store: str | None, terms: Json) -> str:
         home, store, "operator.token", terms, TokenTerms, lambda asked, tx: {"token": asked.issue(tx)}
     )
     return str(made["token"])
+
+
+COMMANDS = [token, client, revoke]

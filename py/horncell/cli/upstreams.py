@@ -16,7 +16,7 @@ from horncell.cli.reach import Json, reaching
 from horncell.errors import HorncellError, invalid
 from horncell.home import Home
 
-app = Typer(help="Add, list and log in to upstream MCP servers.", no_args_is_help=True)
+app = Typer(name="upstream", help="Add, list and log in to upstream MCP servers.", no_args_is_help=True)
 
 LOGIN_SECONDS = 300
 Name = Annotated[str, Argument(help="The upstream's name.")]
@@ -196,3 +196,6 @@ def _line(state: Json) -> str:
     problem = state.get("problem", "")
     printable = "".join(each for each in problem if each.isprintable() or each == "\n")
     return "\n    ".join([line, *printable.splitlines()])
+
+
+COMMANDS = [app]

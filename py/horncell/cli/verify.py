@@ -122,3 +122,6 @@ def _refuse_repeats(pairs: list[tuple[str, Any]]) -> None:
     """Readers differ on which of two fields with one name counts, and only one would be signed."""
     if len(dict(pairs)) < len(pairs):
         raise ValueError("a field is repeated")
+
+
+COMMANDS = [verify]
