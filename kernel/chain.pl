@@ -3,7 +3,7 @@
             screening/3                 % +Name, +Call, -Verdict
           ]).
 :- use_module(catalog, [catalog_tool/3]).
-:- use_module(credits, [quote/2, shortfall/3]).
+:- use_module(credits, [draws/2, quote/2, shortfall/3]).
 :- use_module(deadlines, [promotion_deadline/2]).
 :- use_module(packs, [error_text/2]).
 :- use_module(policy, [bounded/1, holds/2, judged/2, quotas/2, redactions/2, refusal/2]).
@@ -16,8 +16,8 @@ A Verdict is a dict. Its `verdict` is one of:
   - `need`: load the input `key` and ask again.
   - `deny`: refuse with the error `code`, for the `reason`.
   - `hold`: wait for approval, for the `reasons`.
-  - `allow`: reserve the `quote` and the `quotas`; commit the `intent` first if so marked; run it until the
-    `deadline`; and `redact` the result.
+  - `allow`: reserve the `quote`, the `quotas` and the `draws` on allowances; commit the `intent` first if
+    so marked; run it until the `deadline`; and `redact` the result.
 
 All but `need` have the `effect` and the `quote`. Policy that errs or overruns its budget denies.
 */
@@ -76,7 +76,9 @@ ruling(Call, _, Ruling) :-
     ->  quotas(Call, Quotas),
         redactions(Call, Redact),
         intent(Call, Intent),
-        Ruling = _{verdict: allow, quotas: Quotas, intent: @(Intent), deadline: Deadline, redact: Redact}
+        draws(Call, Draws),
+        Ruling = _{verdict: allow, quotas: Quotas, draws: Draws, intent: @(Intent), deadline: Deadline,
+                   redact: Redact}
     ;   Ruling = _{verdict: hold, reasons: Holds, deadline: Deadline}
     ).
 

@@ -1,10 +1,13 @@
 :- module(credits,
           [ quote/2,                    % +Call, -Quote
             shortfall/3,                % +Call, +Quote, -Message
-            settlement/3                % +Quote, +Outcome, -Credits
+            draws/2,                    % +Call, -Draws
+            settlement/4                % +Quote, +Outcome, +Model, -Credits
           ]).
 :- use_module(library(error), [must_be/2]).
+:- use_module(library(lists), [nth0/3]).
 :- use_module(packs, [first_says/2]).
+:- use_module(policy, [like_any/2]).
 
 /** <module> Credits: what a call reserves, and what it is charged in the end
 
@@ -41,17 +44,37 @@ shortfall(Call, Quote, Message) :-
            "The call costs ~d and the account has ~d credits left. The operator can raise its budget.",
            [Estimated, Balance]).
 
-%!  settlement(+Quote:dict, +Outcome:oneof([delivered,undelivered,not_run]), -Credits:dict) is det.
-%   Credits is the envelope's account of the charge. A call that ran always pays the base.
-settlement(Quote, Outcome, Credits) :-
+%!  draws(+Call:dict, -Draws:dict) is det.
+%   The places, among Call's limits, of the allowances that it takes its `credits` from,
+%   and of those that count it as one of their `calls`.
+draws(Call, _{credits: Credits, calls: Calls}) :-
+    findall(Place, allowance(Call, Place, credits), Credits),
+    findall(Place, allowance(Call, Place, calls), Calls).
+
+allowance(Call, Place, Unit) :-
+    get_dict(limits, Call, Limits),
+    nth0(Place, Limits, Limit),
+    get_dict(allowance, Limit, _),
+    (   get_dict(counting, Limit, Patterns)
+    ->  Unit = calls,
+        like_any(Call, Patterns)
+    ;   Unit = credits
+    ).
+
+%!  settlement(+Quote:dict, +Outcome:oneof([delivered,undelivered,not_run]), +Model:nonneg,
+%!             -Credits:dict) is det.
+%   Credits is the envelope's account of the charge. A call that ran always pays the base,
+%   and the credits that it spent on a Model.
+settlement(Quote, Outcome, Model, Credits) :-
     _{base: Base0, premium: Premium0, estimated: Estimated} :< Quote,
     due(Outcome, Base0-Premium0, Base-Premium),
-    Charged is Base + Premium,
+    Charged is Base + Premium + Model,
     (   Outcome == not_run
     ->  Saved = 0
-    ;   Saved is Estimated - Charged
+    ;   Saved is Estimated - Base - Premium
     ),
-    Credits0 = _{charged: Charged, estimated: Estimated, base: Base, premium: Premium, llm: 0, saved: Saved},
+    Credits0 = _{charged: Charged, estimated: Estimated, base: Base, premium: Premium, llm: Model,
+                 saved: Saved},
     (   Saved > 0
     ->  put_dict(waived_undelivered, Credits0, @(true), Credits)
     ;   Credits = Credits0

@@ -6,6 +6,7 @@
             redactions/2,               % +Call, -Classes
             standing_verdict/3,         % +Caller, ?Name, -Verdict
             standing_verdicts/2,        % +Caller, -Verdicts
+            like_any/2,                 % +Call, +Patterns
             bounded/1                   % :Goal
           ]).
 :- use_module(library(error), [domain_error/2, must_be/2, resource_error/1]).
@@ -27,7 +28,11 @@ Packs speak through these hooks:
   - redact(+Call, -Where, -Class), with Where `records` or `text`; reveal(+Call, ?Class) lifts it.
 
 A call also carries limits, from the settings, its named server and the calls
-that it is nested in. Every one of them applies, so each can only tighten.
+that it is nested in. Every one of them applies, so each can only tighten. A limit may hold:
+
+  - `ceiling`, `destructive`, `integrations`, `redact` and `redact_text`, as in the settings.
+  - `tools` and `without`: the patterns of the only tools that may be called, and of those that may not.
+  - `allowance`, which pays for every call; or with `counting`, is the number of calls of such tools.
 */
 
 :- meta_predicate bounded(0).
@@ -91,12 +96,22 @@ beyond(integrations, Allowed, Call, integration_allowlist, Message) :-
     integration(Call, Integration),
     \+ memberchk(Integration, Allowed),
     format(string(Message), "The integration ~w is not enabled here.", [Integration]).
+beyond(tools, Patterns, Call, tool_allowlist, "The tool is not among those that this work was given.") :-
+    \+ like_any(Call, Patterns).
+beyond(without, Patterns, Call, tool_withheld, "The tool is withheld from this work.") :-
+    like_any(Call, Patterns).
 beyond(ceiling, Ceiling, Call, side_effect_ceiling, Message) :-
     effect(Call, Effect),
     \+ within(Effect, Ceiling),
     format(string(Message), "The call would ~w, and the side-effect ceiling is ~w.", [Effect, Ceiling]).
 beyond(destructive, @(false), Call, no_destructive_operations, "Destructive operations are switched off.") :-
     effect(Call, delete).
+
+%!  like_any(+Call:dict, +Patterns:list) is semidet.
+like_any(Call, Patterns) :-
+    member(Pattern, Patterns),
+    tool_like(Call, Pattern),
+    !.
 
 within(Effect, Ceiling) :-
     rank(Effect, Rank),

@@ -1,5 +1,5 @@
 :- use_module(calls).
-:- use_module('../kernel/credits', [settlement/3]).
+:- use_module('../kernel/credits', [settlement/4]).
 :- use_module('../kernel/deadlines', [repeat_joins/2]).
 :- use_module('../kernel/packs', [load_pack/3]).
 :- use_module('../kernel/policy', [standing_verdicts/2]).
@@ -83,8 +83,26 @@ test(budget, [forall(member(Balance-Expected, [2-deny(budget), 3-allow])), Outco
 test(nesting, Outcome == deny(nesting_depth)) :-
     outcome([], 'crm.list_deals', _{}, _{depth: 9}, Outcome).
 
+test(tool_limits, [forall(member(Limits-Expected,
+                                 [ [_{tools: ['crm.*']}]-allow,
+                                   [_{tools: ['crm.*']}, _{tools: ['frame.*']}]-deny(tool_allowlist),
+                                   [_{tools: []}]-deny(tool_allowlist),
+                                   [_{without: ['*.list_*']}]-deny(tool_withheld)
+                                 ])),
+                   Outcome == Expected]) :-
+    outcome([], 'crm.list_deals', _{}, _{limits: Limits}, Outcome).
+
+test(allowances, Credits-Calls == [0]-[2]) :-
+    Limits = [_{allowance: ''}, _{allowance: '', counting: ['arc.*']}, _{allowance: '', counting: ['crm.*']}],
+    verdict_of([], 'crm.list_deals', _{}, _{limits: Limits}, Verdict),
+    _{credits: Credits, calls: Calls} :< Verdict.draws.
+
+test(a_model_is_never_waived, Charged-Saved == 8-2) :-
+    settlement(_{base: 1, premium: 2, estimated: 3}, undelivered, 7, Credits),
+    _{charged: Charged, saved: Saved} :< Credits.
+
 test(only_the_premium_is_waived, [Charged, Saved, Waived] == [1, 2, @(true)]) :-
-    settlement(_{base: 1, premium: 2, estimated: 3}, undelivered, Credits),
+    settlement(_{base: 1, premium: 2, estimated: 3}, undelivered, 0, Credits),
     _{charged: Charged, saved: Saved, waived_undelivered: Waived} :< Credits.
 
 deadline(_{}, 35).

@@ -46,7 +46,7 @@ class Caller(msgspec.Struct, frozen=True):
     operator: bool = False
     elicit: bool = False  # The operator lets this token's user approve through MCP elicitation.
     server: str = ""  # The named server that it came through, if any.
-    limits: tuple[Json, ...] = ()  # Each may hold `ceiling`, `destructive`, `integrations`, `redact`.
+    limits: tuple[Json, ...] = ()  # `kernel/policy.pl` says what one may hold.
     client: str = ""  # The client program's name, which sets how long it will wait.
     channel: Channel | None = None
     parent: str | None = None  # The execution that this call is nested in.
@@ -97,6 +97,7 @@ class Context(msgspec.Struct):
     inputs: list[Payload] = []  # The data that the result is derived from.
     dg: Json = {}  # Additions to the envelope, such as `ctc`.
     nested: list[Json] = []  # The envelopes of the calls that it made.
+    llm: int = 0  # Credits that it spent on a model, beyond its price. See `Ledger.hold`.
 
     async def call(self, name: str, args: Json, limits: Json | None = None) -> Reply:
         """Call another tool through the whole chain as the same caller, optionally under more `limits`.

@@ -3,12 +3,14 @@
 import asyncio
 import time
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated
 
 import msgspec
 
 from horncell.accounting.accounts import Accounts
+from horncell.accounting.allowances import Draw, draw, give_back
 from horncell.accounting.node import BEAT_SECONDS, ORPHANED, Node
 from horncell.call import Context, Json
 from horncell.config import Settings, section
@@ -18,13 +20,15 @@ from horncell.system import Service, System
 
 COLUMNS = (
     "executions (id, account, server, tool, parent, effect, node, started, reserved,"
-    " status, seconds, charged, premium)"
+    " status, seconds, charged, premium, llm)"
 )
 SETTLED = (
     "ON CONFLICT (id) DO UPDATE SET status = excluded.status, seconds = excluded.seconds,"
-    " charged = excluded.charged, premium = excluded.premium"
+    " charged = excluded.charged, premium = excluded.premium, llm = excluded.llm"
 )
+RESERVED = "ON CONFLICT (id) DO UPDATE SET reserved = coalesce(executions.reserved, 0) + excluded.reserved"
 RIDE_SECONDS = 0.1  # The longest that an entry waits for another to be committed with.
+LONGEST_ALLOWANCE = 30 * 86400  # Seconds. An older one was left open by work that died.
 AMPLE = 10  # An advance is at most one such part of the balance, so that it makes no other call go short.
 
 
@@ -43,6 +47,9 @@ class Entry:
     charged: int = 0
     premium: int = 0
     advanced: bool = False  # Its row holds an advance, beside what it reserved itself.
+    allowances: Sequence[str] = ()  # Those that its credits come from.
+    drawn: int = 0  # From each of them.
+    claiming: asyncio.Future[dict[str, int | None]] | None = None  # Its last reservation.
 
 
 @dataclass(slots=True)
@@ -50,7 +57,9 @@ class _Claim:
     entry: Entry
     credits: int
     quotas: list[Json]
+    draws: list[Draw]
     met: bool = False
+    budgeted: bool = False
     refusal: HorncellError | None = None
 
 
@@ -62,20 +71,51 @@ class Ledger(Service):
         self._last: asyncio.Future[dict[str, int | None]] | None = None
         self._riding: list[Entry] = []
         self._advances: dict[str, int] = {}  # What is left of each, by the execution that holds it.
+        self._open: dict[str, Entry] = {}  # The calls that have reserved, and not yet settled.
 
     async def start(self) -> None:
         await self.system.db.write(self._tidy)
         self.system.every(BEAT_SECONDS, lambda: self.system.db.write(self._tidy))
 
-    async def reserve(self, entry: Entry, credits: int, quotas: list[Json], *, intent: bool) -> bool:
-        """Take the credits and one of each quota; False if the budget is short. An `intent` is durable."""
-        parent = entry.ctx.caller.parent or ""
-        if _rides(entry) and not quotas and self._advances.get(parent, -1) >= credits:
+    async def reserve(self, entry: Entry, verdict: Json) -> bool:
+        """Take what the verdict says: credits, quotas and allowances. False if the budget is short."""
+        caller, credits, quotas = entry.ctx.caller, verdict["quote"]["estimated"], verdict["quotas"]
+        named = {unit: {caller.limits[n]["allowance"] for n in at} for unit, at in verdict["draws"].items()}
+        draws = sorted(
+            [(name, credits) for name in named["credits"]] + [(name, 1) for name in named["calls"]]
+        )
+        parent = caller.parent or ""
+        self._open[entry.ctx.execution_id] = entry
+        entry.allowances = sorted(named["credits"])
+        if _rides(entry) and not (quotas or draws) and self._advances.get(parent, -1) >= credits:
             self._advances[parent] -= credits
             entry.reserved = 0  # It is charged to the balance, to which the whole advance returns.
             return True
-        claim = _Claim(entry, credits, quotas)
-        self._balances.update(await self.system.db.gathered(self._reserve, claim, durable=intent))
+        return await self._claim(_Claim(entry, credits, quotas, draws), durable=verdict["intent"])
+
+    async def hold(self, ctx: Context, credits: int) -> None:
+        """Reserve `credits` more for a running call: the most that it will put in `ctx.llm`."""
+        if not (entry := self._open.get(ctx.execution_id)):
+            return  # Nothing limits what it spends.
+        claim = _Claim(entry, credits, [], [(name, credits) for name in entry.allowances])
+        if not await self._claim(claim, durable=False):
+            left = self._balances[ctx.caller.account]
+            message = f"The model may cost {credits} and the account has {left} credits left."
+            reason = {"message": f"{message} The operator can raise its budget."}
+            raise refused("insufficient_credits", reason | {"rule": "budget", "pack": "kernel"})
+
+    async def _claim(self, claim: _Claim, *, durable: bool) -> bool:
+        def note(written: asyncio.Future[dict[str, int | None]]) -> None:
+            if not written.exception():
+                self._balances.update(written.result())
+                if claim.met:
+                    entry.drawn += claim.credits
+                    entry.reserved = (entry.reserved or 0) + claim.credits if claim.budgeted else None
+
+        entry = claim.entry
+        entry.claiming = self.system.db.gathered(self._reserve, claim, durable=durable)
+        entry.claiming.add_done_callback(note)
+        await asyncio.shield(entry.claiming)
         if claim.refusal:
             raise claim.refusal
         return claim.met
@@ -103,12 +143,15 @@ class Ledger(Service):
         for claim in claims:
             account = claim.entry.ctx.caller.account
             if (balance := balances[account]) is None or balance - taken[account] >= claim.credits:
-                claim.refusal = _use_quotas(tx, account, claim.quotas)
-                claim.met = not claim.refusal
-                if claim.met and balance is not None:
-                    claim.entry.reserved = claim.credits
+                claim.refusal = draw(tx, claim.draws)
+                if not claim.refusal and (refusal := _use_quotas(tx, account, claim.quotas)):
+                    claim.refusal = refusal
+                    give_back(tx, claim.draws)
+                claim.met, claim.budgeted = not claim.refusal, balance is not None
+                if claim.met and claim.budgeted:
                     taken[account] += claim.credits
-        tx.insert(COLUMNS, [self._row(claim.entry) for claim in claims if claim.met])
+        rows = [self._row(each.entry, each.credits if each.budgeted else None) for each in claims if each.met]
+        tx.insert(COLUMNS, rows, RESERVED)
         return balances | {account: _adjust(tx, account, -credits, 0) for account, credits in taken.items()}
 
     async def settle(self, entry: Entry) -> None:
@@ -116,6 +159,8 @@ class Ledger(Service):
 
         A nested call with no effect is committed with the next entry, at the latest that of its caller.
         """
+        if self._open.pop(entry.ctx.execution_id, None) and entry.claiming and not entry.claiming.done():
+            await asyncio.wait([entry.claiming])  # The call was cancelled while it reserved.
         entry.seconds = time.time() - entry.started
         entry.advanced = self._advances.pop(entry.ctx.execution_id, None) is not None
         self._riding.append(entry)
@@ -140,19 +185,21 @@ class Ledger(Service):
                 [(entry.reserved,)] = tx.rows(
                     "SELECT reserved FROM executions WHERE id = ?", entry.ctx.execution_id
                 )
-        tx.insert(COLUMNS, [self._row(entry) for entry in entries], SETTLED)
+        tx.insert(COLUMNS, [self._row(entry, entry.reserved) for entry in entries], SETTLED)
         spent, returned = Counter[str](), Counter[str]()
         for entry in entries:
             spent[entry.ctx.caller.account] += entry.charged
             if entry.reserved is not None:
                 returned[entry.ctx.caller.account] += entry.reserved - entry.charged
-        return {name: _adjust(tx, name, returned[name], spent[name]) for name in sorted(spent)}
+        balances = {name: _adjust(tx, name, returned[name], spent[name]) for name in sorted(spent)}
+        give_back(tx, ((name, each.drawn - each.charged) for each in entries for name in each.allowances))
+        return balances
 
-    def _row(self, entry: Entry) -> Row:
+    def _row(self, entry: Entry, reserved: int | None) -> Row:
         ctx, caller = entry.ctx, entry.ctx.caller
         call = (ctx.execution_id, caller.account, caller.server, ctx.tool, caller.parent, ctx.effect)
-        outcome = (entry.status, entry.seconds, entry.charged, entry.premium)
-        return (*call, self._node, entry.started, entry.reserved, *outcome)
+        outcome = (entry.status, entry.seconds, entry.charged, entry.premium, ctx.llm)
+        return (*call, self._node, entry.started, reserved, *outcome)
 
     def _tidy(self, tx: Transaction) -> None:
         for account, reserved in tx.rows(
@@ -163,10 +210,12 @@ class Ledger(Service):
         now = time.time()
         tx.execute("DELETE FROM quota_uses WHERE expires < ?", now)
         tx.execute("DELETE FROM tokens WHERE expires < ?", now)
+        kept = now - self.system.config[LedgerSettings].retention_days * 86400
+        tx.execute("DELETE FROM allowances WHERE opened < ?", min(kept, now - LONGEST_ALLOWANCE))
         tx.execute(
             "DELETE FROM executions WHERE id IN (SELECT id FROM executions"
             " WHERE account IN (SELECT name FROM accounts) AND started < ? LIMIT 100000)",
-            now - self.system.config[LedgerSettings].retention_days * 86400,
+            kept,
         )
 
     async def history(self, account: str, seconds: float) -> list[list[object]]:
@@ -184,7 +233,8 @@ class Ledger(Service):
 
 
 def _rides(entry: Entry) -> bool:
-    return bool(entry.ctx.caller.depth) and entry.ctx.effect == "none"
+    ctx = entry.ctx
+    return bool(ctx.caller.depth) and ctx.effect == "none" and not (ctx.llm or entry.allowances)
 
 
 def _adjust(tx: Transaction, account: str, returned: int, spent: int) -> int | None:

@@ -153,13 +153,13 @@ class Meshes(Service):
 
 
 def caller_facts(caller: Caller) -> Json:
-    """What the kernel knows of a caller."""
+    """What the kernel knows of a caller. An allowance goes by its place, so that answers can be kept."""
     return {
         "account": caller.account,
         "mesh": caller.mesh,
         "operator": caller.operator,
         "server": caller.server,
-        "limits": list(caller.limits),
+        "limits": [limit | {"allowance": ""} if "allowance" in limit else limit for limit in caller.limits],
         "client": caller.client,
         "depth": caller.depth,
     }

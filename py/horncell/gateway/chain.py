@@ -80,15 +80,12 @@ class Call(msgspec.Struct):
         """Carry out the verdict. Whatever happens, what was reserved is settled."""
         ctx = self.ctx
         entry, outcome = Entry(ctx, time.time()), "not_run"
-        reserving = self._needs_reservation() and asyncio.ensure_future(self._reserve(entry))
         try:
-            if reserving:
-                await asyncio.shield(reserving)
+            if self._needs_reservation():
+                await self._reserve(entry)
             outcome = "undelivered"
             reply = await self._deliver(await self._dispatch())
         except asyncio.CancelledError:
-            if reserving:
-                await asyncio.gather(reserving, return_exceptions=True)
             await self._settle(entry, outcome, "cancelled")
             raise
         except Exception as raised:
@@ -118,16 +115,14 @@ class Call(msgspec.Struct):
 
     def _needs_reservation(self) -> bool:
         budgeted = self.ctx.system[Accounts].balances.get(self.ctx.caller.account) is not None
-        return bool(budgeted or self.verdict["intent"] or self.verdict["quotas"])
+        verdict = self.verdict
+        return bool(budgeted or verdict["intent"] or verdict["quotas"] or any(verdict["draws"].values()))
 
     async def _reserve(self, entry: Entry) -> None:
-        ledger = self.ctx.system[Ledger]
-        price, quotas = self.verdict["quote"]["estimated"], self.verdict["quotas"]
-        while not await ledger.reserve(entry, price, quotas, intent=self.verdict["intent"]):
+        while not await self.ctx.system[Ledger].reserve(entry, self.verdict):
             await self._judge(balance=self.ctx.system[Accounts].balances[self.ctx.caller.account])
             if self.verdict["verdict"] != "allow":
                 raise self.refusal()
-            price = self.verdict["quote"]["estimated"]
 
     def refusal(self) -> HorncellError:
         reason = self.verdict.get("reason") or self.verdict["reasons"][0]
@@ -174,7 +169,7 @@ class Call(msgspec.Struct):
         return reply
 
     async def _settle(self, entry: Entry, outcome: str, status: str) -> Json:
-        credits = settlement(self.verdict["quote"], outcome)
+        credits = settlement(self.verdict["quote"], outcome, self.ctx.llm)
         entry.status, entry.charged, entry.premium = status, credits["charged"], credits["premium"]
         await self.ctx.system[Ledger].settle(entry)
         return credits
@@ -192,13 +187,13 @@ class Call(msgspec.Struct):
             publish(topic, "run.completed", run | {"source": ctx.caller.client})
 
 
-def settlement(quote: Json, outcome: str) -> Json:
-    return dict(_settlement(outcome, **quote))
+def settlement(quote: Json, outcome: str, llm: int = 0) -> Json:
+    return dict(_settlement(outcome, llm, **quote))
 
 
 @lru_cache(1024)
-def _settlement(outcome: str, **quote: int) -> Any:
-    return prolog.ask("credits", "settlement", quote, outcome)
+def _settlement(outcome: str, llm: int, **quote: int) -> Any:
+    return prolog.ask("credits", "settlement", quote, outcome, llm)
 
 
 def enveloped(ctx: Context, reply: Reply, credits: Json) -> Reply:
@@ -207,6 +202,7 @@ def enveloped(ctx: Context, reply: Reply, credits: Json) -> Reply:
     if ctx.nested:
         inner = [dg.get("credits", {}) for dg in ctx.nested]
         credits["nested"] = sum(paid.get("charged", 0) + paid.get("nested", 0) for paid in inner)
+        credits["llm"] += sum(paid.get("llm", 0) for paid in inner)
     reply.dg = {"tool": ctx.tool, "execution_id": ctx.execution_id, "credits": credits, **reply.dg}
     return reply
 

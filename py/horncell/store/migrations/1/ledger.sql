@@ -12,10 +12,12 @@ CREATE TABLE executions (
     status TEXT NOT NULL,
     seconds DOUBLE PRECISION NOT NULL,
     charged BIGINT NOT NULL,
-    premium BIGINT NOT NULL
+    premium BIGINT NOT NULL,
+    llm BIGINT NOT NULL
 );
 CREATE INDEX executions_by_account ON executions (account, started);
 CREATE INDEX executions_under_way ON executions (node) WHERE status = 'started';
 CREATE TABLE quota_uses (account TEXT NOT NULL, rule TEXT NOT NULL, expires DOUBLE PRECISION NOT NULL);
 CREATE INDEX quota_uses_by_rule ON quota_uses (account, rule, expires);
+CREATE TABLE allowances (id TEXT PRIMARY KEY, remaining BIGINT NOT NULL, opened DOUBLE PRECISION NOT NULL);
 CREATE TABLE nodes (id TEXT PRIMARY KEY, serving BIGINT NOT NULL, seen DOUBLE PRECISION NOT NULL);
