@@ -115,6 +115,16 @@ class Context(msgspec.Struct):
         self.nested.append(reply.dg)
         return reply
 
+    async def result(self, name: str, args: Json, limits: Json | None = None) -> Json:
+        """The body of `call`'s reply. A failure is raised, and what is degraded is declared here too."""
+        reply = await self.call(name, args, limits)
+        if reply.error:
+            raise reply.error
+        for what in reply.dg.get("degraded", ()):
+            self.degrade(what)
+        return reply.body
+
     def degrade(self, what: str) -> None:
         """Declare in `_dg.degraded` that the result is weaker than usual."""
-        self.dg.setdefault("degraded", []).append(what)
+        if what not in (declared := self.dg.setdefault("degraded", [])):
+            declared.append(what)

@@ -1,0 +1,1 @@
+"""Memory: journals in cells, recall by meaning, and context rendered within a budget."""
