@@ -63,8 +63,13 @@ class Cells(Service):
         if self._host:
             await self._host.close()
 
-    async def write(self, who: Context | str, namespace: str, ops: Sequence[Op]) -> Written:
-        """Apply all of the ops in order, durably, or none. A query among them sees those before it."""
+    async def write(
+        self, who: Context | str, namespace: str, ops: Sequence[Op], if_version: int | None = None
+    ) -> Written:
+        """Apply all of the ops in order, durably, or none. A query among them sees those before it.
+
+        With `if_version`, it raises `ConflictError` if the cell is at any other.
+        """
         server = "" if isinstance(who, str) else who.caller.server
 
         async def attempt(cell: Cell, host: Host) -> Written:
@@ -72,6 +77,8 @@ class Cells(Service):
                 for _ in range(CONFLICTS_PER_WRITE):
                     await cell.catch_up(host)
                     before = cell.head.version
+                    if if_version not in (None, before):
+                        raise ConflictError
                     with host.job() as job, suppress(ConflictError):
                         written = await Write(cell, job, _context(who), self._settings).run(ops)
                         if written.version != before:

@@ -1,0 +1,1 @@
+"""Learned skills: their library, the phases in which they are used and mined, and routines for goals."""
