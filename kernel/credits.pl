@@ -8,6 +8,7 @@
 :- use_module(library(lists), [nth0/3]).
 :- use_module(packs, [first_says/2]).
 :- use_module(policy, [like_any/2]).
+:- use_module(vocabulary, [effect/2]).
 
 /** <module> Credits: what a call reserves, and what it is charged in the end
 
@@ -58,6 +59,10 @@ allowance(Call, Place, Unit) :-
     (   get_dict(counting, Limit, Patterns)
     ->  Unit = calls,
         like_any(Call, Patterns)
+    ;   get_dict(effects, Limit, Effects)
+    ->  Unit = calls,
+        effect(Call, Effect),
+        memberchk(Effect, Effects)
     ;   Unit = credits
     ).
 

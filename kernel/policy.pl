@@ -32,7 +32,8 @@ that it is nested in. Every one of them applies, so each can only tighten. A lim
 
   - `ceiling`, `destructive`, `integrations`, `redact` and `redact_text`, as in the settings.
   - `tools` and `without`: the patterns of the only tools that may be called, and of those that may not.
-  - `allowance`, which pays for every call; or with `counting`, is the number of calls of such tools.
+  - `allowance`, which pays for every call; or is a number of calls: those of the tools that `counting`
+    names, or with one of the `effects`.
 */
 
 :- meta_predicate bounded(0).

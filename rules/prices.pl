@@ -4,6 +4,10 @@ base_price(Call, 0) :-                  % So that an empty account can still col
     origin(Call, builtin),
     integration(Call, Suite),
     memberchk(Suite, [tasks, runs, operator]).
+base_price(Call, 0) :-
+    member(Verb, [heartbeat, call, complete, events, task, cancel]),
+    atom_concat('workspace.', Verb, Tool),
+    tool(Call, Tool).
 base_price(_, 1).
 
 premium(Call, 2) :-

@@ -74,7 +74,8 @@ class Server(Client):
     """
 
     def __init__(self, home, *flags, settings="", upstreams=None, packs=None, env=None):
-        self.home, self.flags, self.env = Path(home), list(flags), os.environ | (env or {})
+        inherited = {name: value for name, value in os.environ.items() if "HORNCELL_MODEL" not in name}
+        self.home, self.flags, self.env = Path(home), list(flags), inherited | (env or {})
         self.server, self.prefix, self.port, self.token = self, "", 0, None
         (self.home / "rules").mkdir(parents=True, exist_ok=True)
         self.configure(settings)

@@ -1,7 +1,7 @@
 """Allowances: amounts of credits or of calls that a piece of work shares with all that it starts."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 
 from horncell.errors import HorncellError
 from horncell.ids import new_id
@@ -24,14 +24,21 @@ class Allowances(Service):
 
 def open_in(tx: Transaction, amount: int) -> str:
     allowance = new_id("allow")
-    tx.execute("INSERT INTO allowances VALUES (?, ?, ?)", allowance, amount, time.time())
+    open_all(tx, {allowance: amount})
     return allowance
+
+
+def open_all(tx: Transaction, amounts: Mapping[str, int]) -> None:
+    tx.insert("allowances", [(allowance, amount, time.time()) for allowance, amount in amounts.items()])
 
 
 def close_in(tx: Transaction, allowance: str) -> int:
     """End the allowance, so that every later call under it is refused, and give what was left."""
-    row = tx.one("DELETE FROM allowances WHERE id = ? RETURNING remaining", allowance)
-    return int(row[0]) if row else 0
+    return close_all(tx, [allowance]).get(allowance, 0)
+
+
+def close_all(tx: Transaction, allowances: Sequence[str]) -> dict[str, int]:
+    return dict(tx.rows_for("DELETE FROM allowances WHERE id IN ({}) RETURNING id, remaining", allowances))
 
 
 def draw(tx: Transaction, draws: list[Draw]) -> HorncellError | None:

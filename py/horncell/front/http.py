@@ -32,9 +32,13 @@ STATUS = {
     "upgrade_required": 426,
     "internal_error": 500,
     "upstream_error": 502,
+    "model_error": 502,
+    "model_output_invalid": 502,
+    "model_required": 503,
     "store_error": 503,
     "interrupted": 503,
     "unavailable": 503,
+    "model_timeout": 504,
 }
 
 

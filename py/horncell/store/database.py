@@ -18,6 +18,7 @@ Row = tuple[Any, ...]
 MIGRATIONS = Path(__file__).parent / "migrations"  # A folder of SQL files for each format version.
 FORMAT = max(int(folder.name) for folder in MIGRATIONS.iterdir())
 ROWS_PER_INSERT = 64
+KEYS_AT_ONCE = 500
 
 
 class Transaction:
@@ -38,6 +39,13 @@ class Transaction:
 
     def one(self, sql: str, *params: Any) -> Row | None:
         return next(iter(self.rows(sql, *params)), None)
+
+    def rows_for(self, sql: str, keys: Sequence[Any], *params: Any) -> list[Row]:
+        """The rows of a statement that has `IN ({})` after its `params`, for any number of `keys`."""
+        pieces = (keys[start : start + KEYS_AT_ONCE] for start in range(0, len(keys), KEYS_AT_ONCE))
+        return [
+            row for some in pieces for row in self.rows(sql.format(",".join("?" * len(some))), *params, *some)
+        ]
 
     def insert(self, into: str, rows: Sequence[Row], then: str = "") -> None:
         """Insert many rows: `into` is `table (columns)`, and `then` an optional ON CONFLICT clause."""
