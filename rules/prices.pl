@@ -3,7 +3,7 @@
 base_price(Call, 0) :-                  % So that an empty account can still collect what it paid for.
     origin(Call, builtin),
     integration(Call, Suite),
-    memberchk(Suite, [tasks, runs, operator]).
+    memberchk(Suite, [tasks, runs, operator, library, sleep]).
 base_price(Call, 0) :-
     member(Verb, [heartbeat, call, complete, events, task, cancel]),
     atom_concat('workspace.', Verb, Tool),

@@ -6,6 +6,7 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import closing
 from pathlib import Path
 
 HORNCELL = [sys.executable, "-m", "horncell"]
@@ -70,15 +71,22 @@ class Server(Client):
     """`with Server(home, "--data", path) as server: server.call(...)`, as the account `default`.
 
     `settings` is the text of horncell.toml, `upstreams` the `mcpServers` object, and `packs` the text of
-    rule packs by id. Search is lexical unless `settings` has a `[search]` section.
+    rule packs by id. Search is lexical unless `settings` has a `[search]` section. `store` is a URL; with
+    none it is the home's own or, if TEST_STORE is `postgresql`, a new database.
     """
 
-    def __init__(self, home, *flags, settings="", upstreams=None, packs=None, env=None):
+    def __init__(self, home, *flags, settings="", upstreams=None, packs=None, env=None, store=None):
         inherited = {name: value for name, value in os.environ.items() if "HORNCELL_MODEL" not in name}
         self.home, self.flags, self.env = Path(home), list(flags), inherited | (env or {})
         self.server, self.prefix, self.port, self.token = self, "", 0, None
         (self.home / "rules").mkdir(parents=True, exist_ok=True)
         self.configure(settings)
+        if not store and os.environ.get("TEST_STORE") == "postgresql" and not (self.home / "store").exists():
+            from postgres import common
+
+            store = common().database()
+        if store:
+            (self.home / "store").write_text(store)
         for name, text in (packs or {}).items():
             (self.home / "rules" / f"{name}.pl").write_text(text)
         if upstreams is not None:
@@ -122,6 +130,15 @@ class Server(Client):
 
     def command(self, name, *args, **options):
         return horncell(name, "--home", self.home, *args, **options)
+
+    def stored(self, sql, *params):
+        """The rows of one statement, run on its store from outside."""
+        from horncell.home import Home
+        from horncell.store.place import Place
+        from horncell.store.transaction import Writing
+
+        with closing(Place.of(Home(self.home), None).connect()) as tx:
+            return tx.writing(lambda: tx.rows(sql, *params), Writing())
 
     @property
     def log(self):

@@ -1,6 +1,4 @@
-import sqlite3
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 
 import pytest
 
@@ -13,11 +11,6 @@ def shop(tmp_path_factory):
         yield server
 
 
-def stored(shop, sql, *params):
-    with closing(sqlite3.connect(shop.home / "horncell.db")) as db:
-        return db.execute(sql, params).fetchall()
-
-
 def test_an_account_is_unlimited_until_it_has_a_budget(shop):
     reply = shop.call("shop.get_order", id="1")
     assert reply["_dg"]["credits"] == {
@@ -28,7 +21,7 @@ def test_an_account_is_unlimited_until_it_has_a_budget(shop):
         "llm": 0,
         "saved": 0,
     }
-    assert stored(shop, "SELECT charged FROM executions WHERE id = ?", reply["_dg"]["execution_id"]) == [(3,)]
+    assert shop.stored("SELECT charged FROM executions WHERE id = ?", reply["_dg"]["execution_id"]) == [(3,)]
 
 
 def test_a_budget_runs_out_and_can_be_raised(shop):
@@ -70,7 +63,7 @@ def test_concurrent_calls_never_overspend(shop):
             pool.map(lambda _: cat.send("shop.send_email", to="race", seconds=0.05)[0], range(40))
         )
     assert (statuses.count(200), statuses.count(402), shop.did("sent race")) == (10, 30, 10)
-    assert stored(shop, "SELECT balance, spent FROM accounts WHERE name = 'cat'") == [(1, 30)]
+    assert shop.stored("SELECT balance, spent FROM accounts WHERE name = 'cat'") == [(1, 30)]
 
 
 def test_an_account_reads_its_own_trail(shop):
@@ -91,10 +84,10 @@ def test_a_kill_loses_no_charge_and_returns_what_was_reserved(shop):
     dan.call("shop.get_order", id="1")
     dan.call("shop.send_email", to="doomed", seconds=60, timeout=0.05)
     eventually(lambda: shop.did("sending doomed"))
-    assert stored(shop, "SELECT balance FROM accounts WHERE name = 'dan'") == [(94,)]
+    assert shop.stored("SELECT balance FROM accounts WHERE name = 'dan'") == [(94,)]
     shop.restart(kill=True)
-    assert stored(shop, "SELECT balance, spent FROM accounts WHERE name = 'dan'") == [(97, 3)]
-    assert stored(shop, "SELECT status FROM executions WHERE account = 'dan' ORDER BY id") == [
+    assert shop.stored("SELECT balance, spent FROM accounts WHERE name = 'dan'") == [(97, 3)]
+    assert shop.stored("SELECT status FROM executions WHERE account = 'dan' ORDER BY id") == [
         ("ok",),
         ("interrupted",),
     ]

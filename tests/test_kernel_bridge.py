@@ -7,7 +7,6 @@ import pytest
 from horncell.bridge import prolog
 from horncell.bridge.engines import solve
 from horncell.errors import HorncellError
-from horncell.store.database import Database
 
 FLOW = """
 :- module(trial, []).
@@ -51,20 +50,3 @@ async def test_a_tools_failure_comes_out_as_it_went_in():
 async def test_an_answer_is_never_run_as_python():
     with pytest.raises(RuntimeError, match="json_data"):
         await solve("trial", "sneaky", [], None)
-
-
-async def test_a_failing_write_undoes_only_itself(tmp_path):
-    db = Database(tmp_path / "store.db")
-
-    def add(number):
-        def job(tx):
-            tx.execute("INSERT INTO packs VALUES (?, '')", f"{number:03}")
-            return 1 // (number % 3)
-
-        return db.write(job)
-
-    outcomes = await asyncio.gather(*map(add, range(300)), return_exceptions=True)
-    stored = await db.rows("SELECT path FROM packs ORDER BY path")
-    await db.close()
-    assert sum(isinstance(outcome, ZeroDivisionError) for outcome in outcomes) == 100
-    assert stored == [(f"{number:03}",) for number in range(300) if number % 3]

@@ -51,6 +51,7 @@ class Caller(msgspec.Struct, frozen=True):
     channel: Channel | None = None
     parent: str | None = None  # The execution that this call is nested in.
     depth: int = 0
+    credential: str = ""  # Its id in `tokens`, if it is stored. Lasting work ends when that is revoked.
 
 
 class Reply(msgspec.Struct):

@@ -49,9 +49,7 @@ def owning(home: Home, *, displace: bool) -> Iterator[Callable[[Owner], None]]:
                 raise HorncellError(
                     "conflict", f"A server already runs in {home.path}, at {other.url}. {advice}"
                 )
-            os.kill(other.pid, signal.SIGTERM)
-            while _alive(other.pid) and owner_of(home) == other:
-                time.sleep(0.005)
+            end(home, other)
         lock.truncate(0)
 
         def publish(owner: Owner) -> None:
@@ -59,6 +57,13 @@ def owning(home: Home, *, displace: bool) -> Iterator[Callable[[Owner], None]]:
             lock.flush()
 
         yield publish
+
+
+def end(home: Home, owner: Owner) -> None:
+    """Ask the home's server to stop, and wait until it has."""
+    os.kill(owner.pid, signal.SIGTERM)
+    while _alive(owner.pid) and owner_of(home) == owner:
+        time.sleep(0.005)
 
 
 def _try(lock: IO[str], mode: int) -> bool:

@@ -46,6 +46,7 @@ class Tool:
     pure: bool = False  # A function of its arguments alone, so its reply carries a receipt.
     operator: bool = False  # For the operator's tokens only.
     forwards: bool = False  # `run` returns a `Forward`.
+    metered: bool = True  # Otherwise a success that is free leaves no row: the tool keeps its own books.
     transparent: bool = False  # Under `--expose all`, listed by its own name and answered unchanged.
     hidden: bool = False  # Callable and governed, but in no list or search.
     software: str = ""  # What an upstream server calls itself; packs know common servers by it.
@@ -83,6 +84,7 @@ def tool(
     pure: bool = False,
     operator: bool = False,
     forwards: bool = False,
+    metered: bool = True,
     synonyms: Mapping[str, str] | None = None,
 ) -> Callable[[Run], Run]:
     """Declare `async def f(ctx: Context, args: SomeArgs)` as a tool. Its docstring is the description.
@@ -102,6 +104,7 @@ def tool(
             pure=pure,
             operator=operator,
             forwards=forwards,
+            metered=metered,
             synonyms=synonyms or {},
         )
         return run

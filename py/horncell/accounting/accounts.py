@@ -5,6 +5,7 @@ import math
 import time
 
 from horncell.accounting.tokens import LOCAL, Identity, ensure_account, find, kinds_of, local_identity
+from horncell.signals import Signals
 from horncell.system import Service, System
 
 FRESH_SECONDS = 2.0  # How soon a credential or budget that another process changed is noticed.
@@ -17,6 +18,7 @@ class Accounts(Service):
         self.balances: dict[str, int | None] = {}  # As last seen. The store's conditional update decides.
         self.changed = asyncio.Event()  # Set, and replaced, when a credential may have been revoked.
         self._known: dict[str | bytes, tuple[Identity, float]] = {}
+        system[Signals].on("accounts", self._forget)
 
     async def authenticate(self, proof: str | bytes) -> Identity | None:
         """Whose a bearer token or a verified certificate is."""
@@ -52,7 +54,10 @@ class Accounts(Service):
         return self.balances[account]
 
     def forget(self) -> None:
-        """Look every credential up again, those of open connections too."""
+        """Have every replica look every credential up again, those of open connections too."""
+        self.system[Signals].send("accounts")
+
+    def _forget(self, _: str) -> None:
         self._known = {}
         self.changed.set()
         self.changed = asyncio.Event()

@@ -11,7 +11,7 @@ import msgspec
 
 from horncell.accounting.accounts import Accounts
 from horncell.accounting.allowances import Draw, draw, give_back
-from horncell.accounting.node import BEAT_SECONDS, ORPHANED, Node
+from horncell.accounting.node import ORPHANED, Node
 from horncell.call import Context, Json
 from horncell.config import Settings, section
 from horncell.errors import HorncellError
@@ -25,6 +25,7 @@ COLUMNS = (
 SETTLED = (
     "ON CONFLICT (id) DO UPDATE SET status = excluded.status, seconds = excluded.seconds,"
     " charged = excluded.charged, premium = excluded.premium, llm = excluded.llm"
+    " WHERE executions.status IN ('started', 'interrupted') RETURNING id, reserved"
 )
 RESERVED = "ON CONFLICT (id) DO UPDATE SET reserved = coalesce(executions.reserved, 0) + excluded.reserved"
 RIDE_SECONDS = 0.1  # The longest that an entry waits for another to be committed with.
@@ -41,12 +42,11 @@ class LedgerSettings(Settings, frozen=True):
 class Entry:
     ctx: Context
     started: float
-    reserved: int | None = None  # None when no budget was drawn on.
+    budgeted: bool = False  # Its charge comes out of a balance. Its row says how much was reserved.
     status: str = "started"
     seconds: float = 0
     charged: int = 0
     premium: int = 0
-    advanced: bool = False  # Its row holds an advance, beside what it reserved itself.
     allowances: Sequence[str] = ()  # Those that its credits come from.
     drawn: int = 0  # From each of them.
     claiming: asyncio.Future[dict[str, int | None]] | None = None  # Its last reservation.
@@ -75,7 +75,11 @@ class Ledger(Service):
 
     async def start(self) -> None:
         await self.system.db.write(self._tidy)
-        self.system.every(BEAT_SECONDS, lambda: self.system.db.write(self._tidy))
+        self.system[Node].tend(self._tend)
+
+    async def _tend(self) -> None:
+        self._commit_riders(self._riding)
+        await self.system.db.write(self._tidy)
 
     async def reserve(self, entry: Entry, verdict: Json) -> bool:
         """Take what the verdict says: credits, quotas and allowances. False if the budget is short."""
@@ -89,7 +93,7 @@ class Ledger(Service):
         entry.allowances = sorted(named["credits"])
         if _rides(entry) and not (quotas or draws) and self._advances.get(parent, -1) >= credits:
             self._advances[parent] -= credits
-            entry.reserved = 0  # It is charged to the balance, to which the whole advance returns.
+            entry.budgeted = True  # It is charged to the balance, to which the whole advance returns.
             return True
         return await self._claim(_Claim(entry, credits, quotas, draws), durable=verdict["intent"])
 
@@ -110,10 +114,10 @@ class Ledger(Service):
                 self._balances.update(written.result())
                 if claim.met:
                     entry.drawn += claim.credits
-                    entry.reserved = (entry.reserved or 0) + claim.credits if claim.budgeted else None
+                    entry.budgeted |= claim.budgeted
 
         entry = claim.entry
-        entry.claiming = self.system.db.gathered(self._reserve, claim, durable=durable)
+        entry.claiming = self.system.db.gathered(self._reserve, claim, durable=durable, alone=False)
         entry.claiming.add_done_callback(note)
         await asyncio.shield(entry.claiming)
         if claim.refusal:
@@ -127,21 +131,21 @@ class Ledger(Service):
             return
 
         def take(tx: Transaction) -> int | None:
-            if (balance := _adjust(tx, account, 0, 0)) is None or balance < credits * AMPLE:
+            if (balance := adjust(tx, account, 0, 0)) is None or balance < credits * AMPLE:
                 return None
             hold = "UPDATE executions SET reserved = reserved + ? WHERE id = ? AND reserved IS NOT NULL"
-            return _adjust(tx, account, -credits, 0) if tx.execute(hold, credits, ctx.execution_id) else None
+            return adjust(tx, account, -credits, 0) if tx.execute(hold, credits, ctx.execution_id) else None
 
         self._advances[ctx.execution_id] = 0
-        if (balance := await self.system.db.write(take, durable=False)) is not None:
+        if (balance := await self.system.db.write(take, durable=False, alone=False)) is not None:
             self._balances[account], self._advances[ctx.execution_id] = balance, credits
 
     def _reserve(self, tx: Transaction, claims: list[_Claim]) -> dict[str, int | None]:
         accounts = sorted({claim.entry.ctx.caller.account for claim in claims})
-        balances = {account: _adjust(tx, account, 0, 0) for account in accounts}  # This locks their rows.
+        balances = {account: adjust(tx, account, 0, 0) for account in accounts}  # This locks their rows.
         taken = Counter[str]()
         for claim in claims:
-            account = claim.entry.ctx.caller.account
+            account, claim.met, claim.refusal = claim.entry.ctx.caller.account, False, None
             if (balance := balances[account]) is None or balance - taken[account] >= claim.credits:
                 claim.refusal = draw(tx, claim.draws)
                 if not claim.refusal and (refusal := _use_quotas(tx, account, claim.quotas)):
@@ -152,7 +156,7 @@ class Ledger(Service):
                     taken[account] += claim.credits
         rows = [self._row(each.entry, each.credits if each.budgeted else None) for each in claims if each.met]
         tx.insert(COLUMNS, rows, RESERVED)
-        return balances | {account: _adjust(tx, account, -credits, 0) for account, credits in taken.items()}
+        return balances | {account: adjust(tx, account, -credits, 0) for account, credits in taken.items()}
 
     async def settle(self, entry: Entry) -> None:
         """Record the outcome, and return what was reserved but not charged.
@@ -162,7 +166,7 @@ class Ledger(Service):
         if self._open.pop(entry.ctx.execution_id, None) and entry.claiming and not entry.claiming.done():
             await asyncio.wait([entry.claiming])  # The call was cancelled while it reserved.
         entry.seconds = time.time() - entry.started
-        entry.advanced = self._advances.pop(entry.ctx.execution_id, None) is not None
+        self._advances.pop(entry.ctx.execution_id, None)
         self._riding.append(entry)
         if not _rides(entry):
             self._balances.update(await self._commit())
@@ -170,28 +174,35 @@ class Ledger(Service):
             asyncio.get_running_loop().call_later(RIDE_SECONDS, self._commit_riders, self._riding)
 
     def _commit(self) -> asyncio.Future[dict[str, int | None]]:
+        def retry(written: asyncio.Future[dict[str, int | None]]) -> None:
+            if written.exception():  # What they hold must come back once the store does.
+                self._riding += holding
+
         entries, self._riding = self._riding, []
-        self._last = self.system.db.gathered(self._settle, entries)
-        return self._last
+        self._last = self.system.db.gathered(self._settle, entries, alone=False)
+        if not (holding := [entry for entry in entries if entry.claiming]):
+            return self._last
+        self._last.add_done_callback(retry)
+        return asyncio.shield(self._last)
 
     def _commit_riders(self, riders: list[Entry]) -> None:
         if riders and riders is self._riding:
-            self._commit()
+            self._commit().add_done_callback(asyncio.Future.exception)
 
     def _settle(self, tx: Transaction, groups: list[list[Entry]]) -> dict[str, int | None]:
-        entries = [entry for group in groups for entry in group]
-        for entry in entries:
-            if entry.advanced and entry.reserved is not None:
-                [(entry.reserved,)] = tx.rows(
-                    "SELECT reserved FROM executions WHERE id = ?", entry.ctx.execution_id
-                )
-        tx.insert(COLUMNS, [self._row(entry, entry.reserved) for entry in entries], SETTLED)
+        return self.settle_in(tx, [entry for group in groups for entry in group])
+
+    def settle_in(self, tx: Transaction, entries: list[Entry]) -> dict[str, int | None]:
+        """Record and charge `entries`, and give their accounts' balances."""
+        rows = [self._row(entry, 0 if entry.budgeted else None) for entry in entries]
+        held: dict[str, int | None] = dict(tx.insert(COLUMNS, rows, SETTLED))
+        entries = [entry for entry in entries if entry.ctx.execution_id in held]  # Each settles once.
         spent, returned = Counter[str](), Counter[str]()
         for entry in entries:
             spent[entry.ctx.caller.account] += entry.charged
-            if entry.reserved is not None:
-                returned[entry.ctx.caller.account] += entry.reserved - entry.charged
-        balances = {name: _adjust(tx, name, returned[name], spent[name]) for name in sorted(spent)}
+            if (reserved := held[entry.ctx.execution_id]) is not None:
+                returned[entry.ctx.caller.account] += reserved - entry.charged
+        balances = {name: adjust(tx, name, returned[name], spent[name]) for name in sorted(spent)}
         give_back(tx, ((name, each.drawn - each.charged) for each in entries for name in each.allowances))
         return balances
 
@@ -202,11 +213,12 @@ class Ledger(Service):
         return (*call, self._node, entry.started, reserved, *outcome)
 
     def _tidy(self, tx: Transaction) -> None:
+        orphans = f"WHERE status = 'started' AND {ORPHANED}"
         for account, reserved in tx.rows(
-            "UPDATE executions SET status = 'interrupted'"
-            f" WHERE status = 'started' AND {ORPHANED} RETURNING account, reserved"
+            f"SELECT account, sum(reserved) FROM executions {orphans} GROUP BY account"
         ):
-            _adjust(tx, account, reserved or 0, 0)
+            adjust(tx, account, reserved or 0, 0)
+        tx.execute(f"UPDATE executions SET status = 'interrupted', reserved = reserved * 0 {orphans}")
         now = time.time()
         tx.execute("DELETE FROM quota_uses WHERE expires < ?", now)
         tx.execute("DELETE FROM tokens WHERE expires < ?", now)
@@ -237,7 +249,7 @@ def _rides(entry: Entry) -> bool:
     return bool(ctx.caller.depth) and ctx.effect == "none" and not (ctx.llm or entry.allowances)
 
 
-def _adjust(tx: Transaction, account: str, returned: int, spent: int) -> int | None:
+def adjust(tx: Transaction, account: str, returned: int, spent: int) -> int | None:
     sql = "UPDATE accounts SET balance = balance + ?, spent = spent + ? WHERE name = ? RETURNING balance"
     balance: int | None = tx.rows(sql, returned, spent, account)[0][0]
     return balance

@@ -30,6 +30,7 @@ class Identity(NamedTuple):
     operator: bool = False
     elicit: bool = False
     server: str = ""  # The one named server that it may use, if it is bound to one.
+    credential: str = ""  # The root of the stored credential that proved it, if one did.
 
 
 class Credential(NamedTuple):
@@ -57,7 +58,7 @@ def ensure_account(tx: Transaction, account: str) -> None:
 
 
 def keep(tx: Transaction, credential: Credential, secret: str | bytes) -> None:
-    key, kind, root, name, (account, operator, elicit, server), expires = credential
+    key, kind, root, name, (account, operator, elicit, server, _), expires = credential
     rights = (account, int(operator), int(elicit), server)
     tx.insert(COLUMNS, [(key, kind, digest(secret), root, name, *rights, time.time(), expires)])
 
@@ -73,7 +74,8 @@ def find(tx: Transaction, secret: str | bytes, *kinds: Kind) -> Credential | Non
     if not row or row[1] not in kinds:
         return None
     key, kind, root, name, account, operator, elicit, server, expires = row
-    return Credential(key, kind, root, name, Identity(account, bool(operator), bool(elicit), server), expires)
+    identity = Identity(account, bool(operator), bool(elicit), server, root)
+    return Credential(key, kind, root, name, identity, expires)
 
 
 def kinds_of(proof: str | bytes) -> tuple[Kind, ...]:

@@ -3,7 +3,6 @@
 import json
 import os
 import shlex
-import signal
 import subprocess
 import sys
 import time
@@ -17,7 +16,7 @@ from horncell.cli.reach import url_for
 from horncell.cli.token import new_token
 from horncell.errors import HorncellError
 from horncell.home import Home
-from horncell.owner import Owner, owner_of
+from horncell.owner import Owner, end, owner_of
 
 
 def serve(
@@ -151,9 +150,7 @@ def stop(home: HomeOption = None) -> None:
     if not (owner := owner_of(place)):
         print("No server runs.")
         return
-    os.kill(owner.pid, signal.SIGTERM)
-    while owner_of(place) == owner:
-        time.sleep(0.02)
+    end(place, owner)
 
 
 COMMANDS = [serve, stdio, stop]

@@ -40,7 +40,7 @@ class Certificates(Service):
         """Sign and store `claims` about the running call, chained to `parents`; its envelope names it."""
         row = self.issue(ctx, kind, claims, parents, permanent=permanent)
         try:
-            await self.system.db.gathered(keep_certificates, row)
+            await self.system.db.gathered(keep_certificates, row, alone=False)
         except HorncellError:
             ctx.dg.pop("ctc", None)
             raise

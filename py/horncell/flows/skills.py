@@ -16,6 +16,7 @@ from horncell.errors import HorncellError, did_you_mean, exceeded, invalid
 from horncell.flows.journal import SEEN
 from horncell.ids import new_id
 from horncell.payloads.refs import Refs
+from horncell.signals import Signals
 from horncell.store.database import Row, Transaction
 from horncell.system import Service, System
 from horncell.tool import BUILTIN, Effect, Result, Tool
@@ -68,8 +69,9 @@ class Skills(Service):
         self._refreshing = asyncio.Lock()
 
     async def start(self) -> None:
-        await self._refresh()
+        await self.refresh()
         self.system.every(BEAT_SECONDS, self._tidy)
+        self.system[Signals].on("skills", lambda _: self.system.spawn(self.refresh()))
 
     async def open(self, mesh: Mesh) -> None:
         """Publish the saved skills on `mesh`. Each is seen by its owner alone."""
@@ -79,7 +81,7 @@ class Skills(Service):
     async def remember(self, caller: Caller, skill: Skill) -> str:
         skill.id = new_id("sh")
         row = (skill.id, caller.account, caller.server, None, time.time() + HANDLE_SECONDS, _encoded(skill))
-        await self.system.db.gathered(_insert, row)
+        await self.system.db.gathered(_insert, row, alone=False)
         return skill.id
 
     async def save(self, caller: Caller, skill: Skill) -> Skill:
@@ -105,7 +107,7 @@ class Skills(Service):
             _insert(tx, [row])
 
         await self.system.db.write(write)
-        await self._refresh()
+        await self._changed()
         return skill
 
     async def get(self, caller: Caller, name: str) -> Skill:
@@ -129,7 +131,7 @@ class Skills(Service):
 
     async def delete(self, skill: Skill) -> None:
         await self.system.db.write(lambda tx: _remove(tx, skill.id))
-        await self._refresh()
+        await self._changed()
 
     async def _revise(self, skill: Skill) -> Skill:
         """Put `skill` in place of its version before, which is kept."""
@@ -144,14 +146,18 @@ class Skills(Service):
             tx.execute("DELETE FROM skills WHERE id = ?", f"{skill.id}@{before - VERSIONS_KEPT}")
 
         await self.system.db.write(write)
-        await self._refresh()
+        await self._changed()
         return skill
+
+    async def _changed(self) -> None:
+        await self.refresh()
+        self.system[Signals].send("skills")
 
     async def _tidy(self) -> None:
         await self.system.db.execute("DELETE FROM skills WHERE expires < ?", time.time())
-        await self._refresh()
+        await self.refresh()
 
-    async def _refresh(self) -> None:
+    async def refresh(self) -> None:
         def read(tx: Transaction) -> dict[tuple[str, int], Tool]:
             known, body = self._tools, "SELECT body FROM skills WHERE id = ?"
             return {

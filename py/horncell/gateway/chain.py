@@ -80,8 +80,9 @@ class Call(msgspec.Struct):
         """Carry out the verdict. Whatever happens, what was reserved is settled."""
         ctx = self.ctx
         entry, outcome = Entry(ctx, time.time()), "not_run"
+        unmetered = not self.tool.metered and self._is_free()
         try:
-            if self._needs_reservation():
+            if not unmetered and self._needs_reservation():
                 await self._reserve(entry)
             outcome = "undelivered"
             reply = await self._deliver(await self._dispatch())
@@ -93,6 +94,8 @@ class Call(msgspec.Struct):
             if outcome == "not_run":
                 error.details["outcome"] = outcome
             reply = failure(error, ctx.dg)
+        if unmetered and not reply.error:
+            return self.free(reply) if reply.dg is ctx.dg else reply
         status = reply.error.code if reply.error else "ok"
         try:
             credits = await self._settle(entry, outcome if reply.error else "delivered", status)
@@ -112,6 +115,10 @@ class Call(msgspec.Struct):
         self.verdict = await judge(question, self.ctx, self.args, facts)
         self.ctx.effect = self.verdict["effect"]
         self.ctx.redact = self.verdict.get("redact", {})
+
+    def _is_free(self) -> bool:
+        verdict = self.verdict
+        return not (verdict["quote"]["estimated"] or verdict["quotas"] or verdict["draws"]["calls"])
 
     def _needs_reservation(self) -> bool:
         budgeted = self.ctx.system[Accounts].balances.get(self.ctx.caller.account) is not None

@@ -15,6 +15,7 @@ from horncell.call import Caller, Context, Json, Reply
 from horncell.catalog.mesh import Meshes
 from horncell.catalog.sources import Sources
 from horncell.errors import HorncellError
+from horncell.flows.skills import Skills
 from horncell.gateway.chain import FREE, Call, as_error, enveloped, settlement
 from horncell.gateway.once import Once
 from horncell.gateway.opening import Opener
@@ -74,9 +75,11 @@ class Gateway:
         return tool
 
     async def _find_slowly(self, ctx: Context, name: str) -> Tool:
-        """The tool may be that of an upstream which is still starting."""
+        """The tool may be that of an upstream which is still starting, or a skill just saved elsewhere."""
         mesh = self._meshes[ctx.caller.mesh]
         await self.system[Mux].wait_for(mesh, name)
+        if self.system.db.shared:
+            await self.system[Skills].refresh()
         if not (tool := self._find(ctx, name)):
             raise mesh.unknown(name, ctx.caller)
         return tool
@@ -88,9 +91,7 @@ class Gateway:
         try:
             channel = self.system[Tasks].channels.get(task.id)
             if request.rooted and not channel:
-                message = (
-                    "The gateway has restarted and no longer knows the client's roots. Make the call again."
-                )
+                message = "The server that knew the client's roots is not this one. Make the call again."
                 raise HorncellError("interrupted", message, outcome="not_run")
             ctx.caller = replace(await self.revive(request.caller, request.sources), channel=channel)
             options = msgspec.convert(request.options, Options)
@@ -135,6 +136,8 @@ async def running(home: Home, store: str | None, *, serving: bool) -> AsyncItera
     gateway = Gateway(home, Database.at(home, store), serving=serving)
     try:
         await gateway.system.start()
+        if serving:
+            gateway.system.db.place.note_in(home)
         yield gateway
     finally:
         await gateway.system.close()

@@ -52,7 +52,7 @@ class Once:
 
     async def _earlier(self) -> Task | None:
         account = self.caller.account
-        if not self.name and not self.tasks.may_have(account, self.call.tool.name):
+        if not self.name and not self.tasks.may_have(account, self.call.tool):
             return None
         task = await self.tasks.by_key(account, self._key())
         if not task or self.name or task.status in OPEN:

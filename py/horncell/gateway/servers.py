@@ -44,5 +44,5 @@ def caller_of(config: Config, identity: Identity, mesh: str, server: str = "") -
         admitted = settings and (settings.accounts is None or identity.account in settings.accounts)
         if not admitted or identity.server not in ("", server):
             raise HorncellError("not_found", f"There is no server {server[:80]!r} for this token.")
-    account, operator, elicit, _ = identity
-    return Caller(account, mesh, operator, elicit, server, limits_of(config, server))
+    account, operator, elicit, _, credential = identity
+    return Caller(account, mesh, operator, elicit, server, limits_of(config, server), credential=credential)

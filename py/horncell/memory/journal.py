@@ -2,7 +2,7 @@
 
 import asyncio
 import math
-from collections import Counter, OrderedDict, defaultdict
+from collections import OrderedDict, defaultdict
 from typing import Any, NamedTuple
 
 from horncell.call import Context, Json
@@ -59,17 +59,18 @@ class Index:
         self.unembedded = {name: text for name, text in (self.unembedded | texts).items() if name in listed}
         self.entries = listed
 
-    def by_words(self, query: str) -> Counter[str]:
+    def by_words(self, query: str) -> dict[str, float]:
         """The share of the query's words that each entry has, a rare word counting for more."""
         found = [self.postings.get(term, ()) for term in set(terms(query))]
         weights = [math.log(1 + len(self.entries) / max(1, len(ids))) for ids in found]
-        shares, total = Counter[str](), sum(weights)
+        shares, total = defaultdict[str, float](float), sum(weights)
         for ids, weight in zip(found, weights, strict=True):
-            shares.update(dict.fromkeys(ids, weight / total if ids else 0))  # type: ignore[arg-type]
+            for name in ids:
+                shares[name] += weight / total
         return shares
 
     def ranked(self, query: str, vector: Any, kind: str | None, limit: int) -> dict[str, float]:
-        scores: dict[str, float] = dict(self.by_words(query))
+        scores = self.by_words(query)
         if vector is not None:
             names = [name for name in self.entries if name in self.vectors]
             cosines = (unpacked([self.vectors[name] for name in names]) @ vector).clip(0, 1).tolist()
@@ -92,7 +93,7 @@ class Journals(Service):
         key = owner_of(ctx.caller, journal), journal
         if not (version := await self.system[Cells].version(*key)):
             return Index()
-        index = self._indexes[key] = self._indexes.pop(key, None) or Index()
+        index = self._indexes[key] = self._indexes.pop(key, Index())
         async with index.updating:
             if index.version < version:
                 await self._catch_up(index, *key)

@@ -14,9 +14,11 @@ from horncell.payloads.outline import summary
 from horncell.payloads.payload import Payload
 from horncell.payloads.trails import SHARED, Input, Trail
 from horncell.payloads.work import compute
+from horncell.store.database import Row, Transaction
 from horncell.system import System
 
 FATE_SECONDS = 86_400  # How long an expired ref can still say where it came from.
+RESENT_BYTES = 16_000  # A larger payload is sent to the store only if it is not there.
 _ONE = "WHERE account = ? AND ref = ?"
 
 
@@ -27,20 +29,16 @@ class Durable:
 
     async def write(self, account: str, held: Held, until: float) -> None:
         trail = msgspec.json.encode(held.derived)
-        renew = "UPDATE refs SET trail = ?, expires = CASE WHEN expires > ? THEN expires ELSE ? END"
-        if await self._db.execute(
-            f"{renew} {_ONE} AND expires > ?", trail, until, until, account, held.ref, time.time()
-        ):
-            return
-        await self.sweep()
-        await self._db.execute(
-            "INSERT INTO refs VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (account, ref) DO UPDATE SET "
-            "created = excluded.created, expires = excluded.expires, origin = excluded.origin, "
-            "payload = excluded.payload, trail = excluded.trail",
-            *(account, held.ref, held.created, until),
-            *(msgspec.json.encode(part).decode() for part in (held.origin, summary(held.payload))),
-            await compute(held.payload, stored.dumped, held.payload),
-            trail,
+        renew = f"UPDATE refs SET trail = ?, expires = {_later('?')} {_ONE} AND expires > ?"
+        if held.payload.size > RESENT_BYTES:
+            values = (trail, until, until, account, held.ref, time.time())
+            if await self._db.write(lambda tx: tx.execute(renew, *values), alone=False):
+                return
+            await self.sweep()
+        told = (msgspec.json.encode(part).decode() for part in (held.origin, summary(held.payload)))
+        data = await compute(held.payload, stored.dumped, held.payload)
+        await self._db.gathered(
+            _put, (account, held.ref, held.created, until, *told, data, trail), alone=False
         )
 
     async def read(self, account: str, ref: str) -> Held | None:
@@ -99,10 +97,20 @@ class Durable:
 
     async def sweep(self) -> None:
         now, spent = time.time(), "expires <= ? AND length(payload) > 0"
-        due = f"SELECT 1 FROM refs WHERE ({spent}) OR expires <= ? LIMIT 1"
+        due = f"SELECT 1 FROM refs WHERE {spent} UNION ALL SELECT 1 FROM refs WHERE expires <= ? LIMIT 1"
         if await self._db.one(due, now, now - FATE_SECONDS):
             await self._db.execute("DELETE FROM refs WHERE expires <= ?", now - FATE_SECONDS)
             await self._db.execute(f"UPDATE refs SET payload = ?, trail = ? WHERE {spent}", b"", b"", now)
+
+
+def _put(tx: Transaction, rows: list[Row]) -> None:
+    fresh = ", ".join(f"{column} = excluded.{column}" for column in ("created", "origin", "payload", "trail"))
+    renew = f"ON CONFLICT (account, ref) DO UPDATE SET {fresh}, expires = {_later('excluded.expires')}"
+    tx.insert("refs", sorted({row[:2]: row for row in rows}.values()), renew)
+
+
+def _later(expires: str) -> str:
+    return f"CASE WHEN refs.expires > {expires} THEN refs.expires ELSE {expires} END"
 
 
 async def _loaded(blob: bytes, ref: str) -> Payload:

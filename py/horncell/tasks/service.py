@@ -8,16 +8,18 @@ from typing import Annotated
 
 import msgspec
 
-from horncell.accounting.node import BEAT_SECONDS, ORPHANED, Node
+from horncell.accounting.node import ORPHANED, Node
 from horncell.call import Caller, Channel, Reply
 from horncell.config import Settings, section
 from horncell.errors import HorncellError, exceeded
 from horncell.events import Events
 from horncell.ids import new_id
 from horncell.payloads.refs import Refs
+from horncell.signals import Signals
 from horncell.store.database import Transaction
 from horncell.system import Service, System
 from horncell.tasks.records import COLUMNS, OPEN, Request, Task, decode_reply, encode_reply, failure
+from horncell.tool import Tool
 
 MOST_HELD = 1000  # For one account.
 POLL_SECONDS = 0.5  # For changes that another process makes.
@@ -47,10 +49,12 @@ class Tasks(Service):
         await self._tidy()
         for row in await self.system.db.rows(f"SELECT {COLUMNS} FROM tasks WHERE key LIKE 'call:%'"):
             self._count(Task.of(row), 1)
-        self.system.every(BEAT_SECONDS, self._tidy)
+        self.system[Node].tend(self._tidy)
+        self.system[Signals].on("tasks", self._ended)
 
-    def may_have(self, account: str, tool: str) -> bool:
-        return (account, tool) in self._joinable
+    def may_have(self, account: str, tool: Tool) -> bool:
+        """Another replica's tasks are not counted. Running a call with no effect twice does no harm."""
+        return (account, tool.name) in self._joinable or (self.system.db.shared and tool.effect != "none")
 
     async def create(
         self, account: str, key: str | None, request: Request, held_for: float = 0
@@ -135,9 +139,7 @@ class Tasks(Service):
 
     async def cancel(self, task: Task) -> None:
         unrun = HorncellError("cancelled", "The call was cancelled before it ran.")
-        ended = await self.end(task, unrun if task.status == "held" else CANCELLED, "cancelled", release=True)
-        if ended and (work := self.running.get(task.id)):
-            work.cancel()
+        await self.end(task, unrun if task.status == "held" else CANCELLED, "cancelled", release=True)
 
     async def end(
         self, task: Task, why: HorncellError, status: str = "failed", *, release: bool = False
@@ -179,17 +181,23 @@ class Tasks(Service):
         values = (request, time.time(), self._retained(), task.id, task.status)
         if not await self.system.db.write(lambda tx: tx.execute(sql, status, encode_reply(reply), *values)):
             return False
-        self.channels.pop(task.id, None)
+        self.system[Signals].send("tasks", task.id)
         if release:
             self._count(task, -1)
-        self._changed.set()
-        self._changed = asyncio.Event()
         outcome = {"error": reply.error.message} if reply.error else {"cache_ref": reply.dg.get("cache_ref")}
         event = {"task_id": task.id, "tool_name": task.request.tool, "status": status, **outcome}
         name = f"task.{'failed' if reply.error else status}"
         for topic in ("events", f"tasks.{task.id}"):
             self.system[Events].publish(task.account, task.server, topic, name, event)
         return True
+
+    def _ended(self, task_id: str) -> None:
+        """A task has ended, here or on another replica. Its work stops, if that still runs."""
+        self.channels.pop(task_id, None)
+        if work := self.running.get(task_id):
+            work.cancel()
+        self._changed.set()
+        self._changed = asyncio.Event()
 
     def _count(self, task: Task, change: int) -> None:
         if task.key and not task.request.idempotent:

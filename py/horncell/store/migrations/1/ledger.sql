@@ -20,4 +20,3 @@ CREATE INDEX executions_under_way ON executions (node) WHERE status = 'started';
 CREATE TABLE quota_uses (account TEXT NOT NULL, rule TEXT NOT NULL, expires DOUBLE PRECISION NOT NULL);
 CREATE INDEX quota_uses_by_rule ON quota_uses (account, rule, expires);
 CREATE TABLE allowances (id TEXT PRIMARY KEY, remaining BIGINT NOT NULL, opened DOUBLE PRECISION NOT NULL);
-CREATE TABLE nodes (id TEXT PRIMARY KEY, serving BIGINT NOT NULL, seen DOUBLE PRECISION NOT NULL);

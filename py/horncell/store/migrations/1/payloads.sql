@@ -10,6 +10,7 @@ CREATE TABLE refs (
     PRIMARY KEY (account, ref)
 );
 CREATE INDEX refs_by_expiry ON refs (expires);
+CREATE INDEX refs_with_data ON refs (expires) WHERE length(payload) > 0;
 CREATE TABLE deliverables (
     ref TEXT PRIMARY KEY,
     account TEXT NOT NULL,
