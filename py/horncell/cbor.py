@@ -9,6 +9,7 @@ from typing import Any
 import cbor2
 
 from horncell.lazy import np
+from horncell.numerics.packed import Packed
 
 SHORTEST_TYPED = 16  # A shorter list of numbers is sent as an ordinary array.
 LONGEST_BIGNUM = 256  # Bytes.
@@ -21,13 +22,16 @@ SIGNED = {8: 72, 16: 77, 32: 78, 64: 79}  # The tags of little-endian integers, 
 SCALARS = frozenset({str, int, float, bool, type(None)})
 
 
-def loads(data: bytes, deepest: int = DEEPEST) -> Any:
-    """Raises `ValueError` unless `data` is one item. Tags count towards `deepest`."""
+def loads(data: bytes, deepest: int = DEEPEST, packed: list[Packed] | None = None) -> Any:
+    """Raises `ValueError` unless `data` is one item. Tags count towards `deepest`.
+
+    With a list in `packed`, typed arrays stay `Packed`, and each is added to it.
+    """
     stream = io.BytesIO(data)
     try:
         value = cbor2.CBORDecoder(
             stream,
-            semantic_decoders=_EveryTag(),
+            semantic_decoders=_EveryTag(packed),
             max_depth=deepest,
             allow_duplicate_keys=False,
             strict_hashable_types=True,
@@ -46,16 +50,22 @@ def dumps(value: Any) -> bytes:
 class _EveryTag(dict[int, Any]):
     """Takes all tags from cbor2, which would compile patterns, parse mail and expand references."""
 
+    def __init__(self, packed: list[Packed] | None) -> None:
+        self._packed = packed
+
     def __missing__(self, tag: int) -> Any:
-        return partial(_untagged, tag)
+        return partial(_untagged, self._packed, tag)
 
 
-def _untagged(tag: int, value: Any, immutable: bool) -> Any:
+def _untagged(packed: list[Packed] | None, tag: int, value: Any, immutable: bool) -> Any:
     if tag in TYPED and type(value) is bytes:
         order, code = _layout(tag)
         count, rest = divmod(len(value), struct.calcsize(order + code))
         if rest:
             raise ValueError(f"the typed array with tag {tag} ends inside a number")
+        if packed is not None:
+            packed.append(Packed(value, f"{order}{code}"))
+            return packed[-1]
         return list(struct.unpack(f"{order}{count}{code}", value))
     if tag in (POSITIVE_BIGNUM, NEGATIVE_BIGNUM) and type(value) is bytes and len(value) <= LONGEST_BIGNUM:
         return int.from_bytes(value) if tag == POSITIVE_BIGNUM else -1 - int.from_bytes(value)
@@ -74,14 +84,16 @@ def _layout(tag: int) -> tuple[str, str]:
 
 def _nested(tag: int, value: Any) -> Any:
     match value:
-        case [list(sizes), list(items)] if (
-            0 < len(sizes) <= MOST_DIMENSIONS
-            and all(type(size) is int and size > 0 for size in sizes)
-            and math.prod(sizes) == len(items)
-            and SCALARS.issuperset(map(type, items))
-        ):
-            return np.array(items, object).reshape(sizes, order="C" if tag == ROW_MAJOR else "F").tolist()
+        case [list(sizes), Packed(items, dtype, (-1,))] if _fit(sizes, len(items) // struct.calcsize(dtype)):
+            return Packed(items, dtype, tuple(sizes), tag == COLUMN_MAJOR)
+        case [list(sizes), list(cells)] if _fit(sizes, len(cells)) and SCALARS.issuperset(map(type, cells)):
+            return np.array(cells, object).reshape(sizes, order="C" if tag == ROW_MAJOR else "F").tolist()
     raise ValueError(f"tag {tag} takes up to {MOST_DIMENSIONS} sizes, and as many scalars as their product")
+
+
+def _fit(sizes: list[Any], count: int) -> bool:
+    whole = all(type(size) is int and size > 0 for size in sizes)
+    return 0 < len(sizes) <= MOST_DIMENSIONS and whole and math.prod(sizes) == count
 
 
 def _packed(value: Any) -> Any:

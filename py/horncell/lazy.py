@@ -6,7 +6,7 @@ A module that names their types in annotations needs `from __future__ import ann
 import importlib
 from typing import TYPE_CHECKING, Any
 
-__all__ = ["np", "pl"]
+__all__ = ["np", "pl", "scipy"]
 
 
 class _Module:
@@ -22,6 +22,8 @@ class _Module:
 if TYPE_CHECKING:
     import numpy as np
     import polars as pl
+    import scipy
 else:
     np = _Module("numpy")
     pl = _Module("polars")
+    scipy = _Module("scipy")

@@ -1,5 +1,6 @@
 """What a binding stands for, and how that reaches the step."""
 
+from dataclasses import replace
 from typing import Any
 
 from horncell.bridge import prolog
@@ -49,6 +50,8 @@ def part_of(data: Payload, path: Keys) -> Payload:
         value = value_at(data.value, path if first in data.value else [".".join(path)])
     elif first in data.extra:
         value = value_at(data.extra[first], rest)
+    elif first in data.lists:
+        value = value_at(data.listed(first), rest)
     elif first == "text" and data.text is not None and not rest:
         value = data.text
     elif first in ("result", "cache_ref", _wrapping_key(data)):
@@ -88,6 +91,7 @@ class Binder:
         for name, template in node.args.items() if node.bindings else ():
             sizes = [self._outputs[each.source].size for each in bindings_in(template)]
             if isinstance(template, Binding) and self._takes_ref(name) and not template.form:
+                template = self._widened(template)
                 part = await compute(sum(sizes) if template.path else 0, self._part, template)
                 args |= await self._by_ref(name, template, part)
             elif sizes:
@@ -97,6 +101,11 @@ class Binder:
 
     def _takes_ref(self, name: str) -> bool:
         return name in self._cleared.refs or self._node.kind == "value"
+
+    def _widened(self, binding: Binding) -> Binding:
+        """A binding of the only list of a result, such as `values`, is one of the result and its ref."""
+        only = tuple(self._outputs[binding.source].lists)
+        return replace(binding, path=()) if len(only) == 1 and binding.path == only else binding
 
     async def _by_ref(self, name: str, binding: Binding, part: Payload) -> Json:
         whole, mint = self._outputs[binding.source], self._ctx.system[Refs].mint

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from horncell.errors import invalid
 from horncell.lazy import pl
 from horncell.payloads.paths import headings_of, is_empty_page, is_records, tables_in
-from horncell.readers.records import FEW_ROWS, frame_of, records_of
+from horncell.readers.records import FEW_ROWS, frame_of, records_of, values_of
 
 Classes = frozenset[tuple[str, str]]  # Pairs of a place, `records` or `text`, and a class of sensitive value.
 
@@ -28,7 +28,8 @@ class Payload(msgspec.Struct, eq=False):
     partial: bool = False  # Known to be incomplete.
     extra: dict[str, Any] = {}  # Small fields sent beside the data or its shape.
     blocks: Sequence[dict[str, Any]] = ()  # Images and other MCP content blocks that are not text.
-    rows_key: str = "records"  # What a reply calls the rows, when it has them all.
+    rows_key: str = "records"  # What a reply calls the rows, when it has them all. "" leaves them out.
+    lists: dict[str, str | list[str]] = {}  # By key, the columns of `rows` that a reply gives as lists too.
     verbatim: bool = False  # A file to be shown as its text, whatever that parses as.
     integration: str = ""  # The upstream that it came from, which may be sent its redacted values again.
     screened: Classes = frozenset()  # What it has been searched for.
@@ -107,6 +108,11 @@ class Payload(msgspec.Struct, eq=False):
             return Payload(rows=frame)
         records = self.records()
         return Payload(rows=frame, value=[records[row] for row in (rows.arg_true() if masked else rows)])
+
+    def listed(self, key: str) -> list[Any]:
+        """One of its `lists`: a column's values, or for several columns a list for each row."""
+        names, rows = self.lists[key], self.table()
+        return values_of(rows[names]) if isinstance(names, str) else [*map(list, rows[names].iter_rows())]
 
     def json(self) -> Any:
         """The data as a JSON value. Text that is not data is a string."""

@@ -5,6 +5,7 @@ from typing import Any
 import msgspec
 
 from horncell.call import Context, Json
+from horncell.numerics.packed import Packed
 from horncell.payloads.digest import CANONICAL, digest_of, digest_of_value
 from horncell.payloads.holding import is_ref
 from horncell.payloads.payload import Payload
@@ -17,6 +18,7 @@ _NAMING_DATA = frozenset({"payload", "cache_ref"})
 
 async def receipt(ctx: Context, args: Json, result: Json | Payload) -> Json:
     """A fingerprint of the tool, its arguments, the data that it loaded and its output."""
+    own: Json | None = ctx.dg.get("deterministic_receipt")  # The tool has a canonical form of its own.
     refs, output = ctx.system[Refs], result if isinstance(result, Payload) else Payload(value=result)
     trails, names, reads_text = [], [], False
     unhashed = 0 if "digest" in output.memo else output.size
@@ -26,17 +28,20 @@ async def receipt(ctx: Context, args: Json, result: Json | Payload) -> Json:
             trails.append(trail := await refs.trail_to(ctx, data))
             names.append((data.given, trail.result))
             reads_text |= data.as_text
-    fingerprint, written = await compute(unhashed, _fingerprint, ctx, args, names, output)
+    if own:
+        fingerprint, written = own["fingerprint"], msgspec.json.encode(naming(args, names)).decode()
+    else:
+        fingerprint, written = await compute(unhashed, _fingerprint, ctx, args, names, output)
     if ref := ctx.dg.get("cache_ref"):
         inputs, digest = [name for _, name in names], digest_of(output)
         step = Step(ctx.tool, written, ctx.execution_id, inputs, ref, fingerprint, digest, reads_text)
         await refs.derive(ctx.caller.account, extended(trails, step))
-    return {"fingerprint": fingerprint, "canonical": CANONICAL}
+    return own or {"fingerprint": fingerprint, "canonical": CANONICAL}
 
 
 def _is_data(given: Any) -> bool:
     """A number or a letter stays among the arguments, where it cannot be told from an equal one."""
-    return isinstance(given, (list, dict)) or (isinstance(given, str) and len(given) > 1)
+    return isinstance(given, (list, dict, Packed)) or (isinstance(given, str) and len(given) > 1)
 
 
 def _fingerprint(ctx: Context, args: Json, names: list[tuple[Any, str]], output: Payload) -> tuple[str, str]:

@@ -47,7 +47,7 @@ class Refs(Service):
         self.settings = system.config[RefSettings]
         self._holding = Holding(self.settings)
         self._durable = Durable(system)
-        self._shared = not system.serving
+        self._shared = system.db.shared or not system.serving
 
     async def start(self) -> None:
         self.system.every(SWEEP_SECONDS, self._sweep)
@@ -275,5 +275,8 @@ def _opened(payload: Payload) -> Payload:
 
 
 def _part(payload: Payload, path: Path) -> Payload:
-    value = value_at(payload.json(), path)
-    return payload.changed(rows=None, value=value, text=None, extra={}, blocks=(), verbatim=False).measured()
+    bare: Json = {"text": None, "extra": {}, "blocks": (), "verbatim": False, "lists": {}}
+    key = path if isinstance(path, str) else path[0] if len(path) == 1 else None
+    if key in payload.lists:
+        return payload.changed(rows=payload.table().select(payload.lists[str(key)]), **bare).measured()
+    return payload.changed(rows=None, value=value_at(payload.json(), path), **bare).measured()

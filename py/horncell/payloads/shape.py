@@ -13,10 +13,11 @@ from horncell.payloads.outline import PREVIEW_BYTES, abridged, outline
 from horncell.payloads.payload import Payload
 from horncell.payloads.refs import Refs
 from horncell.payloads.work import compute
-from horncell.readers.records import plain
+from horncell.readers.records import plain, records_of
 from horncell.tool import Tool
 
 MAX_REPLY_BYTES = 64 * 2**20
+NUMBER_BYTES, FIELD_BYTES = 20, 25  # As JSON: a float in a list, and a number in a record.
 _OURS = frozenset({"_dg", "_answer_from"})  # An object with such a key cannot be the body itself.
 _NOT_A_NUMBER = re.compile(r"NaN|Infinity|nan|inf\b")
 
@@ -51,6 +52,13 @@ async def present(ctx: Context, tool: Tool, payload: Payload, head: bool | None)
 def _measures(payload: Payload) -> tuple[str, int, int]:
     if payload.verbatim or payload.is_text:
         return "text", 0, len(payload.text or "")
+    if payload.lists and payload.rows is not None:
+        height, width = payload.rows.shape
+        return (
+            "value",
+            0,
+            height * (width * NUMBER_BYTES + bool(payload.rows_key) * (width + 1) * FIELD_BYTES),
+        )
     if payload.is_table:
         return "records", len(payload.value if payload.rows is None else payload.rows), payload.size
     return "value", 0, payload.size
@@ -64,6 +72,8 @@ def _whole(payload: Payload, kind: str) -> Json:
     beside = _beside(payload)
     if kind == "text":
         return {"text": payload.text, **beside} if payload.text or not payload.blocks else {**beside}
+    if payload.lists and payload.rows is not None:
+        return {**{key: payload.listed(key) for key in payload.lists}, **_projection(payload), **beside}
     data: Any = payload.json()
     if payload.value is not UNSET and _has_no_number(payload):
         data = plain(data)
@@ -74,6 +84,15 @@ def _whole(payload: Payload, kind: str) -> Json:
     if isinstance(data, dict) and _is_free(data, beside, payload):
         return {**data, **beside}
     return {"value": data, **beside}
+
+
+def _projection(payload: Payload) -> Json:
+    """The numbers of a payload's lists once more, as records."""
+    rows = payload.table()
+    if not payload.rows_key:
+        return {"records": [], "records_omitted": True, "count": rows.height}
+    indexed = rows if "index" in rows.columns else rows.with_row_index()
+    return {"records": records_of(indexed), "count": rows.height}
 
 
 def _has_no_number(payload: Payload) -> bool:
@@ -91,7 +110,10 @@ def _is_free(data: Json, beside: Json, payload: Payload) -> bool:
 
 def _shape(payload: Payload, ref: str) -> Json:
     shape = outline(payload)
-    if "schema" in shape:
+    if payload.lists:
+        tools = ["math.describe", "signal.spectral", "frame.filter", "prism.paginate"]
+        example = "math.describe {cache_ref}"
+    elif "schema" in shape:
         tools = ["frame.group", "frame.filter", "data.aggregate", "prism.paginate"]
         example = 'frame.group {cache_ref, by: [field], agg: [{field, op: "sum"}]}'
     elif "line_count" in shape:

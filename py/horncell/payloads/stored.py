@@ -10,7 +10,7 @@ from horncell.lazy import pl
 from horncell.payloads.payload import Payload
 
 _LENGTH = struct.Struct("<Q")
-_PLAIN = ("text", "partial", "extra", "blocks", "verbatim", "integration", "redacted", "under")
+_PLAIN = ("text", "partial", "extra", "blocks", "verbatim", "integration", "redacted", "under", "lists")
 
 
 def dumped(payload: Payload) -> bytes:

@@ -1,99 +1,60 @@
-"""CBOR for JSON's data, with the typed arrays of RFC 8746 for vectors of numbers."""
+"""The binary frames of `/ws`: CBOR that says only what JSON can."""
 
-import io
 import math
-import struct
-from functools import partial
 from typing import Any
 
-import cbor2
 import msgspec
 
+from horncell.catalog.names import canonical_name
+from horncell.cbor import SCALARS, dumps, loads
 from horncell.errors import HorncellError
 from horncell.front.http import DEEPEST_NESTING, check_nesting
-from horncell.lazy import np
+from horncell.numerics.packed import SUFFIX, Packed
+from horncell.tool import BUILTIN
 
-SHORTEST_TYPED = 16  # A shorter list of numbers is sent as an ordinary array.
-LONGEST_BIGNUM = 256  # Bytes.
-MOST_DIMENSIONS = 8
-TYPED = frozenset(range(64, 87)) - {76, 83}  # 76 is reserved, and 83 and 87 hold 128-bit floats.
-POSITIVE_BIGNUM, NEGATIVE_BIGNUM, ROW_MAJOR, COLUMN_MAJOR, FLOAT64 = 2, 3, 40, 1040, 86
-HINTS = (41, 55799)  # "Homogeneous array" and "this is CBOR".
-SIGNED = {8: 72, 16: 77, 32: 78, 64: 79}  # The tags of little-endian integers, by width.
-SCALARS = frozenset({str, int, float, bool, type(None)})
+PERFORM = ("discovery.perform", "discovery_perform")
 
 
 def decode(data: bytes) -> Any:
-    stream = io.BytesIO(data)
+    """The message. Typed arrays stay `Packed` if all are arguments of a tool that takes them so."""
+    packed: list[Packed] = []
     try:
-        value = cbor2.CBORDecoder(
-            stream,
-            semantic_decoders=_EveryTag(),
-            max_depth=2 * DEEPEST_NESTING,  # Tags count here. `check_nesting` has the last word.
-            allow_duplicate_keys=False,
-            strict_hashable_types=True,
-        ).decode()
-        if stream.tell() < len(data):
-            raise ValueError("more follows the first item")
+        value = loads(data, 2 * DEEPEST_NESTING, packed)  # `check_nesting` has the last word.
+        if packed and _taken_packed(value) != len(packed):
+            value = loads(data, 2 * DEEPEST_NESTING)
         _check_json([value])
-    except (cbor2.CBORDecodeError, ValueError) as error:
-        raise HorncellError(
-            "invalid_cbor", f"A binary frame is one CBOR item of JSON's types: {error.__cause__ or error}."
-        ) from error
+    except ValueError as error:
+        message = f"A binary frame is one CBOR item of JSON's types: {error}."
+        raise HorncellError("invalid_cbor", message) from error
     check_nesting(value)
     return value
 
 
 def from_json(text: bytes) -> bytes:
     """The same message as CBOR, so that both codecs carry the same values."""
-    return cbor2.dumps(_packed(msgspec.json.decode(text)))
+    return dumps(msgspec.json.decode(text))
 
 
-class _EveryTag(dict[int, Any]):
-    """Takes all tags from cbor2, which would compile patterns, parse mail and expand references."""
-
-    def __missing__(self, tag: int) -> Any:
-        return partial(_untagged, tag)
-
-
-def _untagged(tag: int, value: Any, immutable: bool) -> Any:
-    if tag in TYPED and type(value) is bytes:
-        order, code = _layout(tag)
-        count, rest = divmod(len(value), struct.calcsize(order + code))
-        if rest:
-            raise ValueError(f"the typed array with tag {tag} ends inside a number")
-        return list(struct.unpack(f"{order}{count}{code}", value))
-    if tag in (POSITIVE_BIGNUM, NEGATIVE_BIGNUM) and type(value) is bytes and len(value) <= LONGEST_BIGNUM:
-        return int.from_bytes(value) if tag == POSITIVE_BIGNUM else -1 - int.from_bytes(value)
-    if tag in (ROW_MAJOR, COLUMN_MAJOR):
-        return _nested(tag, value)
-    if tag in HINTS:
-        return value
-    raise ValueError(f"tag {tag} with this content has no JSON form")
-
-
-def _layout(tag: int) -> tuple[str, str]:
-    """The byte order and type, as `struct` spells them. A tag's bits are 010, float, signed, order, size."""
-    codes = "efd" if tag & 16 else "bhiq" if tag & 8 else "BHIQ"
-    return "<" if tag & 4 else ">", codes[tag & 3]
-
-
-def _nested(tag: int, value: Any) -> Any:
-    match value:
-        case [list(sizes), list(items)] if (
-            0 < len(sizes) <= MOST_DIMENSIONS
-            and all(type(size) is int and size > 0 for size in sizes)
-            and math.prod(sizes) == len(items)
-            and SCALARS.issuperset(map(type, items))
-        ):
-            return np.array(items, object).reshape(sizes, order="C" if tag == ROW_MAJOR else "F").tolist()
-    raise ValueError(f"tag {tag} takes up to {MOST_DIMENSIONS} sizes, and as many scalars as their product")
+def _taken_packed(message: Any) -> int:
+    match message:
+        case {"method": "tools/call" | "tools.call", "params": {"name": str(name), "arguments": dict(args)}}:
+            pass
+        case {"method": str(name), "params": dict(args)}:
+            pass
+        case _:
+            return 0
+    if (name := canonical_name(name)) in PERFORM:
+        return _taken_packed({"method": args.get("tool_name", args.get("tool")), "params": args.get("args")})
+    if not (tool := BUILTIN.get(name)):
+        return 0
+    names = (tool.synonyms.get(key, key) for key, value in args.items() if type(value) is Packed)
+    return sum(f"{'data' if name == 'payload' else name}{SUFFIX}" in tool.parameters for name in names)
 
 
 def _check_json(level: list[Any]) -> None:
     while level:
         kinds = set(map(type, level))
-        if strange := kinds - SCALARS - {list, dict}:
+        if strange := kinds - SCALARS - {list, dict, Packed}:
             raise ValueError(f"JSON has no {strange.pop().__name__}")
         if float in kinds and not all(math.isfinite(item) for item in level if type(item) is float):
             raise ValueError("JSON has no NaN or infinity, so send null")
@@ -106,25 +67,3 @@ def _check_json(level: list[Any]) -> None:
                     raise ValueError("a key must be text")
                 inner += item.values()
         level = inner
-
-
-def _packed(value: Any) -> Any:
-    if type(value) is dict:
-        if SCALARS.issuperset(map(type, value.values())):
-            return value
-        return {key: _packed(inner) for key, inner in value.items()}
-    if type(value) is not list:
-        return value
-    kinds = set(map(type, value))
-    if len(value) >= SHORTEST_TYPED and (tag := _tag_for(kinds, value)):
-        order, code = _layout(tag)
-        return cbor2.CBORTag(tag, struct.pack(f"{order}{len(value)}{code}", *value))
-    return value if kinds <= SCALARS else list(map(_packed, value))
-
-
-def _tag_for(kinds: set[type], numbers: list[Any]) -> int | None:
-    """The narrowest typed array that holds `numbers` exactly."""
-    if kinds != {int}:
-        return FLOAT64 if kinds == {float} else None
-    bits = max(max(numbers), ~min(numbers)).bit_length()
-    return next((tag for width, tag in SIGNED.items() if bits < width), None)
