@@ -2,6 +2,7 @@
 
 from horncell.errors import HorncellError
 from horncell.sdk.client import Client
+from horncell.sdk.composite import CompositeClient
 from horncell.sdk.errors import (
     ApprovalRequiredError,
     CertificateError,
@@ -16,28 +17,62 @@ from horncell.sdk.errors import (
     UpstreamError,
 )
 from horncell.sdk.events import Event, Subscription
+from horncell.sdk.grounding import CLAIMS
 from horncell.sdk.live import LiveClient
+from horncell.sdk.mock import MockClient
+from horncell.sdk.plan import (
+    Acquire,
+    Breakout,
+    Diverge,
+    Local,
+    Logic,
+    Memory,
+    Plan,
+    Schedule,
+    Step,
+    Synthesize,
+    Transform,
+    Verify,
+)
 from horncell.sdk.reply import Reply
+from horncell.sdk.report import Report, Trace
 from horncell.sdk.sync import SyncClient, connect
 
 __all__ = [
+    "CLAIMS",
+    "Acquire",
     "ApprovalRequiredError",
+    "Breakout",
     "CertificateError",
     "Client",
+    "CompositeClient",
     "DeniedError",
+    "Diverge",
     "Event",
     "HorncellError",
     "InsufficientCreditsError",
     "InvalidError",
     "LimitError",
     "LiveClient",
+    "Local",
+    "Logic",
+    "Memory",
+    "MockClient",
     "NotFoundError",
+    "Plan",
     "RateLimitedError",
     "Reply",
+    "Report",
+    "Schedule",
+    "Step",
     "Subscription",
     "SyncClient",
+    "Synthesize",
+    "Trace",
+    "Transform",
     "UnauthorizedError",
     "UnavailableError",
     "UpstreamError",
+    "Verify",
     "connect",
 ]

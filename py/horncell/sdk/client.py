@@ -2,13 +2,19 @@
 
 from __future__ import annotations
 
+import re
 from abc import ABC, abstractmethod
-from collections.abc import Coroutine, Mapping
+from collections.abc import Callable, Coroutine, Mapping
 from functools import cached_property
 from typing import Any, Self
 
+from horncell.ids import new_id
 from horncell.sdk.errors import NotFoundError, error_of
+from horncell.sdk.events import Event
+from horncell.sdk.plan import Plan, refused
 from horncell.sdk.reply import Json, Reply
+from horncell.sdk.report import Report
+from horncell.sdk.state import CellState, State
 from horncell.sdk.tools import Tools, spells
 
 WAIT_MS = 30_000  # For one `tasks.wait`.
@@ -38,10 +44,43 @@ class Client(ABC):
                 raise error_of(**task["error"])
 
     async def data(self, reply: Reply) -> Any:
-        """All of a reply's data, which is fetched if the reply is only its shape."""
+        """All of a reply's data. It is fetched if the reply is a shape, or has other fields beside it."""
         if not reply.is_shape:
-            return reply.data
+            data = reply.data
+            if not (reply.ref and isinstance(data, dict) and data.keys() & {"records", "value", "text"}):
+                return data
         return (await self.call("data.get", cache_ref=reply.ref, head=False))["value"]
+
+    async def run(
+        self,
+        plan: Plan,
+        inputs: Mapping[str, Any] | None = None,
+        *,
+        run_id: str | None = None,
+        public_key: str | None = None,
+        confirm: bool = False,
+        on_event: Callable[[Event], None] | None = None,
+    ) -> Report:
+        """Run a plan here. With the `run_id` of an earlier run, go on from where that stopped.
+
+        A plan's certificate is verified first. With a `public_key` it must have one, signed by that key.
+        """
+        from horncell.sdk.sequencer import Sequencer
+
+        if run_id is not None and not re.fullmatch(r"[\w.-]{1,100}", run_id):
+            raise refused("A `run_id` is up to 100 letters, digits and _ . -")
+        sequencer = Sequencer(self, plan, run_id or new_id("plan"), on_event)
+        return await sequencer.run(inputs or {}, public_key, confirm=confirm)
+
+    async def certify(self, plan: Plan) -> Plan:
+        """The plan with a certificate, once the gateway has validated it. Nothing runs."""
+        from horncell.sdk.certificates import certified
+
+        return await certified(self, plan)
+
+    def state_of(self, run_id: str, through: Client) -> State:
+        """Where a run's state is kept."""
+        return CellState(through, run_id)
 
     @cached_property
     def tools(self) -> Tools[Coroutine[Any, Any, Reply]]:

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 FIRST_PAUSE, LONGEST_PAUSE = 0.05, 5.0
+REJOIN_PAUSE = 0.2, 0.5  # A stopping gateway still accepts sockets for a moment.
 TRANSPORTS = ("http", "websocket", "cbor")
 
 
@@ -140,7 +141,7 @@ class LiveClient(Client):
         """Subscribe again whenever the socket closes, until the gateway refuses that."""
         while True:
             await asyncio.wait([socket.reader])
-            await asyncio.sleep(FIRST_PAUSE)
+            await asyncio.sleep(random.uniform(*REJOIN_PAUSE))
             try:
                 socket = await self._attach(subscription)
                 subscription.put(Event(subscription.topic, GAP, {"reason": "reconnected"}))

@@ -34,6 +34,8 @@ class SyncClient:
     call = _blocking(Client.call)
     wait = _blocking(Client.wait)
     data = _blocking(Client.data)
+    run = _blocking(Client.run)
+    certify = _blocking(Client.certify)
 
     def __init__(self, client: Client) -> None:
         self.client = client
