@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 from horncell.cli.options import HomeOption, Store
 from horncell.cli.reach import reaching
+from horncell.cli.terminal import printable
 from horncell.errors import invalid
 from horncell.home import Home
 from horncell.owner import owner_of
@@ -58,21 +59,18 @@ def _patterns(where: list[str]) -> dict[str, str]:
 def _listing(reply: dict[str, Any]) -> str:
     lines = []
     for held in reply["approvals"]:
-        lines.append(f"{held['id']}  {_safe(held['tool'])}  by {held['account']}, until {held['expires_at']}")
-        lines += [f"    {_safe(why['message'])} ({_safe(why['rule'])})" for why in held["reasons"]]
-        lines.append(f"    {_safe(json.dumps(held['args'], ensure_ascii=False))}")
+        lines.append(
+            f"{held['id']}  {printable(held['tool'])}  by {held['account']}, until {held['expires_at']}"
+        )
+        lines += [f"    {printable(why['message'])} ({printable(why['rule'])})" for why in held["reasons"]]
+        lines.append(f"    {printable(json.dumps(held['args'], ensure_ascii=False))}")
     lines = lines or ["No call waits for approval."]
     for grant in reply["grants"]:
         covered = " ".join([grant["tool"], *(f"{name}={text}" for name, text in grant["where"].items())])
         lines.append(
-            f"{grant['id']}  lets {grant['account']} call {_safe(covered)} until {grant['expires_at']}"
+            f"{grant['id']}  lets {grant['account']} call {printable(covered)} until {grant['expires_at']}"
         )
     return "\n".join(lines)
-
-
-def _safe(text: str) -> str:
-    """Text that cannot move the cursor or reorder what the operator reads."""
-    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
 
 
 COMMANDS = [approve]

@@ -1,0 +1,283 @@
+"""Workspaces: agents join, tasks arrive, and each task goes to one agent by auction."""
+
+from typing import Annotated, Any
+
+import msgspec
+from msgspec.structs import replace
+
+import horncell.workspaces.facts  # noqa: F401  It declares the namespace `_workspaces`.
+from horncell.call import Context, Json, Reply
+from horncell.catalog.mesh import Mesh, Meshes
+from horncell.catalog.search import Search
+from horncell.errors import did_you_mean, exceeded, invalid
+from horncell.store.database import Transaction
+from horncell.tool import Args, doc, tool
+from horncell.workspaces import commands, journal
+from horncell.workspaces.records import LONGEST_TEXT, Agent, Head, Name, Names, Persona, Status, Task, Terms
+from horncell.workspaces.service import Workspaces
+from horncell.workspaces.work import winner
+
+LARGEST_DATA = 1_000_000  # Bytes of a task's input or result.
+MOST_LIKELY = 3  # Tools that a goal is taken to need.
+Members = Annotated[Names, doc("Other accounts that may see it, join it and submit to it.")]
+Strategy = Annotated[Name, doc("best_total, cheapest, cheapest_above_threshold, best_value, or a pack's.")]
+Wait = Annotated[float, doc("Seconds to wait for the task to end.", ge=0, le=3600)]
+
+
+class Create(Args):
+    name: Name
+    strategy: Strategy = "best_total"
+    members: Members = []
+
+
+@tool("workspace.create", effect="write")
+async def create(ctx: Context, args: Create) -> Json:
+    """Create a workspace, in which agents compete for tasks by auction."""
+    _check_strategy(ctx, args.strategy)
+    members = _others(ctx, args.members)
+    return (await ctx.system[Workspaces].create(ctx.caller, args.name, args.strategy, members)).view(
+        ctx.caller
+    )
+
+
+class In(Args):
+    workspace: Annotated[str, doc("Its name, owner/name or id.", max_length=200)]
+
+
+class Update(In):
+    strategy: Strategy | None = None
+    members: Members | None = None
+
+
+@tool("workspace.update", effect="write")
+async def update(ctx: Context, args: Update) -> Json:
+    """Change a workspace's auction strategy, or the accounts that it is shared with."""
+    _check_strategy(ctx, args.strategy)
+    members = None if args.members is None else _others(ctx, args.members)
+    _, head = await ctx.system[Workspaces].do(
+        ctx.caller, args.workspace, commands.update, args.strategy, members
+    )
+    return head.view(ctx.caller)
+
+
+@tool("workspace.delete", effect="delete")
+async def delete(ctx: Context, args: In) -> Json:
+    """Delete a workspace that has no open task, with its log."""
+    await ctx.system[Workspaces].delete(ctx.caller, args.workspace)
+    return {"deleted": args.workspace}
+
+
+class OfAgent(In):
+    agent: Name
+
+
+class Join(OfAgent):
+    persona: Persona
+    resident: Annotated[bool, doc("true: the gateway runs it. false: your program does.")] = False
+    lease_seconds: Annotated[float, doc("How long one heartbeat holds.", ge=0.1, le=86_400)] = 30
+
+
+@tool("workspace.join", effect="write")
+async def join(ctx: Context, args: Join) -> Json:
+    """Enrol an agent in a workspace with a persona, or restate its persona."""
+    terms = args.agent, args.resident, args.persona, args.lease_seconds
+    return (await ctx.system[Workspaces].do(ctx.caller, args.workspace, commands.join, *terms))[1]
+
+
+@tool("workspace.leave", effect="write")
+async def leave(ctx: Context, args: OfAgent) -> Json:
+    """Remove an agent from a workspace. Its tasks are auctioned again."""
+    return (await ctx.system[Workspaces].do(ctx.caller, args.workspace, commands.leave, args.agent))[1]
+
+
+class Submit(Terms, kw_only=True):
+    workspace: Annotated[str, msgspec.Meta(max_length=200)]
+    wait: Wait = 0
+
+
+@tool("workspace.submit", effect="write")
+async def submit(ctx: Context, args: Submit) -> Json:
+    """Submit a task to a workspace, to be auctioned among its agents."""
+    workspaces, mesh = ctx.system[Workspaces], ctx.system[Meshes].of(ctx.caller)
+    _check_strategy(ctx, args.strategy)
+    _check_size("input", args.input)
+    terms = Terms(**{name: getattr(args, name) for name in Terms.__struct_fields__})
+    if terms.requires:
+        terms.requires.tools = [_tool_name(ctx, mesh, name) for name in terms.requires.tools]
+    likely = [] if terms.requires else await _likely(ctx, mesh, terms.goal)
+    desk, task = await workspaces.do(ctx.caller, args.workspace, commands.submit, terms, likely)
+    task = (await desk.next_round()).get(task.id, task)
+    if args.wait or not ctx.system.serving:
+        return _shown(ctx, await workspaces.ended(ctx.caller, args.workspace, task.id, args.wait))
+    _declare(ctx, task)
+    return task.summary()
+
+
+class OfTask(In):
+    task_id: Annotated[str, msgspec.Meta(max_length=200)]
+
+
+class Look(OfTask):
+    wait: Wait = 0
+    explain: Annotated[bool, doc("Add each agent's scores, or why it was excluded.")] = False
+
+
+@tool("workspace.task", effect="none")
+async def task(ctx: Context, args: Look) -> Json:
+    """Get the status, winner and result of a workspace's task, and how its auction went."""
+    workspaces = ctx.system[Workspaces]
+    found = await workspaces.ended(ctx.caller, args.workspace, args.task_id, args.wait)
+    shown = _shown(ctx, found)
+    if args.explain:
+        shown["auction"] = await workspaces.read(
+            ctx.caller, args.workspace, lambda tx, head: journal.explanation(tx, head.id, found.auction)
+        )
+    return shown
+
+
+@tool("workspace.cancel", effect="none")
+async def cancel(ctx: Context, args: OfTask) -> Json:
+    """Cancel a workspace's task."""
+    _, ended = await ctx.system[Workspaces].do(ctx.caller, args.workspace, commands.cancel, args.task_id)
+    return ended.summary()
+
+
+@tool("workspace.heartbeat", effect="none")
+async def heartbeat(ctx: Context, args: OfAgent) -> Json:
+    """Keep an external agent's leases, and list the awards that it holds."""
+    return (await ctx.system[Workspaces].do(ctx.caller, args.workspace, commands.heartbeat, args.agent))[1]
+
+
+class Leased(OfTask):
+    lease: Annotated[int, doc("From the award.")]
+
+
+class Work(Leased):
+    tool: str
+    args: Json = {}
+
+
+@tool("workspace.call", effect="none")
+async def call(ctx: Context, args: Work) -> Reply:
+    """As a task's external winner, call a tool within the agent's envelope and the task's budget."""
+
+    def leased(tx: Transaction, head: Head) -> tuple[Head, Task, Agent]:
+        held = journal.task(tx, head.id, args.task_id)
+        agent = journal.agent(tx, head.id, held.winner) if held.winner and held.lease else None
+        return head, held, commands.must_hold(held, agent, ctx.caller, args.lease)
+
+    caller = await winner(ctx.system, *await ctx.system[Workspaces].read(ctx.caller, args.workspace, leased))
+    caller = replace(caller, limits=(*ctx.caller.limits, *caller.limits), depth=ctx.caller.depth)
+    reply = await replace(ctx, caller=caller).call(args.tool, args.args)
+    return replace(reply, native=None)
+
+
+class Complete(Leased):
+    result: Any = None
+    error: Annotated[str, doc("Why it failed, if it did.", min_length=1, max_length=LONGEST_TEXT)] | None = (
+        None
+    )
+
+
+@tool("workspace.complete", effect="none")
+async def complete(ctx: Context, args: Complete) -> Json:
+    """As a task's external winner, hand in its result or its failure."""
+    _check_size("result", args.result)
+    outcome = {"result": args.result}
+    if args.error:
+        outcome["error"] = {"code": "agent_failed", "message": args.error}
+    terms = args.task_id, args.lease, outcome
+    return (await ctx.system[Workspaces].do(ctx.caller, args.workspace, commands.complete, *terms))[
+        1
+    ].summary()
+
+
+class Log(In):
+    after: Annotated[int, doc("The last seq that you have.", ge=0, le=2**62)] = 0
+    agent: Annotated[Name, doc("Only this agent's.")] | None = None
+    limit: Annotated[int, msgspec.Meta(ge=1, le=1000)] = 100
+
+
+@tool("workspace.events", effect="none")
+async def events(ctx: Context, args: Log) -> Json:
+    """Read a workspace's event log, oldest first."""
+
+    def page(tx: Transaction, head: Head) -> Json:
+        found = journal.events(tx, head.id, args.after, args.limit, args.agent or "")
+        return {"events": [event.view() for event in found], "seq": head.seq}
+
+    return await ctx.system[Workspaces].read(ctx.caller, args.workspace, page)
+
+
+@tool("workspace.list", effect="none")
+async def listing(ctx: Context, args: Args) -> Json:
+    """List the workspaces that you own or that are shared with you."""
+    heads = await ctx.system.db.read(lambda tx: journal.heads(tx, ctx.caller))
+    return {"workspaces": [head.view(ctx.caller) for head in heads]}
+
+
+class Overview(In):
+    status: Annotated[Status, doc("List only such tasks.")] | None = None
+    limit: Annotated[int, doc("The most tasks to list.", ge=0, le=1000)] = 20
+    replay: Annotated[bool, doc("Rebuild it all from the log.")] = False
+
+
+@tool("workspace.overview", effect="none")
+async def overview(ctx: Context, args: Overview) -> Json:
+    """Show a workspace's agents with their load and credits, and its newest tasks."""
+
+    def shown(tx: Transaction, head: Head) -> Json:
+        kinds = [args.status] if args.status else [*head.tasks]
+        if args.replay:
+            state, tasks = journal.replay(tx, head, kinds, args.limit)
+            head, agents = state.head, [*state.agents.values()]
+        else:
+            agents, tasks = journal.agents(tx, head.id), journal.newest(tx, head.id, kinds, args.limit)
+        listed = {"agents": [each.view() for each in agents], "newest": [each.summary() for each in tasks]}
+        return head.view(ctx.caller) | listed
+
+    return await ctx.system[Workspaces].read(ctx.caller, args.workspace, shown)
+
+
+def _shown(ctx: Context, task: Task) -> Json:
+    _declare(ctx, task)
+    return task.view()
+
+
+def _declare(ctx: Context, task: Task) -> None:
+    for what in task.degraded:
+        ctx.degrade(what)
+
+
+def _others(ctx: Context, members: list[str]) -> list[str]:
+    return sorted(set(members) - {ctx.caller.account})
+
+
+def _check_strategy(ctx: Context, strategy: str | None) -> None:
+    mesh = ctx.system[Meshes].of(ctx.caller)
+    if strategy and strategy not in (known := mesh.ask("auctions", "strategies", mesh.id)):
+        hint = did_you_mean(strategy, known) or f" The strategies are {', '.join(known)}."
+        raise invalid(f"There is no strategy {strategy!r}.{hint}")
+
+
+def _check_size(what: str, data: Any) -> None:
+    if len(msgspec.json.encode(data)) > LARGEST_DATA:
+        raise exceeded("task_data", f"A task's {what} has at most {LARGEST_DATA:,} bytes. Pass a cache_ref.")
+
+
+def _tool_name(ctx: Context, mesh: Mesh, name: str) -> str:
+    if not (found := mesh.find(name, ctx.caller)):
+        raise mesh.unknown(name, ctx.caller)
+    return found.name
+
+
+async def _likely(ctx: Context, mesh: Mesh, goal: str) -> list[str]:
+    """The tables and upstreams' tools that the goal seems to need."""
+    among = [name for name, each in mesh.standing(ctx.caller).offered.items() if each.origin != "builtin"]
+    if not among:
+        return []
+    found = await ctx.system[Search].find(mesh, goal, among, MOST_LIKELY)
+    if found.degraded:
+        ctx.degrade(found.degraded)
+    least = mesh.ask("auctions", "setting", mesh.id, "likely")
+    return sorted(name for name, score in found.hits if score >= least)

@@ -1,0 +1,137 @@
+"""What callers do to a workspace. Each checks all that it needs before it emits an event."""
+
+from msgspec.structs import replace
+
+from horncell.call import Caller, Json
+from horncell.errors import HorncellError, did_you_mean, exceeded, invalid
+from horncell.ids import new_id
+from horncell.workspaces import journal
+from horncell.workspaces.batch import Batch
+from horncell.workspaces.records import OPEN, Agent, Head, Origin, Persona, Task, Terms
+
+MOST_AGENTS = 10_000
+MOST_OPEN_TASKS = 100_000
+
+
+def update(batch: Batch, caller: Caller, strategy: str | None, members: list[str] | None) -> Head:
+    head = batch.state.head
+    must_own(head, caller)
+    members = head.members if members is None else members
+    for agent in list(batch.state.agents.values()):
+        if agent.origin.account not in (head.account, *members):
+            batch.remove(agent)
+    for task in list(batch.state.tasks.values()):
+        if task.status in OPEN and task.origin.account not in (head.account, *members):
+            batch.end(task, "cancelled")
+    batch.emit("workspace.updated", strategy=strategy or head.strategy, members=members)
+    return replace(batch.state.head, tasks=dict(head.tasks))
+
+
+def join(batch: Batch, caller: Caller, name: str, resident: bool, persona: Persona, lease: float) -> Json:
+    """Enrol an agent, or restate one. What it has spent still counts against its budget."""
+    agents = batch.state.agents
+    if not (known := agents.get(name)):
+        if len(agents) >= MOST_AGENTS:
+            raise exceeded("workspace_agents", f"A workspace has at most {MOST_AGENTS:,} agents.")
+    elif known.origin.account != caller.account or known.resident != resident:
+        message = f"The name {name!r} is that of another account's agent, or of another kind of agent."
+        raise HorncellError("conflict", f"{message} Choose another, or have that one leave.")
+    elif persona.budget < (used := known.spent + known.held):
+        raise invalid(f"{name} has spent or holds {used} credits, so its budget cannot be less.")
+    stated = {"origin": Origin.of(caller), "resident": resident, "persona": persona, "lease_seconds": lease}
+    batch.emit("agent.joined", "", name, **stated)
+    if not resident:
+        batch.renew(agents[name])
+    return agents[name].view() | {"topic": topic(batch.state.head, name)}
+
+
+def leave(batch: Batch, caller: Caller, name: str) -> Json:
+    agent = _agent(batch, caller, name, batch.state.head.account)
+    batch.remove(agent)
+    return agent.view() | {"presence": "left"}
+
+
+def heartbeat(batch: Batch, caller: Caller, name: str) -> Json:
+    agent = _agent(batch, caller, name)
+    if agent.resident:
+        raise invalid(f"{name} is a resident, which needs no heartbeat.")
+    if not agent.here:
+        batch.emit("agent.returned", "", name)
+    batch.renew(agent)
+    tasks = batch.state.tasks.values() if agent.load else ()
+    return {
+        "awards": [task.award() for task in tasks if task.winner == name and task.status == "running"],
+        "lease_seconds": agent.lease_seconds,
+        "seq": agent.last,
+        "topic": topic(batch.state.head, name),
+    }
+
+
+def submit(batch: Batch, caller: Caller, terms: Terms, likely: list[str]) -> Task:
+    state = batch.state
+    if len(state.tasks) >= MOST_OPEN_TASKS:
+        raise exceeded("open_tasks", f"A workspace has at most {MOST_OPEN_TASKS:,} open tasks.")
+    for earlier in terms.after:
+        _task(batch, earlier)
+    task_id = new_id("wtask")
+    batch.emit("task.submitted", task_id, origin=Origin.of(caller), terms=terms, likely=likely)
+    return state.tasks[task_id]
+
+
+def cancel(batch: Batch, caller: Caller, task_id: str) -> Task:
+    task = _task(batch, task_id)
+    if caller.account not in (task.origin.account, batch.state.head.account):
+        raise HorncellError(
+            "forbidden", "Only who submitted a task, or the workspace's owner, may cancel it."
+        )
+    if task.status in OPEN:
+        batch.end(task, "cancelled")
+    return task
+
+
+def complete(batch: Batch, caller: Caller, task_id: str, lease: int, outcome: Json) -> Task:
+    """An external winner's `result` or `error`."""
+    task = _task(batch, task_id)
+    must_hold(task, batch.state.agents.get(task.winner or ""), caller, lease)
+    finish(batch, task, outcome)
+    return task
+
+
+def finish(batch: Batch, task: Task, outcome: Json) -> None:
+    if (now := batch.state.tasks.get(task.id)) and now.status == "running" and now.lease == task.lease:
+        batch.end(task, "failed" if "error" in outcome else "completed", **outcome)
+
+
+def must_own(head: Head, caller: Caller) -> None:
+    if caller.account != head.account:
+        raise HorncellError("forbidden", f"Only its owner, {head.account}, may change the workspace.")
+
+
+def must_hold(task: Task, winner: Agent | None, caller: Caller, lease: int) -> Agent:
+    if not winner or task.status != "running" or task.lease != lease:
+        message = f"That lease on {task.id} has ended, and the task is {task.status}. Stop working on it."
+        raise HorncellError("conflict", message, reason="lease_ended", status=task.status)
+    if winner.resident or winner.origin.account != caller.account:
+        raise HorncellError(
+            "forbidden", f"The lease is {winner.name}'s, which is no external agent of yours."
+        )
+    return winner
+
+
+def topic(head: Head, agent: str) -> str:
+    return f"workspaces.{head.id}.{agent}" if agent else f"workspaces.{head.id}"
+
+
+def _agent(batch: Batch, caller: Caller, name: str, *others: str) -> Agent:
+    if not (agent := batch.state.agents.get(name)):
+        hint = did_you_mean(name, batch.state.agents)
+        raise HorncellError("unknown_agent", f"The workspace has no agent {name!r}.{hint}")
+    if caller.account not in (agent.origin.account, *others):
+        raise HorncellError("forbidden", f"{name} is another account's agent.")
+    return agent
+
+
+def _task(batch: Batch, task_id: str) -> Task:
+    state = batch.state
+    known = state.tasks.get(task_id) or state.changes.tasks.get(task_id)
+    return known or journal.task(batch.tx, state.head.id, task_id)
