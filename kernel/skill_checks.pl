@@ -1,6 +1,7 @@
 :- module(skill_checks,
           [ flaw/3,                     % +Trace, +Candidate, -Doubt
             replay_flaw/3,              % +Held, +Broke, -Doubt
+            names_position/3,           % +Forbidden, +Text, -What
             quoted_from/3,              % +Lines, +Quote, -Line
             direction/2,                % +Verify, -Mode
             recipe_clauses/1,           % -Names
@@ -92,9 +93,7 @@ flaw_(Trace, Candidate, quote, "The evidence \"~w\" is not in the trace."-[Quote
 flaw_(Trace, Candidate, coordinate, "It names ~w. Say what must relate to what."-[What]) :-
     Trace.get(positional, @(true)) == @(true),
     claim(Candidate, Text),
-    symbols(Text, Symbols),
-    append(_, Rest, Symbols),
-    names(Trace.get(forbidden, []), Rest, What).
+    names_position(Trace.get(forbidden, []), Text, What).
 
 malformed(Candidate, "The summary must be 1 to 1,024 characters."-[]) :-
     \+ ( get_dict(summary, Candidate, Summary), said(Summary), atom_length(Summary, Length), Length =< 1024 ).
@@ -128,6 +127,13 @@ claim(Candidate, Text) :-
     ;   member(Field, [applicability_conditions, retrieval_labels]),
         member(Text, Candidate.get(Field, []))
     ).
+
+%!  names_position(+Forbidden:list(atom), +Text:text, -What:atom) is nondet.
+%   Text names a coordinate, a level, or one of the Forbidden tasks.
+names_position(Forbidden, Text, What) :-
+    symbols(Text, Symbols),
+    append(_, Rest, Symbols),
+    names(Forbidden, Rest, What).
 
 names(_, [Word|After], What) :-
     numbered(Word, What),

@@ -24,8 +24,10 @@ turn(N, Goal-Plan-Fields, Turn) :-
     turn(N, Goal-Plan, Plain),
     put_dict(Fields, Plain, Turn).
 turn(N, Goal-Plan, _{ref: Ref, text: Goal, at: '2026-01-01T00:00:00Z', tokens: Tokens, status: answered, tier: loop,
-                     model_calls: 2, follows: @(false), plan: Plan, effects: [read], copied: @(false),
-                     formed: model, elsewhere: @(false)}) :-
+                     model_calls: 2, follows: @(false), plan: Plan, effects: [read], copied: [],
+                     formed: model, shown: [Last]}) :-
+    last(Plan, Step),
+    get_dict(id, Step, Last),
     atom_concat(t, N, Ref),
     tokens(Goal, Tokens).
 
@@ -125,13 +127,14 @@ test(a_word_that_the_plan_ignores_parts_kinds, Routines == []) :-
 
 test(obstacles, forall(member(Fields-Says, [_{status: failed}-"failed", _{model_calls: 0}-"no model",
                                             _{follows: @(true)}-"earlier turn", _{effects: [read, write]}-"changed",
-                                            _{copied: @(true)}-"picked", _{elsewhere: @(true)}-"write the answer"]))) :-
+                                            _{copied: [transform]}-"picked"]))) :-
     cases(lookup, Plain),
     findall(Case-Fields, member(Case, Plain), Cases),
     passed_over(Cases, Says).
 
 test(goals_with_no_routine, forall(member(Goal-Args-Says, ['sales last two weeks'-_{}-"date",
                                                            'sales in Q1'-_{from: '2026-01-01'}-"date",
+                                                           'its orders'-_{id: '$s0.result.3.id'}-"picked",
                                                            'Is Ann ahead'-_{}-"write the answer",
                                                            'explain the sales'-_{}-"write the answer"]))) :-
     findall(Goal-[_{id: s1, tool: 'crm.list', args: Args}], between(1, 3, _), Cases),

@@ -66,34 +66,38 @@ items([Token|Tokens], Plan, Holes0, Holes, [Item|Items]) :-
     ),
     items(Rest, Plan, Holes1, Holes, Items).
 
-hole(Leaves-_, [Token|Rest], [Token], Rest, hole(number, Form, Value)) :-
-    Token = [Text, _, Number, _],
-    number(Number),
+hole(Leaves-_, [Token|Rest], [Token], Rest, hole(Type, Form, Value)) :-
+    Token = [Text, Kind, Meant, _],
+    memberchk(Kind-Type, [integer-number, decimal-number, date-date]),
     (   member(Leaf, Leaves),
-        ( number(Leaf) -> Leaf =:= Number ; within(Number, Leaf) )
-    ->  Form-Value = number-Number
+        ( equal(Meant, Leaf) ; within(Meant, Leaf) )
+    ->  Form-Value = value-Meant
     ;   memberchk(Text, Leaves),
         Form-Value = same-Text
     ).
-hole(Leaves-Lower, Tokens, Span, Rest, hole(Type, Form, Value)) :-
+hole(Leaves-Lower, Tokens, Span, Rest, hole(text, Form, Value)) :-
     Tokens = [[First|_]|_],
     downcase_atom(First, Start),
     once(sub_atom(Lower, _, _, _, Start)),
     span(Span, Tokens, Rest),
-    (   Span = [[_, date|_]]
-    ->  Type = date
-    ;   memberchk([_, word|_], Span),
-        Type = text
-    ),
+    memberchk([_, word|_], Span),
     spelled(Span, Text),
+    downcase_atom(Text, Sought),
+    once(sub_atom(Lower, _, _, _, Sought)),
     once(( formed(Form, Text, Value), memberchk(Value, Leaves)
          ; member(Leaf, Leaves), within(Text, Leaf), Form-Value = same-Text
          )).
 
+equal(Value, Leaf) :-
+    (   number(Value),
+        number(Leaf)
+    ->  Value =:= Leaf
+    ;   Value == Leaf
+    ).
+
 within(Value, Leaf) :-
     atom(Leaf),
     once(sub_atom(Leaf, _, _, _, Value)),
-    \+ atom_concat(Value, '', Leaf),
     marked([h-Value], Leaf, Marked),
     Marked \== Leaf.
 
@@ -107,7 +111,7 @@ step_template(Named, Step0, Step) :-
 
 marked(Named, Leaf, Marked) :-
     (   member(Name-Value, Named),
-        ( number(Value), number(Leaf) -> Value =:= Leaf ; Value == Leaf )
+        equal(Value, Leaf)
     ->  marker(whole, Name, Marked)
     ;   atom(Leaf),
         \+ sub_atom(Leaf, _, _, _, $),
@@ -145,7 +149,7 @@ joined(Neighbour, Edge) :-
     ).
 
 %!  routine_of(+Kind:list, -Routine:dict) is det.
-routine_of(Kind, _{pattern: Pattern, slots: Slots, plan: Plan}) :-
+routine_of(Kind, _{pattern: Pattern, slots: Slots, plan: Plan, answer: Answer}) :-
     reverse(Kind, Newest),
     Newest = [example(Turn, Items, Holes)|_],
     findall(N, nth1(N, Holes, _), Places),
@@ -155,7 +159,11 @@ routine_of(Kind, _{pattern: Pattern, slots: Slots, plan: Plan}) :-
     template(Named, Turn.plan, Plan),
     findall(Part, ( member(Item, Items), pattern_part(Names, Item, Part) ), Pattern),
     findall(Name-Slot, ( member(N-Name, Names), slot(Newest, N, Slot) ), Pairs),
-    dict_pairs(Slots, _, Pairs).
+    dict_pairs(Slots, _, Pairs),
+    last(Turn.shown, Main),
+    findall(Id, ( member(example(Each, _, _), Kind), member(Id, Each.shown), Id \== Main ), Others),
+    sort(Others, Sorted),
+    append(Sorted, [Main], Answer).
 
 values(Examples, N, Values) :-
     findall(Value, ( member(example(_, _, Holes), Examples), nth1(N, Holes, hole(_, _, Value)) ), All),

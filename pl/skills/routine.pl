@@ -22,11 +22,13 @@ A routine is the expectation of a skill that was mined from turns:
 
   - `pattern`: the goal's tokens, each its text or `_{slot: Name}`.
   - `slots`: for each Name, its `type` (`integer`, `number`, `date` or `text`), the `form` in which the plan takes
-    it (`number`, `same`, `upper` or `lower`), the values `seen`, and whether it is `closed` to any other.
-  - `plan`: steps of a flow, which read `$input.Name`. The last one's result is the answer.
+    it (`value`, `same`, `upper` or `lower`), the values `seen`, and whether it is `closed` to any other.
+  - `plan`: steps of a flow, which read `$input.Name`.
+  - `answer`: the ids of the steps whose results are shown. The last gives the records.
 
-A token is `[Text, Kind, Value, Gap]`, where Gap is the space before it. A filler
-is filler(Name, Span, Value): the tokens that fill a slot, and what the plan gets.
+A token is `[Text, Kind, Value, Gap]`, where Kind is `word`, `mark`, `date`, `integer`
+or `decimal` (any other number), and Gap is the space before it. A filler is
+filler(Name, Span, Value): the tokens that fill a slot, and what the plan gets.
 */
 
 :- meta_predicate map_leaves(2, +, -).
@@ -53,6 +55,7 @@ fitted([Item|Pattern], Slots, Tokens, Fillers0, Fillers) :-
     ;   get_dict(slot, Item, Name),
         _{type: Type, form: Form} :< Slots.Name,
         typed(Type, Span, Tokens, Rest),
+        Type-Form \== text-value,
         value(Form, Span, Value),
         (   memberchk(filler(Name, _, Earlier), Fillers0)
         ->  Earlier == Value,
@@ -69,8 +72,7 @@ typed(Type, [Token], [Token|Rest], Rest) :-
     Token = [_, Kind|_],
     memberchk(Type-Kind, [integer-integer, number-integer, number-decimal, date-date]).
 
-value(number, [[_, _, Value, _]], Value) :-
-    number(Value).
+value(value, [[_, _, Value, _]], Value).
 value(Form, Span, Value) :-
     spelled(Span, Text),
     formed(Form, Text, Value).

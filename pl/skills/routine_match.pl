@@ -3,7 +3,7 @@
             chosen/2                    % +Offers, -Match
           ]).
 :- use_module(library(apply), [convlist/3, maplist/3]).
-:- use_module(library(lists), [append/2, append/3, member/2]).
+:- use_module(library(lists), [append/2, append/3, member/2, subset/2]).
 :- use_module(library(pairs), [group_pairs_by_key/2, pairs_values/2]).
 :- use_module(library(solution_sequences), [limit/2]).
 :- use_module('../../kernel/effects', [call_tool/3]).
@@ -37,15 +37,16 @@ offer(Tokens, Skill, Offer) :-
     catch(bounded(findall(Each, offer_(Tokens, Skill, Each), Offers)), error(_, _), fail),
     member(Offer, Offers).
 
-offer_(Tokens, Skill, _{skill_id: Id, summary: Summary, plan: Plan, input_data: Inputs, probes: Probes}) :-
+offer_(Tokens, Skill, Offer) :-
     _{skill_id: Id, summary: Summary, expectation: Routine} :< Skill,
     reading(Routine, Tokens, Fillers),
-    Plan = Routine.plan,
-    Plan = [_|_],
-    forall(member(Step, Plan), is_dict(Step)),
+    _{plan: Plan, answer: [Shown|Others]} :< Routine,
+    maplist(get_dict(id), Plan, Ids),
+    subset([Shown|Others], Ids),
     inputs(Fillers, Inputs),
     maplist(probes(Routine), Fillers, Lists),
-    append(Lists, Probes).
+    append(Lists, Probes),
+    Offer = _{skill_id: Id, summary: Summary, plan: Plan, input_data: Inputs, answer: [Shown|Others], probes: Probes}.
 
 probes(Routine, Filler, Probes) :-
     Filler = filler(Name, Span, Value),

@@ -12,9 +12,9 @@
 
 The trace's `data` is the turns, oldest first. Each has the `ref` and `text` of its
 line, the time `at` which it began, its goal's `tokens`, `status`, `tier` and `model_calls`,
-whether it `follows` another, its `plan` and that plan's `effects`, whether the plan
-holds a value `copied` from a result, who `formed` the answer, and whether a
-figure of the answer came from `elsewhere` than the last step.
+whether it `follows` another, its `plan`, the `effects` of its calls, the kinds of result
+from which the plan's values were `copied`, who `formed` the answer, and the steps
+that the answer has `shown`, the main one last.
 */
 
 :- public mined/2, replayed/4, revised/4, expected/3, unmined/2.
@@ -78,10 +78,18 @@ obstacle(Turn, Why) :-
 obstacle(Turn, writes) :-
     member(Effect, Turn.effects),
     \+ memberchk(Effect, [none, read]).
+obstacle(Turn, copied) :-              % From a source, a model mostly takes the spelling of a value.
+    member(Kind, Turn.copied),
+    (   Kind \== acquire
+    ;   Turn.tier == loop,
+        words(Turn, Words),
+        member(Word, Words),
+        superlative(Word)
+    ).
 obstacle(Turn, copied) :-
-    (   Turn.copied == @(true)
-    ;   leaf(Turn.plan, Leaf),
-        sub_atom(Leaf, 0, _, _, rc_)
+    leaf(Turn.plan, Leaf),
+    (   sub_atom(Leaf, 0, _, _, rc_)
+    ;   binds_later_row(Leaf)
     ).
 obstacle(Turn, dated) :-
     words(Turn, Words),
@@ -99,10 +107,20 @@ obstacle(Turn, dated) :-
     \+ ( member([Text|_], Turn.tokens), sub_atom(Text, _, _, _, Year) ).
 obstacle(Turn, prose) :-
     Turn.formed == model,
-    (   Turn.elsewhere == @(true)
-    ;   words(Turn, Words),
-        asks_for_judgement(Words)
+    words(Turn, Words),
+    asks_for_judgement(Words).
+
+superlative(Word) :-
+    (   sub_atom(Word, _, _, 0, est)
+    ;   memberchk(Word, [most, least, top, bottom, worst, first, last, max, maximum, min, minimum, leading])
     ).
+
+binds_later_row(Leaf) :-
+    sub_atom(Leaf, _, _, _, $),
+    split_string(Leaf, ".[]}", "", [_|Keys]),
+    member(Key, Keys),
+    number_string(Index, Key),
+    Index > 0.
 
 incomparable(Turn, follows) :-
     Turn.follows == @(true).
@@ -143,8 +161,9 @@ candidate(Kind, _{summary: Summary, recipe: Recipe, evidence: Quotes, category: 
             Conditions),
     format(atom(When), "The goal is \"~w\", word for word.", [Summary]),
     format(atom(Do), "Call ~w.", [Calls]),
-    Recipe = _{when: When, do: Do,
-               expect: 'The last result is the answer, shown as a sentence and a table.',
+    atomic_list_concat(Routine.answer, ' and ', Steps),
+    format(atom(Expect), "The result of ~w is the answer, shown as a sentence and a table.", [Steps]),
+    Recipe = _{when: When, do: Do, expect: Expect,
                verify: '[EXPLOIT] Every step succeeds, and no model is called.',
                avoid: 'A goal with any other word in it, and a value that the data does not have.'}.
 

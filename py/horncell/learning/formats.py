@@ -32,7 +32,7 @@ class FrontMatter(Struct, omit_defaults=True, rename="kebab"):
 def record_of(data: Any, where: str) -> Json:
     try:
         return converted(data, Record).as_json()
-    except MismatchError as error:
+    except (MismatchError, OverflowError) as error:
         raise invalid(f"{where} is not a skill: {error}") from error
 
 

@@ -52,6 +52,9 @@ class Record(Struct, kw_only=True):
     deprioritized: bool = False
     front_matter: dict[str, str | dict[str, str]] = {}  # What a SKILL.md said besides. It has no effect.
 
+    def __post_init__(self) -> None:
+        self.timestamp = self.timestamp.replace(tzinfo=self.timestamp.tzinfo or UTC).astimezone(UTC)
+
     def as_json(self) -> Json:
         text = msgspec.json.encode(self)
         if len(text) > SKILL_BYTES:
