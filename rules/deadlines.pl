@@ -1,7 +1,7 @@
 % Seconds before a call moves to the background; 0 is never.
 
 deadline(Call, 0) :-                    % These end by themselves.
-    ( pure(Call) ; integration(Call, tasks), origin(Call, builtin) ).
+    ( pure(Call) ; tool(Call, 'lease.frame') ; integration(Call, tasks), origin(Call, builtin) ).
 deadline(Call, 55) :-
     ( tool(Call, 'discovery.plan') ; tool(Call, 'discovery.guide') ).
 deadline(Call, 75) :-

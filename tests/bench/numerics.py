@@ -102,6 +102,9 @@ def longest_wait_ms(server, work):
 with tempfile.TemporaryDirectory() as home, Server(home) as server, socket_of(server) as ws:
     print(f"{N:,} samples; milliseconds, the best of {ROUNDS}. The target is 1.5x the bare call plus 20.")
     print(f"  {'':18} {'bare':>7} {'target':>7} {'ref':>7} {'CBOR':>7}   longest wait of another call")
+    carried = cbor2.dumps(request("lease.frame", lease_id="none", data=typed(x)))
+    wire = best_ms(lambda: (ws.connection.send(carried), ws.connection.recv()))
+    print(f"  {'sending 8 MB alone':42} {wire:7.1f}")
     for tool, args, operands, bare in CASES:
         if not tool.startswith(tuple(sys.argv[1:]) or ""):
             continue

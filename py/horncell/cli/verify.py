@@ -12,12 +12,14 @@ from horncell.cli.options import HomeOption, Store
 from horncell.cli.reach import Json, reaching
 from horncell.cli.rerun import export_of, rerun
 from horncell.errors import HorncellError, invalid
-from horncell.evidence.reading import Ancestry, headline
+from horncell.evidence.reading import Ancestry, headline, printable
 from horncell.home import Home
 
 
 def verify(
-    certificate: Annotated[str, Argument(metavar="FILE_OR_ID", help="An exported certificate, or its id.")],
+    certificate: Annotated[
+        str, Argument(metavar="FILE_OR_ID", help="A certificate's file or id, or a proof.")
+    ],
     key: Annotated[str | None, Option(help="The signer's public key in hex, if not this home's.")] = None,
     save: Annotated[Path | None, Option(help="Export it, with a chain's inputs, to this file.")] = None,
     home: HomeOption = None,
@@ -34,6 +36,9 @@ def verify(
         inputs = msgspec.json.decode(text).get("inputs")
     else:
         text, signed, inputs = _read(Path(certificate))
+        if "lease_id" in signed:
+            _check_frame(signed, trusted)
+            return
         checked = [signed]
         check_signature(checked[0], trusted)
     first, *chain = checked
@@ -55,6 +60,13 @@ def verify(
             save.write_bytes(text)
         except OSError as error:
             raise invalid(f"Cannot write {save}: {error.strerror}.") from error
+
+
+def _check_frame(proof: Json, key: str) -> None:
+    from horncell.leases.proofs import checked
+
+    lines = "".join(f"\n  {printable(line)}" for line in checked(proof, key))
+    print(f"Valid: the proof of a leased frame, signed by {key}.{lines}")
 
 
 def _trusted_key(key: str | None, home: Path | None) -> str:
@@ -112,7 +124,7 @@ def _read(path: Path) -> tuple[bytes, Json, Any]:
     inputs = None
     if certificate.keys() == {"certificate", "inputs"} and isinstance(certificate["certificate"], dict):
         certificate, inputs = certificate["certificate"], certificate["inputs"] or {}
-    if "signature" not in certificate:
+    if certificate.keys().isdisjoint(("signature", "lease_id")):
         message = f"{path} has no signature. Export one with `horncell verify ID --save FILE`."
         raise HorncellError("invalid_certificate", message)
     return data, certificate, inputs

@@ -9,7 +9,7 @@ import msgspec
 
 Json = dict[str, Any]
 LABEL_WIDTH = 20
-TITLES = {"rule": "rules admitted", "query": "query proved", "chain": "chain of refs"}
+TITLES = {"rule": "rules admitted", "query": "query proved", "chain": "chain of refs", "lease": "lease run"}
 _UNPRINTABLE = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 

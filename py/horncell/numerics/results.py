@@ -6,6 +6,7 @@ import math
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from horncell.call import Json
 from horncell.errors import HorncellError
@@ -13,16 +14,8 @@ from horncell.lazy import np
 from horncell.numerics.arrays import Array, Operands, framed, named
 from horncell.payloads.payload import Payload
 
-# The column that holds each list of a reply. A matrix has x0, x1 and so on.
-COLUMNS = {
-    "values": "value",
-    "vector": "value",
-    "indices": "index",
-    "labels": "label",
-    "frequencies": "freq",
-    "outlier_values": "value",
-    "outlier_indices": "index",
-}
+# The column that holds a list of the reply, if it is not the result's quantity. A matrix has x0, x1 and so on.
+COLUMNS = {"indices": "index", "outlier_indices": "index", "labels": "label"}
 
 
 class Result(msgspec.Struct):
@@ -30,33 +23,33 @@ class Result(msgspec.Struct):
     lists: dict[str, Array] = {}  # Of one length, by their keys in the reply.
     aligned: bool = False  # The lists have an item for each place of the input.
     gaps: bool = False  # NaN in the lists is a null that the tool means.
-    columns: dict[str, str] = msgspec.field(default_factory=lambda: COLUMNS)
+    quantity: str = "value"
+    axis: dict[str, Array] = {}  # Columns that only the records and the ref have.
 
     def finished(self, operands: Operands) -> Result:
         """Itself, checked, and with each number at the place that it had among the missing ones."""
         figures, lists = {key: _plain(figure) for key, figure in self.figures.items()}, dict(self.lists)
         for key, array in lists.items():
-            if array.dtype.kind == "f" and not math.isfinite(array.sum()):
-                if np.isinf(array).any() or (not self.gaps and np.isnan(array).any()):
-                    raise out_of_range()
+            if np.isinf(array).any() if self.gaps else not np.isfinite(array).all():
+                raise out_of_range()
             if operands.kept is not None and self.aligned:
                 lists[key] = np.full((len(operands.kept), *array.shape[1:]), np.nan)
                 lists[key][operands.kept] = array
-            elif operands.kept is not None and self.columns.get(key) == "index":
+            elif operands.kept is not None and COLUMNS.get(key) == "index":
                 lists[key] = np.flatnonzero(operands.kept)[array]
         if operands.missing:
             figures["missing_count"] = operands.missing
-        return Result(figures, lists, columns=self.columns)
+        return replace(self, figures=figures, lists=lists)
 
     def payload(self, *, records: bool) -> Payload:
         if not self.lists:
             return Payload(value=self.figures)
-        columns: dict[str, Array] = {}
+        columns = dict(self.axis)
         lists: dict[str, str | list[str]] = {}
         for key, array in self.lists.items():
-            own = {self.columns[key]: array} if array.ndim == 1 else named("x", array)
-            columns |= own
-            lists[key] = self.columns[key] if array.ndim == 1 else list(own)
+            name = COLUMNS.get(key, self.quantity)
+            columns |= (own := {name: array} if array.ndim == 1 else named("x", array))
+            lists[key] = name if array.ndim == 1 else list(own)
         rows_key = "records" if records else ""
         return Payload(rows=framed(columns), extra=self.figures, lists=lists, rows_key=rows_key)
 

@@ -42,8 +42,13 @@ def pca(args: Pca, x: Array) -> Result:
     if not np.ptp(x, axis=0).any():
         raise invalid("The vectors are all the same, so they have no principal components.")
     centred = x - (mean := x.mean(axis=0))
-    _, singular, axes = np.linalg.svd(np.linalg.qr(centred, "r"), full_matrices=False)
-    axes, variance = axes[: args.k], singular**2 / (len(x) - 1)
+    if len(x) < x.shape[1]:
+        _, singular, axes = np.linalg.svd(centred, full_matrices=False)
+        squares = singular**2
+    else:  # On a tall matrix, LAPACK's own decompositions keep the GIL for as long as they take.
+        squares, axes = np.linalg.eigh(centred.T @ centred)
+        squares, axes = squares[::-1].clip(0), axes.T[::-1]
+    axes, variance = axes[: args.k], squares / (len(x) - 1)
     axes = axes * np.sign(axes[range(args.k), np.abs(axes).argmax(axis=1)])[:, None]  # A sign is arbitrary.
     figures = {
         "explained_variance_ratio": variance[: args.k] / variance.sum(),

@@ -8,14 +8,16 @@ from typing import Annotated, Any, ClassVar, Literal
 import msgspec
 
 from horncell.call import Json
-from horncell.errors import invalid
+from horncell.errors import exceeded, invalid
 from horncell.lazy import np, pl, scipy
 from horncell.numerics.arguments import Count, Missing, Numeric, Pair, Sample, Series, check_size, spellings
 from horncell.numerics.arrays import Array
-from horncell.numerics.results import Result
+from horncell.numerics.results import Result, out_of_range
 from horncell.numerics.tools import numeric
 from horncell.tool import doc
 
+AT_ONCE = 16_384  # Points given to one call of a library that keeps the GIL.
+MAX_SPLINE_POINTS = 250_000  # SciPy keeps the GIL while it solves for all of them.
 STRENGTHS = ((0.9, "very strong"), (0.7, "strong"), (0.4, "moderate"), (0.2, "weak"), (0, "negligible"))
 Positive = Annotated[float, msgspec.Meta(gt=0)]
 
@@ -203,9 +205,7 @@ def trend(args: Trend, y: Array, x: Array) -> Result:
     along = np.log if args.model == "logarithmic" else np.asarray
     across, back = (np.log, np.exp) if args.model == "exponential" else (np.asarray, np.asarray)
     degree = args.degree if args.model == "polynomial" else 1
-    fit, (_, terms, *_) = np.polynomial.Polynomial.fit(along(x), across(y), degree, full=True)
-    if terms <= degree or not np.ptp(x):  # type: ignore[operator]
-        raise invalid(f"This fit needs at least {degree + 1} points that differ in x.")
+    fit = _fitted(along(x), across(y), degree)
     coefficients = np.pad(fit.convert().coef, (0, degree))[: degree + 1]
     unexplained = np.square(y - back(fit(along(x)))).sum()
     figures = {
@@ -217,9 +217,27 @@ def trend(args: Trend, y: Array, x: Array) -> Result:
     if degree == 1:
         figures |= {"intercept": coefficients[0], "slope": coefficients[1]}
     if args.forecast:
-        ahead = x.max() + np.median(np.diff(np.unique(x))) * np.arange(1, args.forecast + 1)
+        counted = args.x is None and not (args.x_b64 or args.x_field)
+        ahead = x.max() + (1 if counted else np.median(np.diff(np.unique(x)))) * np.arange(
+            1, args.forecast + 1
+        )
         figures |= {"forecast_x": ahead, "forecast_values": back(fit(along(ahead)))}
     return Result(figures)
+
+
+def _fitted(x: Array, y: Array, degree: int) -> Any:
+    """The least-squares polynomial, by a QR decomposition that takes in a block of points at a time."""
+    domain, triangle = [x.min(), x.max()], np.zeros((0, degree + 2))
+    for at in range(0, len(x) if domain[0] < domain[1] else 0, AT_ONCE):
+        scaled = np.polynomial.polyutils.mapdomain(x[at : at + AT_ONCE], domain, [-1, 1])
+        block = np.vstack([np.polynomial.polynomial.polyvander(scaled, degree).T, y[at : at + AT_ONCE]])
+        triangle = np.linalg.qr(np.hstack([triangle.T, block]).T, "r")
+    if not np.isfinite(triangle).all():
+        raise out_of_range()
+    terms, _, independent, _ = np.linalg.lstsq(triangle[:, :-1], triangle[:, -1], 1e-12)
+    if independent <= degree:
+        raise invalid(f"This fit needs at least {degree + 1} points that differ in x.")
+    return np.polynomial.Polynomial(terms, domain)
 
 
 def _equation(model: str, coefficients: Array) -> str:
@@ -245,14 +263,16 @@ def interpolate(args: Interpolate, y: Array, x: Array) -> Result:
         raise invalid("Give either `at`, the x values wanted, or `count`.")
     if len(x) < 2 or (np.diff(x) <= 0).any():
         raise invalid("Interpolation needs two or more points, in strictly increasing order of x.")
+    if args.method != "linear" and len(x) > MAX_SPLINE_POINTS:
+        message = f"A spline has at most {MAX_SPLINE_POINTS:,} points. Use a part, or the linear method."
+        raise exceeded("spline_points", message)
     at = np.linspace(x[0], x[-1], args.count) if args.count else np.array(args.at, np.float64)
     if args.method == "linear":
         values = np.interp(at, x, y, np.nan, np.nan)
     else:
-        curve = (
-            scipy.interpolate.CubicSpline if args.method == "cubic" else scipy.interpolate.PchipInterpolator
-        )
-        values = curve(x, y, extrapolate=False)(at)
+        kind = "CubicSpline" if args.method == "cubic" else "PchipInterpolator"
+        curve = getattr(scipy.interpolate, kind)(x, y, extrapolate=False)
+        values = np.concatenate([*map(curve, np.array_split(at, len(at) // AT_ONCE + 1))])
     return Result({"null_count": np.isnan(values).sum()}, {"values": values}, gaps=True)
 
 

@@ -11,7 +11,7 @@ from horncell.errors import invalid
 from horncell.lazy import np, scipy
 from horncell.numerics.arguments import Count, Pair, Series, check_size, spellings
 from horncell.numerics.arrays import Array
-from horncell.numerics.results import COLUMNS, Result
+from horncell.numerics.results import Result
 from horncell.numerics.tools import numeric
 from horncell.tool import doc
 
@@ -83,14 +83,16 @@ class Iir(Sampled, kw_only=True):
     stages: Annotated[int, msgspec.Meta(ge=1, le=32)] = 1
 
     def work(self, *sizes: int) -> int:
-        return (20 + 5 * self.stages) * sizes[0]
+        return (20 + 10 * self.stages) * sizes[0]
 
 
 @numeric("signal.iir", SIGNAL)
 def iir(args: Iir, x: Array) -> Result:
     """Biquad IIR filter on a signal: notch out mains hum, equalize, shelve, low-pass or high-pass."""
     section = _biquad(args.type, args.fraction("cutoff"), args.q, args.gain_db)
-    return Result({}, {"values": scipy.signal.sosfilt([section] * args.stages, x)}, aligned=True)
+    for _ in range(args.stages):
+        x = scipy.signal.lfilter(section[:3], section[3:], x)
+    return Result({}, {"values": x}, aligned=True)
 
 
 @lru_cache(256)
@@ -143,7 +145,7 @@ def spectral(args: Spectral, x: Array) -> Result:
         "peaks": [{"freq": frequencies[top], "magnitude": magnitudes[top]} for top in tops[: args.top_peaks]],
         "resolution": frequencies[1],
     }
-    return Result(figures, {"frequencies": frequencies, "values": magnitudes}, columns=_SPECTRUM)
+    return Result(figures, {"values": magnitudes}, axis={"freq": frequencies}, quantity="magnitude")
 
 
 def _taper(shape: str, length: int) -> Any:
@@ -152,12 +154,11 @@ def _taper(shape: str, length: int) -> Any:
 
 
 _kept_taper = lru_cache(32)(_taper)
-_SPECTRUM = COLUMNS | {"values": "magnitude"}
 
 
 def _centred(x: Array) -> Any:
     """Less its mean. Rounding leaves nothing of a constant."""
-    return x - np.clip(x.mean(), x.min(), x.max())
+    return x - min(max(x.sum() / len(x), x.min()), x.max())
 
 
 class Hilbert(Sampled):
@@ -272,16 +273,40 @@ class Peaks(Sampled):
     prominence: Annotated[float, msgspec.Meta(ge=0)] | None = None
     valleys: bool = False
 
+    def work(self, *sizes: int) -> int:
+        return (400 if self.prominence else 60) * sizes[0]
+
 
 @numeric("signal.peaks", SIGNAL)
 def peaks(args: Peaks, x: Array) -> Result:
     """Find the peaks or valleys of a waveform (local maxima, pulses, beats) and their rate."""
     sign = -1 if args.valleys else 1
     height = None if args.height is None else sign * args.height
-    found, _ = scipy.signal.find_peaks(sign * x, height, distance=args.distance, prominence=args.prominence)
+    found, _ = scipy.signal.find_peaks(upright := sign * x, height, distance=args.distance)
+    if args.prominence and len(found):
+        found = found[_prominences(upright, found) >= args.prominence]
     interval = (found[-1] - found[0]) / (len(found) - 1) / args.sample_rate if len(found) > 1 else None
     figures = {"count": len(found), "mean_interval": interval, "rate": interval and 1 / interval}
     return Result(figures, {"indices": found, "values": x[found]})
+
+
+def _prominences(x: Array, wanted: Array) -> Any:
+    """As SciPy's `peak_prominences`, whose time grows with the square on a steady or rising wave."""
+    tops = scipy.signal.find_peaks(x)[0]
+    heights, valleys = x[tops], np.minimum.reduceat(x, np.append(0, tops))
+    bases = np.maximum(_bases(heights, valleys[:-1]), _bases(heights[::-1], valleys[:0:-1])[::-1])
+    return (heights - bases)[np.searchsorted(tops, wanted)]
+
+
+def _bases(heights: Array, valleys: Array) -> Array:
+    """For each peak, the lowest point since the last higher one. A valley comes before each peak."""
+    bases, higher = np.empty(len(heights)), [(float("inf"), 0.0)]
+    for place, (height, low) in enumerate(zip(heights.data, valleys.data, strict=True)):
+        while higher[-1][0] <= height:
+            low = min(low, higher.pop()[1])
+        higher.append((height, low))
+        bases[place] = low
+    return bases
 
 
 class Embed(Series, kw_only=True):
