@@ -37,6 +37,16 @@ def says_more(value: Any) -> bool:
     return False
 
 
+def remarks(value: Any) -> dict[str, Any]:
+    """The plain values that stand around an object's rows, by their names in lower-case letters."""
+    found: dict[str, Any] = {}
+    arrays = (tables_in(value) or arrays_in(value)) if isinstance(value, dict) else []
+    for key in arrays[0][0] if arrays else ():
+        found |= {name: field for name, field in _fields(value).items() if not isinstance(field, dict | list)}
+        value = value[key]
+    return found
+
+
 def _name(key: str) -> str:
     return re.sub(r"[^a-z]", "", key[:60].lower())
 

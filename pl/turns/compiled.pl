@@ -1,0 +1,131 @@
+:- module(turn_compiled, [compiled/2]). % +Turn, -Answer
+:- use_module(library(apply), [foldl/4, include/3, maplist/3, maplist/4]).
+:- use_module(library(lists), [append/2, append/3, last/2, list_to_set/2, member/2, nth1/3]).
+:- use_module(answers, [consulted/3, gated/4]).
+:- use_module(context, [screened/3]).
+:- use_module(desk).
+:- use_module(heeding, [unheeded/4]).
+:- use_module(profile, [admissible/2]).
+:- use_module(workflows).
+:- use_module(writes, [unserved/3]).
+
+/** <module> The compiled tier: a model writes queries once, and they run without it
+
+The breakout is one more pass over the results. If the gate will not pass it, the template stands in.
+*/
+
+%!  compiled(+Turn, -Answer:dict) is semidet.
+compiled(Turn, Answer) :-
+    memberchk(compile, Turn.models),
+    admissible(Turn, transform),
+    \+ unserved(Turn, [], _),
+    include(tabular, Turn.sources, Tables),
+    Tables \== [],
+    budget(Turn, compile_from, Floor),
+    Turn.profile.confidence >= Floor,
+    budget(Turn, workflow_repairs, Repairs),
+    compile(Turn, Tables, Repairs, [], Answer0),
+    presented(Turn, Answer0, Answer1),
+    Answer = Answer1.put(follows, Turn.remembers).
+
+tabular(Source) :-
+    Source.get(columns, []) \== [],
+    Source.partial == @(false),
+    \+ get_dict(withheld, Source, _).
+
+compile(Turn, Tables, Repairs, Faults, Answer) :-
+    findall(_{id: Id, name: Name, columns: Columns},
+            ( member(Table, Tables), _{id: Id, columns: Columns} :< Table, table_name(Table, Name) ),
+            Described),
+    budget(Turn, workflows, Most),
+    consulted(compile, _{tables: Described, notes: Turn.notes, faults: Faults, most: Most}, Outcome),
+    (   Outcome = said(Said)
+    ->  ( Said.workflows == [] -> decline("The model found no query for the goal.", []) ; true ),
+        catch(built(Turn, Tables, Said.workflows, Answer), refused(Why), Fault = _{tried: Said, why: Why})
+    ;   Outcome = fault(Fault)
+    ),
+    (   var(Fault)
+    ->  true
+    ;   Repairs > 0
+    ->  announce('plan.repaired', _{fault: Fault.why}),
+        Left is Repairs - 1,
+        compile(Turn, Tables, Left, [Fault], Answer)
+    ;   decline("No valid query came of the goal. ~w", [Fault.why])
+    ).
+
+built(Turn, Tables, Workflows0, _{plan: Plan, results: Results, parts: Parts}) :-
+    list_to_set(Workflows0, Workflows),
+    refuse(Fault, ( member(Workflow, Workflows), workflow_fault(Tables, Workflow, Fault) )),
+    findall(Steps-_{step: Last, reading: Reading},
+            ( nth1(Number, Workflows, Workflow),
+              atom_concat(w, Number, Prefix),
+              workflow_steps(Tables, Workflow, Prefix, [Table|Steps], Reading),
+              ( last(Steps, Step) -> get_dict(id, Step, Last) ; Last = Table )
+            ),
+            Pairs),
+    maplist([Steps-Part, Steps, Part]>>true, Pairs, Lists, Parts),
+    append(Lists, Own),
+    include(read_by(Workflows), Tables, Used),
+    maplist(get_dict(id), Used, Ids),
+    plan_behind(Ids, Used, Reads),
+    append(Reads, Own, Plan),
+    refuse(Fault, unheeded(Turn, Plan, Used, Fault)),
+    attempt(( certify(Plan, _{}), foldl(transformed(Turn), Own, Used, Results) ), Outcome),
+    refuse(Fault, ( Outcome = fault(Error), get_dict(message, Error, Fault) )).
+
+:- meta_predicate refuse(?, 0).
+refuse(Fault, Goal) :-
+    findall(Fault, Goal, Faults0),
+    list_to_set(Faults0, Faults),
+    ( Faults == [] -> true ; atomic_list_concat(Faults, ' ', Why), throw(refused(Why)) ).
+
+read_by(Workflows, Table) :-
+    table_name(Table, Name),
+    member(Workflow, Workflows),
+    ( Part = Workflow ; get_dict(join, Workflow, Part), is_dict(Part) ),
+    get_dict(table, Part, Name),
+    !.
+
+transformed(Turn, Step, Results0, Results) :-
+    card(Step.tool, Card),
+    run_step(Turn, Step, _{card: Card, ceiling: read}, Results0, Result),
+    append(Results0, [Result], Results).
+
+presented(Turn, Answer0, Answer) :-
+    (   memberchk(synthesize, Turn.models),
+        admissible(Turn, synthesize),
+        maplist(finding(Turn, Answer0.results), Answer0.parts, Findings),
+        budget(Turn, replans, Replans),
+        maplist(as_evidence(Findings), Answer0.results, Evidence),
+        synthesized(Turn, Findings, Evidence, Replans, [], Text, Report)
+    ->  Answer = Answer0.put(_{text: Text, figures: Report.figures, claims: Report.claims})
+    ;   Answer = Answer0
+    ).
+
+%   A model is asked to put into words only what it may see whole.
+finding(Turn, Results, Part, Finding) :-
+    member(Result, Results),
+    Result.id == Part.step,
+    !,
+    digested(Turn, Result.put(reading, Part.reading), Digested),
+    Digested.whole == @(true),
+    screened(Turn, Digested, Finding),
+    \+ get_dict(withheld, Finding, _).
+
+as_evidence(Findings, Result, Evidence) :-
+    ( member(Evidence, Findings), Evidence.id == Result.id -> true ; Evidence = Result ).
+
+synthesized(Turn, Findings, Evidence, Replans, Faults, Text, Report) :-
+    Named = _{id: synthesize, kind: synthesize, tool: 'inference.invoke'},
+    ( Faults == [] -> announce('interstitial.started', Named) ; announce('interstitial.rerolled', Named) ),
+    catch(consulted(synthesize, _{results: Findings, faults: Faults}, said(Said)), given_up(_), fail),
+    gated(Turn, Said.answer, Evidence, Verdict),
+    (   Verdict.passed == @(true)
+    ->  announce('interstitial.completed', Named),
+        Text = Said.answer,
+        Report = Verdict
+    ;   Replans > 0,
+        Left is Replans - 1,
+        atomic_list_concat(Verdict.critique, ' ', Why),
+        synthesized(Turn, Findings, Evidence, Left, [_{tried: Said.answer, why: Why}], Text, Report)
+    ).

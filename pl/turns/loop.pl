@@ -1,0 +1,254 @@
+:- module(turn_loop, [looped/2]).       % +Turn, -Answer
+:- use_module(library(apply), [convlist/3, include/3, maplist/3]).
+:- use_module(library(lists), [append/2, append/3, last/2, member/2]).
+:- use_module(library(solution_sequences), [distinct/2, limit/2]).
+:- use_module(answers, [consulted/3, gated/4]).
+:- use_module(context, [screened/3]).
+:- use_module(desk).
+:- use_module(heeding, [unheeded/4, unsound/4]).
+:- use_module(origins, [leaf/3, origins/4]).
+:- use_module(pages, [paged/4, paging/2]).
+:- use_module(profile, [admissible/2]).
+:- use_module(writes).
+
+/** <module> The last tier: a model chooses one call at a time, sees digests, and must get its answer past the gate
+
+The State is a dict: the `cards` on offer, the `results` so far, the `faults` since the last call that worked, and
+how many `iterations` and `replans` are left.
+*/
+
+most_faults(3).                         % In a row. A model that cannot mend a call will not at the tenth try.
+
+%!  looped(+Turn, -Answer:dict) is semidet.
+looped(Turn, Answer) :-
+    memberchk(loop, Turn.models),
+    budget(Turn, tools, Most),
+    search(Turn.goal, builtin, Most, Builtin),
+    include(of_use(Turn), Builtin, Helpful),
+    findall(Card, limit(Most, ( member(Card, Turn.cards), offered(Turn, Card) )), Outside),
+    append(Outside, Helpful, Cards),
+    _{iterations: Iterations, replans: Replans} :< Turn.profile.budgets,
+    iterate(Turn, _{cards: Cards, results: Turn.sources, faults: [], iterations: Iterations, replans: Replans}, Answer).
+
+%   First-party tools for rows are offered once there are rows.
+of_use(Turn, Card) :-
+    offered(Turn, Card),
+    \+ memberchk(Card.home, [[frame], [data], [text]]),
+    budget(Turn, source_score, Least),
+    ( Card.score >= Least -> true ; changing(Card) ).
+
+offered(Turn, Card) :-
+    kind_of(Turn, Card, Kind),
+    admissible(Turn, Kind),
+    Card.name \== 'agents.acquire',
+    permitted(Turn, Card, [], _).
+
+iterate(Turn, State0, Answer) :-
+    most_faults(Most),
+    (   length(State0.faults, Count),
+        Count > Most
+    ->  last(State0.faults, Fault),
+        stuck(State0, "The model made no valid move in ~d tries. ~w", [Count, Fault.why])
+    ;   State0.iterations =:= 0
+    ->  stuck(State0, "The loop reached its limit of ~d steps without an answer.", [Turn.profile.budgets.iterations])
+    ;   true
+    ),
+    Left is State0.iterations - 1,
+    with_tools(Turn, State0.put(iterations, Left), State1),
+    findall(Tool, ( member(Card, State1.cards), tool(Card, Tool) ), Tools),
+    Search = _{name: 'discovery.discover', without: []},
+    append(Tools, [Search], Offered),
+    consulted(loop, _{tools: Offered, results: State1.results, notes: Turn.notes, faults: State1.faults}, Outcome),
+    (   Outcome = said(Said)
+    ->  act(Said.action, Said.args, Turn, State1, Next)
+    ;   Outcome = fault(Fault),
+        faulted(Fault, State1, Next)
+    ),
+    ( Next = answer(Answer) -> true ; iterate(Turn, Next, Answer) ).
+
+tool(Card, _{name: Card.name, without: Paging}) :-
+    paging(Card, Paging).
+
+stuck(State, Format, Arguments) :-
+    format(string(Reason), Format, Arguments),
+    findall(Name, ( member(Result, State.results), changing(Result.card), get_dict(name, Result.card, Name) ), Names),
+    atomic_list_concat(Names, ', ', Written),
+    ( Names == [] -> give_up("~w", [Reason]) ; give_up("~w These writes did run: ~w.", [Reason, Written]) ).
+
+with_tools(Turn, State0, State) :-
+    findall(Name,
+            ( admissible(Turn, transform),
+              distinct(Name, ( member(Result, State0.results), works_on(Result, Name) )),
+              \+ ( member(Card, State0.cards), get_dict(name, Card, Name) )
+            ),
+            Names),
+    convlist(card, Names, Cards),
+    offering(Cards, State0, State).
+
+works_on(Result, Name) :-
+    (   get_dict(columns, Result, _)
+    ->  member(Name, ['frame.filter', 'frame.group', 'frame.sort', 'frame.select', 'frame.join'])
+    ;   Result.whole == @(false),
+        member(Name, ['text.search', 'data.get'])
+    ).
+
+offering(New, State, State.put(cards, Cards)) :-
+    append(State.cards, New, All),
+    findall(Card, distinct(Name, ( member(Card, All), get_dict(name, Card, Name) )), Cards).
+
+faulted(Fault, State, State.put(faults, Faults)) :-
+    append(State.faults, [Fault], Faults).
+
+act(answer, Args, Turn, State, Next) :-
+    !,
+    said(Args, Text),
+    judged(Turn, Text, State.results, Verdict),
+    (   Verdict = passed(Answer)
+    ->  Next = answer(Answer)
+    ;   Verdict = refused(Critique),
+        atomic_list_concat(Critique, ' ', Why),
+        (   State.replans > 0
+        ->  Left is State.replans - 1,
+            announce('turn.replanned', _{critique: Critique}),
+            faulted(_{tried: Text, why: Why}, State.put(replans, Left), Next)
+        ;   stuck(State, "The evidence gate refused every answer of the model. The trail has its critique.", [])
+        )
+    ).
+act(give_up, _, _, State, _) :-
+    !,
+    ( last(State.faults, Fault), is_dict(Fault.tried) -> get_dict(why, Fault, Why) ; Why = '' ),
+    stuck(State, "The model found no way to the goal with the tools here. ~w", [Why]).
+act('discovery.discover', Args, Turn, State0, State) :-
+    !,
+    said(Args, Words),
+    budget(Turn, tools, Most),
+    findall(Card,
+            ( Words \== '', member(Among, [outside, builtin]), search(Words, Among, Most, Cards),
+              member(Card, Cards), offered(Turn, Card),
+              \+ ( member(Known, State0.cards), Known.name == Card.name )
+            ),
+            Found),
+    (   Found == []
+    ->  faulted(_{tried: Args, why: "No other tool fits that."}, State0, State)
+    ;   offering(Found, State0, State)
+    ).
+act(Name, Args, Turn, State, Next) :-
+    member(Card, State.cards),
+    Card.name == Name,
+    !,
+    budget(Turn, argument_repairs, Repairs),
+    called(Turn, Card, Args, Repairs, State, Next).
+
+%   A small model may name its one argument otherwise.
+said(Args, Text) :-
+    ( ( get_dict(text, Args, Text) ; get_dict(_, Args, Text) ), atom(Text) -> true ; Text = '' ).
+
+called(Turn, Card, Args, Repairs, State, Next) :-
+    _{results: Results} :< State,
+    length([_|Results], Number),
+    atom_concat(s, Number, Id),
+    paging(Card, Paging),
+    findall(Key-Value, ( get_dict(Key, Args, Value), \+ memberchk(Key, Paging) ), Pairs),
+    dict_pairs(Unpaged, _, Pairs),
+    paged(Turn, Card, _{id: Id, tool: Card.name, args: Unpaged}, Step),
+    Tried = _{action: Card.name, args: Args},
+    maplist(get_dict(card), Results, Done),
+    (   objection(Turn, Card, Step, Results, Done, Why)
+    ->  announce('call.refused', _{tool: Card.name, reason: Why}),
+        faulted(_{tried: Tried, why: Why}, State, Next)
+    ;   permitted(Turn, Card, Done, Ceiling),
+        attempt(run_step(Turn, Step, _{card: Card, ceiling: Ceiling, digest: true}, Results, Result0), Outcome),
+        (   Outcome = fault(Error)
+        ->  mended(Turn, Card, _{tried: Tried, why: Error.message}, Error, Repairs, State, Next)
+        ;   screened(Turn, Result0, Result),
+            append(Results, [Result], More),
+            Next = State.put(_{results: More, faults: []})
+        )
+    ).
+
+objection(Turn, Card, Step, Results, Done, Why) :-
+    (   member(Result, Results),
+        Result.tool == Step.tool,
+        Result.args =@= Step.args,
+        \+ ( append(_, [Result|Later], Results), member(Write, Later), changing(Write.card), \+ changing(Card) )
+    ->  format(string(Why), "That call was made: its result is ~w. Go on from there, or answer.", [Result.id])
+    ;   \+ permitted(Turn, Card, Done, _)
+    ->  Why = "The goal does not ask for that write."
+    ;   kind_of(Turn, Card, Kind),
+        (   Kind == schedule,
+            leaf(Step.args, Path, Name),
+            last(Path, Key), memberchk(Key, [tool, tool_name]),
+            \+ ( card(Name, Later), kind_of(Turn, Later, _), permitted(Turn, Later, [], _) )
+        ->  format(string(Why), "The goal does not ask for ~w to be scheduled.", [Name])
+        ;   origins(Turn, Step.args, Results, Bound),
+            unsound(Turn, Step.put(_{card: Card, kind: Kind, bound: Bound}), Results, Why)
+        )
+    ).
+
+%   A write that reached its server is never sent again.
+mended(Turn, Card, Fault, Error, Repairs, State, Next) :-
+    (   changing(Card),
+        Error.ran == @(true),
+        \+ memberchk(Error.code, [invalid_arguments, policy_denied])
+    ->  stuck(State, "~w", [Error.message])
+    ;   Repairs > 0,
+        memberchk(repair, Turn.models),
+        memberchk(Error.code, [invalid_arguments, upstream_error]),
+        tool(Card, Tool),
+        consulted(repair, _{tools: [Tool], results: State.results, faults: [Fault]}, said(Said))
+    ->  announce('call.repaired', _{tool: Card.name, error: Error.message}),
+        Left is Repairs - 1,
+        called(Turn, Card, Said.args, Left, State, Next)
+    ;   faulted(Fault, State, Next)
+    ).
+
+judged(Turn, Text, Results, Verdict) :-
+    include(usable, Results, Usable),
+    maplist(get_dict(card), Results, Done),
+    (   Usable == [],
+        Turn.recalled == []
+    ->  Verdict = refused(["No complete result supports an answer yet. Call a tool."])
+    ;   unserved(Turn, Done, Verb)
+    ->  format(string(Why), "The goal says \"~w\", and no call has done that.", [Verb]),
+        Verdict = refused([Why])
+    ;   gated(Turn, Text, Results, Report),
+        (   Report.passed == @(false)
+        ->  Verdict = refused(Report.critique)
+        ;   resting(Turn, Text, Report, Results, Usable, Verdict)
+        )
+    ).
+
+usable(Result) :-
+    Result.partial == @(false),
+    \+ get_dict(withheld, Result, _).
+
+%   The plan is what the figures came from, the last result, the writes, and whatever gave their arguments.
+resting(Turn, Text, Report, Results0, Usable, Verdict) :-
+    append(Turn.recalled, Results0, Results),
+    findall(Id, ( member(Figure, Report.figures), get_dict(step, Figure, Id) ), Cited),
+    ( last(Cited, Step) -> true ; append(Turn.recalled, Usable, All), last(All, Last), get_dict(id, Last, Step) ),
+    findall(Id, ( member(Result, Results), changing(Result.card), get_dict(id, Result, Id) ), Writes),
+    append([[Step], Cited, Writes], Roots),
+    findall(Id, distinct(Id, feeds(Results, Roots, Id)), Ids),
+    plan_behind(Ids, Results, Plan),
+    maplist(put_dict(_{answers: true}), Results, Answering),
+    findall(Why, ( Step \== memory, unheeded(Turn, Plan, Answering, Why) ), Critique),
+    (   Critique == []
+    ->  certify(Plan, _{}),
+        Verdict = passed(_{plan: Plan, results: Results, parts: [], step: Step, text: Text, figures: Report.figures,
+                           claims: Report.claims, follows: Turn.remembers})
+    ;   Verdict = refused(Critique)
+    ).
+
+feeds(Results, Ids, Id) :-
+    member(Result, Results),
+    memberchk(Result.id, Ids),
+    (   get_dict(id, Result, Id)
+    ;   findall(Source,
+                ( member(Bound, Result.bound), get_dict(binding, Bound, Binding),
+                  atomic_list_concat([Start|_], '.', Binding), atom_concat($, Source, Start)
+                ),
+                Sources0),
+        sort(Sources0, Sources),
+        feeds(Results, Sources, Id)
+    ).

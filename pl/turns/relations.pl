@@ -1,0 +1,191 @@
+:- module(turn_relations, [grounded/5]).    % +Namespace, +Goal, +Answer, +Stated, -Verdicts
+:- use_module(library(apply), [exclude/3, maplist/3]).
+:- use_module(library(lists), [append/2, append/3, list_to_set/2, member/2, reverse/2]).
+:- use_module('../../kernel/effects', [call_tool/3]).
+:- use_module('../../kernel/words', [name_words/2]).
+:- use_module('../types/english', [function_word/1, negation/1]).
+:- use_module(figures, [lexed/2]).
+:- use_module(mentions, [label_key/2, marked/3, name_token/1, sentences/2]).
+
+/** <module> Claims that one thing bears a relation to another, against a cell
+
+The relations of a cell are its relation/3 and its predicates of two arguments. Prose makes a claim where it has
+the word of such a relation, in any form, between two names.
+*/
+
+%   The facts about what Text names: those with both ends in it first, and then some that show what relations
+%   there are. A stated claim may also be proved by a rule.
+facts_query(
+    "member(_Ends, [2, 1]),
+     ( _Ends == 2 -> _Most = 5000 ; _Most = 200 ),
+     limit(_Most,
+           ( ( current_predicate(relation/3), relation(S, R, O)
+             ; current_predicate(R/2), sub_atom(R, 0, 3, _, _Start), once(sub_atom(_Text, _, _, _, _Start)),
+               _Fact =.. [R, S, O], clause(_Fact, true)
+             ),
+             atom(S), atom(R), atom(O),
+             aggregate_all(count,
+                           ( member(_End, [S, O]), downcase_atom(_End, _Lower),
+                             split_string(_Lower, \"_ \", \"\", [_First|_]), once(sub_atom(_Text, _, _, _, _First)) ),
+                           _Ends)
+           ))
+   ; member([_A, R, _B], _Claims), current_predicate(R/2), ( S-O = _A-_B ; S-O = _B-_A ), once(call(R, S, O))").
+
+%!  grounded(+Namespace:atom, +Goal:text, +Answer:text, +Stated:list(dict), -Verdicts:list(dict)) is det.
+%   A verdict on each claim that is Stated or that Answer makes: its `subject`, `relation` and `object`, and the
+%   `verdict`, which is `grounded`, `unsupported`, or with the `fact` that says otherwise, `inverted` or `contradicted`.
+grounded(Namespace, Goal, Answer, Stated, Verdicts) :-
+    findall([S, R, O], ( member(Claim, Stated), _{subject: S, relation: R, object: O} :< Claim ), Triples),
+    append([[Goal, Answer]|Triples], Texts),
+    atomic_list_concat(Texts, ' ', Joined),
+    downcase_atom(Joined, Text),
+    facts_query(Query),
+    call_tool('turn.query', _{namespace: Namespace, prolog: Query, bindings: _{'_Text': Text, '_Claims': Triples}}, Rows),
+    findall(fact(S, R, O), ( member(Row, Rows), _{'S': S, 'R': R, 'O': O} :< Row ), Facts),
+    findall(claim(S, R, O, true), member([S, R, O], Triples), Given),
+    made(Facts, Goal, Answer, Made),
+    append(Given, Made, All),
+    list_to_set(All, Claims),
+    maplist(verdict(Facts), Claims, Verdicts).
+
+verdict(Facts, claim(S, R, O, Truth), Verdict) :-
+    (   known(Facts, S, R, O, Fact)
+    ->  ( Truth == true -> Found = _{verdict: grounded} ; Found = _{verdict: contradicted, fact: Fact} )
+    ;   Truth == false
+    ->  Found = _{verdict: grounded}
+    ;   known(Facts, O, R, S, Fact)
+    ->  Found = _{verdict: inverted, fact: Fact}
+    ;   Found = _{verdict: unsupported}
+    ),
+    Verdict = Found.put(_{subject: S, relation: R, object: O}).
+
+known(Facts, S0, R0, O0, _{subject: S, relation: R, object: O}) :-
+    maplist(label_key, [S0, R0, O0], [Subject, Relation, Object]),
+    member(fact(S, R, O), Facts),
+    label_key(S, Subject),
+    label_key(O, Object),
+    label_key(R, Relation),
+    !.
+
+%   An answer that only names something claims what the question asked: "Who supplies Acme?" "Bolt."
+made([], _, _, []).
+made([Fact|Others], Goal, Answer, Claims) :-
+    Facts = [Fact|Others],
+    findall(label(Name, Key, any), ( member(fact(S, _, O), Facts), member(Name, [S, O]), label_key(Name, Key) ), Labels0),
+    sort(Labels0, Labels),
+    findall(R, member(fact(_, R, _), Facts), Relations0),
+    sort(Relations0, Relations),
+    maplist(skeletons(Labels, Relations), [Goal, Answer], [Asked, Said]),
+    findall(Claim, ( member(Sentence, Said), claim(Sentence, Claim) ), Own),
+    (   Own == []
+    ->  findall(Claim, implied(Labels, Asked, Said, Claim), Claims)
+    ;   Claims = Own
+    ).
+
+implied(Labels, Asked, Said, Claim) :-
+    member([wh|Question], Asked),
+    member(Sentence, Said),
+    \+ memberchk(not, Sentence),
+    member(e(Name), Sentence),
+    memberchk(label(Name, _, _), Labels),
+    \+ memberchk(e(Name), Question),
+    claim([e(Name)|Question], Claim).
+
+%   A skeleton keeps only e(Name), r(Relation) and the small words that say which way a relation runs.
+skeletons(Labels, Relations, Text, Skeletons) :-
+    lexed(Text, Tokens),
+    marked(Labels, Tokens, Items),
+    sentences(Items, Sentences),
+    maplist(skeleton(Relations, start), Sentences, Skeletons).
+
+skeleton(_, _, [], []).
+skeleton(Relations, Previous, [Item|Items], Skeleton) :-
+    (   bone(Item, Previous, Items, Relations, Bone)
+    ->  Skeleton = [Bone|More]
+    ;   Skeleton = More
+    ),
+    skeleton(Relations, Item, Items, More).
+
+bone(lab(Name, _, _), _, _, _, e(Name)).
+bone(p(','), _, _, _, and).
+bone(p(;), _, _, _, stop).
+bone(w(s, _), p(_), _, _, own).
+bone(w(Word, _), start, _, _, wh) :-
+    memberchk(Word, [who, whom, which, what]).
+bone(w(Word, _), _, _, _, Bone) :-
+    (   negation(Word) -> Bone = not
+    ;   memberchk(Word-Bone, [by-by, from-by, of-of, is-is, are-is, was-is, were-is, and-and, but-stop, while-stop])
+    ).
+bone(w(Word, _), _, _, Relations, r(Relation)) :-
+    root(Word, Root),
+    member(Relation, Relations),
+    name_words(Relation, Words),
+    exclude(function_word, Words, [Main|_]),
+    root(Main, Root).
+bone(Token, Previous, Rest, _, e(Written)) :-
+    name_token(Token),
+    Previous \= lab(_, _, _),
+    \+ name_token(Previous),
+    \+ ( Previous == start, Rest = [Next|_], ( Next = p(Mark), memberchk(Mark, [',', :]) ; Next = lab(_, _, _) ) ),
+    arg(2, Token, Written).
+
+root(Word, Root) :-
+    member(Ending, [iers, ier, ies, ied, ying, ers, ing, er, es, ed, s, y, e, '']),
+    atom_concat(Stem, Ending, Word),
+    atom_length(Stem, Length),
+    Length >= 3,
+    !,
+    Root = Stem.
+
+claim(Skeleton, claim(S, Relation, O, Truth)) :-
+    append(Front, [r(Relation)|After], Skeleton),
+    reverse(Front, Before0),
+    (   append(Between, [Bone|_], Before0), Bone = e(_)
+    ->  true
+    ;   Between = Before0
+    ),
+    ( memberchk(not, Between) -> Truth = false ; Truth = true ),
+    exclude(==(not), Before0, Before),
+    once(roles(Before, After, Skeleton, Doers, Objects)),
+    member(Doer, Doers),
+    member(Object, Objects),
+    ( passive(Relation) -> S-O = Object-Doer ; S-O = Doer-Object ).
+
+passive(Relation) :-
+    name_words(Relation, Words),
+    ( Words = [has, _|_] -> true ; append(_, [by], Words) ).
+
+%   Before has the nearest first.
+roles([own, e(Owner)|Earlier], After, _, Doers, [Owner]) :-     % B's supplier is A. A is B's supplier.
+    ( After = [is|Rest], names(Rest, Doers, _) ; Earlier = [is|Rest], names(Rest, Doers, _) ).
+roles(Before, [by|After], Skeleton, Doers, Objects) :-          % B is supplied by A.
+    subject(Before, Skeleton, Objects),
+    names(After, Doers, _).
+roles(_, [of|After], _, Doers, Objects) :-                      % The supplier of B is A.
+    names(After, Objects, [is|Rest]),
+    names(Rest, Doers, _).
+roles(Before, After0, Skeleton, Doers, Objects) :-              % A supplies B. A is a supplier of B.
+    subject(Before, Skeleton, Doers),
+    ( After0 = [of|After] -> true ; After = After0 ),
+    names(After, Objects, _).
+roles([e(Doer)|Earlier], _, _, [Doer], [Object]) :-             % B, which A supplies.
+    memberchk(e(Object), Earlier).
+
+subject(Before0, Skeleton, Names) :-
+    ( Before0 = [is|Before] -> true ; Before = Before0 ),
+    (   names(Before, Near, Rest)
+    ->  ( Rest = [Bone|_], memberchk(Bone, [r(_), by, of]) -> Near = [Name|_], Names = [Name] ; Names = Near )
+    ;   memberchk(e(Name), Skeleton),   % A supplies B and owns C.
+        memberchk(e(Name), Before),
+        Names = [Name]
+    ).
+
+%   A list of names, which ends before the subject of another clause.
+names([e(Name)|Bones], [Name|Names], Rest) :-
+    (   ( Bones = [and, and|Later] ; Bones = [and|Later] ),
+        \+ ( Later = [e(_)|Next], ( Next = [r(_)|_] ; Next = [is, r(_)|_] ; Next = [not|_] ; Next = [own|_] ) ),
+        names(Later, Names, Rest)
+    ->  true
+    ;   Names = [],
+        Rest = Bones
+    ).
