@@ -1,3 +1,4 @@
+:- use_module('../pl/flows/terms', []).
 :- load_files(battery_plans:'../rules/batteries/plans.pl', []).
 
 :- begin_tests(plans).

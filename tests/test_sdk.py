@@ -138,8 +138,8 @@ async def test_an_unreadable_frame_fails_its_own_call_only(shop):
 
 def test_a_home_gives_no_operator_rights(client, tmp_path):
     raised(sdk.DeniedError, client.tools.operator.credentials)
-    with connect(home=tmp_path, patience=0) as nobody, raised(sdk.UnavailableError, match="serve"):
-        nobody.call("tasks.list")
+    with connect(home=tmp_path, patience=0) as nobody:
+        assert "horncell serve" in raised(sdk.UnavailableError, nobody.call, "tasks.list").message
 
 
 def test_oauth_renews_a_refused_token_and_ends_with_its_client(shop):
@@ -326,6 +326,14 @@ def test_the_breakout_warns_where_the_gate_would_fail(client, model):
     invented = client.run(plan)
     assert invented.status == "completed" and "7,654,321" in invented.warnings[0]
     assert [event.event for event in invented.events[-2:]] == ["breakout.completed", "plan.completed"]
+
+
+def test_a_drafts_figure_is_no_evidence_for_itself(client, model):
+    copy = Transform("copy", "data.get", {"payload": {"said": "$draft.n"}, "path": "said"})
+    draft = Synthesize("draft", "Total?", ["total"], {"type": "object"})
+    model.script({"n": 7654321})
+    report = client.run(Plan("Total amount?", [DEALS, TOTAL, draft, copy], Breakout("It is $copy.value.")))
+    assert report.answer == "It is 7654321." and "7654321" in report.warnings[0]
 
 
 def test_only_the_certified_steps_run(client, shop):

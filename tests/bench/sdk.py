@@ -15,7 +15,8 @@ from harness import Server
 from horncell.sdk import LiveClient, Local, Plan, connect
 from mcp_support import official
 
-GET = {"payload": {"text": "hello"}, "path": ["text"]}
+TOOL = "discovery_perform"  # For a tool that is not listed, the official client lists them all on each call.
+GET = {"tool_name": "data.get", "args": {"payload": {"text": "hello"}, "path": ["text"]}}
 ROUNDS, SECONDS, IN_FLIGHT, VECTOR, STEPS = 3, 0.5, 32, 1_000_000, 50
 IMPORTS = {
     "horncell.sdk": "import horncell.sdk",
@@ -46,13 +47,13 @@ async def calls(server):
             ours = await stack.enter_async_context(
                 LiveClient(server.url, token=server.token, transport=transport)
             )
-            ways[f"horncell.sdk, {transport}"] = lambda client=ours: client.call("data.get", GET)
+            ways[f"horncell.sdk, {transport}"] = lambda client=ours: client.call(TOOL, GET)
         mcp = await stack.enter_async_context(official(server, "http", "auto"))
-        ways["mcp"] = lambda: mcp.call_tool("data.get", GET)
+        ways["mcp"] = lambda: mcp.call_tool(TOOL, GET)
         for transport, route in (("mcp", "mcp"), ("jsonrpc", "rpc"), ("websocket", "mcp")):
             peer = Conduit(f"{server.url}/{route}", auth={"bearer": server.token}, transport=transport)
             await stack.enter_async_context(peer)
-            ways[f"conduit, {transport}"] = lambda client=peer: client.call_tool("data.get", GET)
+            ways[f"conduit, {transport}"] = lambda client=peer: client.call_tool(TOOL, GET)
         for call in ways.values():
             assert "hello" in str(await call())
         runs = [
@@ -84,10 +85,10 @@ def median_ms(work, times):
 with tempfile.TemporaryDirectory() as home, Server(home) as server:
     asyncio.run(calls(server))
     with connect(server.url, token=server.token) as client:
-        print(f"  Synchronous, http: {median_ms(lambda: client.call('data.get', GET), 500):.2f} ms")
+        print(f"  Synchronous, http: {median_ms(lambda: client.call(TOOL, GET), 500):.2f} ms")
         vector = np.random.default_rng(0).random(VECTOR)
         for form, numbers in (("an array", vector), ("a list", vector.tolist())):
-            spent = median_ms(lambda given=numbers: client.call("math.describe", values=given), 3)
+            spent = median_ms(lambda given=numbers: client.call("math.describe", data=given), 3)
             print(f"  math.describe of {VECTOR:,} floats as {form}: {spent:.0f} ms")
         chain = Plan("", [Local(f"s{n}", int, after=[f"s{n - 1}"] if n else []) for n in range(STEPS)])
         print(f"  A step in a chain of {STEPS}: {median_ms(lambda: client.run(chain), 3) / STEPS:.1f} ms")

@@ -37,10 +37,12 @@ from horncell.sdk.plan import (
 from horncell.sdk.reply import Reply
 from horncell.sdk.report import Report, Trace
 from horncell.sdk.sync import SyncClient, connect
+from horncell.sdk.workspaces import Agent, Job, follow
 
 __all__ = [
     "CLAIMS",
     "Acquire",
+    "Agent",
     "ApprovalRequiredError",
     "Breakout",
     "CertificateError",
@@ -52,6 +54,7 @@ __all__ = [
     "HorncellError",
     "InsufficientCreditsError",
     "InvalidError",
+    "Job",
     "LimitError",
     "LiveClient",
     "Local",
@@ -75,4 +78,5 @@ __all__ = [
     "UpstreamError",
     "Verify",
     "connect",
+    "follow",
 ]

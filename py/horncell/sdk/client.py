@@ -44,11 +44,9 @@ class Client(ABC):
                 raise error_of(**task["error"])
 
     async def data(self, reply: Reply) -> Any:
-        """All of a reply's data. It is fetched if the reply is a shape, or has other fields beside it."""
+        """All of a reply's data. It is fetched if the reply is only its shape."""
         if not reply.is_shape:
-            data = reply.data
-            if not (reply.ref and isinstance(data, dict) and data.keys() & {"records", "value", "text"}):
-                return data
+            return reply.data
         return (await self.call("data.get", cache_ref=reply.ref, head=False))["value"]
 
     async def run(

@@ -184,7 +184,8 @@ class Plan:
         """The certified plan in a reply of `agents.orchestrate`, or the best in one of `discovery.plan`."""
         steps = reply["plans"][0]["steps"] if reply.get("plans") else reply.get("plan")
         if not steps or not reply.get("ctc"):
-            raise refused(f"The reply holds no certified plan. {reply.get('message', '')}".strip())
+            why = reply.get("reason") or reply.get("message") or ""
+            raise refused(f"The reply holds no certified plan. {why}".strip())
         return cls(goal, _steps_of(steps), certificate=reply["ctc"]["id"], written=steps)
 
     def flow(self) -> list[Json]:
@@ -197,7 +198,10 @@ class Plan:
         return compiled(written, self._scope)
 
     def needs(self, step: Step) -> list[str]:
-        return list(dict.fromkeys([*step.after, *step.sources, *self._bound(step.call()[1])]))
+        return list(dict.fromkeys([*step.after, *self.reads(step)]))
+
+    def reads(self, step: Step) -> list[str]:
+        return [*step.sources, *self._bound(step.call()[1])]
 
     @property
     def inputs(self) -> set[str]:

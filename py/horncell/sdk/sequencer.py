@@ -7,9 +7,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
-import msgspec
-
 from horncell.errors import HorncellError
+from horncell.sdk.breakout import Presentation, text_of
 from horncell.sdk.certificates import verified
 from horncell.sdk.client import Client
 from horncell.sdk.errors import ApprovalRequiredError, error_of
@@ -68,7 +67,9 @@ class Sequencer:
             trace.state = states[name]
             self._note(name, trace)
         if report.status == "completed":
-            await self._break_out()
+            values = self._values(Step(BREAKOUT))
+            await Presentation(self._client, self._plan, self._results, report).make(values)
+            self._tell("breakout.completed", {"answer": report.answer})
         self._tell("plan.completed", {"status": report.status})
         return report
 
@@ -182,9 +183,12 @@ class Sequencer:
         contract = self._contracts.get(tool, {})
         reply = await self._client.call(tool, self._key_for(step, contract) | args)
         if isinstance(step, Verify) and (reply.get("verdict") == "block" or reply.get("passed") is False):
-            raise error_of("verification_failed", f"{tool} refused: {_text_of(reply.body)[:2000]}")
+            raise error_of("verification_failed", f"{tool} refused: {text_of(reply.body)[:2000]}")
         if isinstance(step, Acquire) and reply.partial and contract.get("effect") == "read":
-            return await self._client.call("agents.acquire", tool_name=tool, args=args)
+            try:
+                return await self._client.call("agents.acquire", tool_name=tool, args=args)
+            except HorncellError as error:
+                self._report.warnings.append(f"{step.id}: Its pages were not followed. {error.message}")
         return reply
 
     def _key_for(self, step: Step, contract: Json) -> Json:
@@ -193,46 +197,6 @@ class Sequencer:
         if harmless or "idempotency_key" in contract["input_schema"].get("properties", ()):
             return {}
         return {"idempotency_key": self._keys[step.id]}
-
-    async def _break_out(self) -> None:
-        report, plan, breakout = self._report, self._plan, self._plan.breakout
-        report.result = last = self._results[plan.steps[-1].id]
-        values = self._values(Step(BREAKOUT))
-        try:
-            if breakout.prompt:
-                report.answer = await self._presented(await values.fill(plan.template(breakout.prompt)))
-            if report.answer is None and breakout.template:
-                report.answer = _text_of(await values.fill(plan.template(breakout.template)))
-        except HorncellError as error:
-            report.warnings.append(f"{BREAKOUT}: {error.message}")
-        if report.answer is None:
-            shape = {key: last[key] for key in ("record_count", "line_count", "cache_ref") if key in last}
-            report.answer = _text_of(shape if last.is_shape else last.data)
-        self._tell("breakout.completed", {"answer": report.answer})
-
-    async def _presented(self, prompt: str) -> str | None:
-        """One model pass. Where the gateway's evidence gate would fail the turn, there is a warning."""
-        plan, warnings = self._plan, self._report.warnings
-        context = {name: self._results[name] for name in plan.breakout.using or [plan.steps[-1].id]}
-        try:
-            said = await self._client.call(
-                "inference.invoke", task=BREAKOUT, prompt=prompted(prompt, context, [])
-            )
-        except HorncellError as error:
-            warnings.append(f"{BREAKOUT}: {error.message}")
-            return None
-        replies = [self._results[step.id] for step in plan.steps if not isinstance(step, Synthesize)]
-        evidence = [reply.ref or reply.body for reply in replies if not reply.partial]
-        gate = await self._client.call(
-            "agents.verify",
-            answer=said["text"],
-            evidence=evidence,
-            goal=plan.goal,
-            namespace=plan.breakout.ground,
-        )
-        warnings += [f"{BREAKOUT}: {fault}" for fault in gate["critique"]]
-        warnings += [f"{BREAKOUT}: The model's answer was cut short."] * said.partial
-        return str(said["text"])
 
     def _values(self, step: Step) -> Values:
         trace, warnings = self._report.steps.get(step.id), self._report.warnings
@@ -263,7 +227,3 @@ def _state_after(error: Exception | None) -> str:
         return "waiting"
     unknown = isinstance(error, HorncellError) and error.details.get("outcome") == "unknown"
     return "unknown" if unknown or getattr(error, "code", None) == "conflict" else "failed"
-
-
-def _text_of(value: Any) -> str:
-    return value if isinstance(value, str) else msgspec.json.encode(value).decode()

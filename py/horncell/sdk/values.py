@@ -12,7 +12,6 @@ from horncell.sdk.client import Client
 from horncell.sdk.plan import Step, refused
 from horncell.sdk.reply import Json, Reply
 
-TAKE_REFS = ("payload", "cache_ref", "left", "right")  # Among the arguments of the gateway's own tools.
 WRAPPERS = ("records", "value", "text", "result")
 
 
@@ -59,23 +58,18 @@ class Values:
         return value
 
     def _ref(self, name: str, part: Any) -> str | None:
-        if (
-            name not in TAKE_REFS
-            or self._contract.get("origin") != "builtin"
-            or not isinstance(part, Binding)
-        ):
+        if name not in self._contract.get("refs", ()) or not isinstance(part, Binding):
             return None
         source = self._results[part.source]
         if part.form or not source.ref or (part.path and (part.path != ("records",) or "path" in source)):
             return None
-        self._note_partial(part)
+        self._note_partial(part, picked=False)
         return source.ref
 
     async def _fetch(self, binding: Binding) -> Any:
         source, path = self._results[binding.source], binding.path
         picks = [place for place, key in enumerate(path) if key.isdecimal()]
-        if not picks:
-            self._note_partial(binding)
+        self._note_partial(binding, picked=bool(picks))
         for place in picks if self._step.if_many != "first" else ():
             if isinstance(items := await self._at(source, path[:place]), list) and len(items) > 1:
                 if self._step.if_many == "fail":
@@ -84,28 +78,32 @@ class Values:
         value = await self._at(source, path)
         return msgspec.json.encode(value).decode() if binding.form else value
 
-    def _note_partial(self, binding: Binding) -> None:
+    def _note_partial(self, binding: Binding, *, picked: bool) -> None:
         if self._results[binding.source].partial:
-            self.partial = True
-            if self._contract.get("effect") in ("write", "delete") and not self._step.allow_partial:
-                raise refused(
-                    "The data is partial, and this step writes. Fetch the rest, or set allow_partial."
-                )
+            uses = {(each, allowed): use for each, allowed, use in self._contract.get("partial_use", ())}
+            use = uses.get((picked, self._step.allow_partial), "mark")
+            if use == "refuse":
+                raise refused("It is partial, and this step writes. Fetch the rest, or set allow_partial.")
+            self.partial |= use == "mark"
 
     async def _at(self, source: Reply, path: Keys) -> Any:
         """What `path` leads to in the data, or else in the reply that shows it."""
-        if not path:
-            return await self._client.data(source)
+        # A reply does not say whether its `value` is the data or a field of it. Its ref does.
+        wraps = source.ref and source.keys() & WRAPPERS and source.body.keys() != {"records", "count"}
+        if not (path or wraps or source.is_shape):
+            return source.data
         if path == ("cache_ref",) and source.ref:
             return source.ref
         try:
-            if not source.is_shape:
+            if path and not source.is_shape:
                 return value_at(source.data, path)
             found = await self._client.call("data.get", cache_ref=source.ref, path=path, head=False)
             if not found["found"]:
                 raise refused(found["hint"])
             return found["value"]
         except HorncellError:
+            if not path:
+                raise
             if path in (("count",), ("record_count",)) and source.keys() & {"count", "record_count"}:
                 return source.get("record_count", source.get("count"))
             if path[0] in source:

@@ -2,14 +2,17 @@
 
 from typing import Annotated
 
+from horncell.bridge import prolog
 from horncell.call import Context, Json
-from horncell.catalog.mesh import Meshes
+from horncell.catalog.mesh import Meshes, caller_facts
 from horncell.catalog.names import owned_name
 from horncell.tool import BUILTIN, Args, Tool, doc, tool
 
 
 class Catalog(Args):
-    tools: Annotated[list[str], doc("Only these.", max_length=1000)] | None = None
+    tools: (
+        Annotated[list[str], doc("Only these, with how a flow binds data to each.", max_length=200)] | None
+    ) = None
 
 
 @tool("discovery.catalog", effect="none")
@@ -18,22 +21,21 @@ async def catalog(ctx: Context, args: Catalog) -> Json:
     mesh = ctx.system[Meshes].of(ctx.caller)
     standing = mesh.standing(ctx.caller)
     effects = {each["tool"]: each["effect"] for each in standing.verdicts}
+
+    def contract(name: str, each: Tool) -> Json:
+        facts = {"origin": each.origin, "effect": effects[each.name], "pure": each.pure}
+        return {"name": name, "description": each.description, "input_schema": each.input_schema, **facts}
+
     if args.tools is None:
         named = {_callable_name(each): each for each in standing.offered.values()}
-    else:
-        found = {name: mesh.find(name, ctx.caller) for name in args.tools}
-        named = {name: each for name, each in found.items() if each and each.name in standing.visible}
+        return {"tools": [contract(name, named[name]) for name in sorted(named)]}
+    prolog.load("pl/flows/terms.pl")
+    caller, found = caller_facts(ctx.caller), {name: mesh.find(name, ctx.caller) for name in args.tools}
     return {
         "tools": [
-            {
-                "name": name,
-                "description": each.description,
-                "input_schema": each.input_schema,
-                "origin": each.origin,
-                "effect": effects[each.name],
-                "pure": each.pure,
-            }
-            for name, each in sorted(named.items())
+            contract(name, each) | mesh.ask("step_terms", "step_terms", caller, each.name, effects[each.name])
+            for name, each in found.items()
+            if each and each.name in standing.visible
         ]
     }
 
