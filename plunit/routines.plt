@@ -121,6 +121,14 @@ test(what_never_varied_is_constant, fail) :-
     mined(Cases, [], [Routine]),
     match([Routine], read, 'won deals in EMEA over 200', _).
 
+test(february_has_a_day_more_in_some_years, fail) :-
+    findall(Goal-[_{id: s1, tool: 'crm.list', args: _{until: Day}}],
+            ( between(2021, 2023, Year), atom_concat('winter of ', Year, Goal), atom_concat(Year, '-02-28', Day) ),
+            Cases),
+    mined(Cases, [], Routines),
+    assertion(match(Routines, read, 'winter of 2022', _)),
+    match(Routines, read, 'winter of 2024', _).
+
 test(a_word_that_the_plan_ignores_parts_kinds, Routines == []) :-
     case(lookup, 'Ann', _-Plan),
     mined(['new tickets for Ann'-Plan, 'old tickets for Ann'-Plan, 'bad tickets for Ann'-Plan], [], Routines).

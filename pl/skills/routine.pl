@@ -101,6 +101,7 @@ spelled([[First|_]|Tokens], Text) :-
 
 %   A slot that the plan ignores would let any words through. Text goes inside a longer argument, such as a
 %   statement, only if it has been there before. A year stays a year, and a number within text keeps its width.
+%   The end of February does not carry over to another year.
 plausible(Slots, Plan, filler(Name, Span, Value)) :-
     _{type: Type, seen: Seen, closed: Closed} :< Slots.Name,
     (   embedded(Plan, Name)
@@ -114,6 +115,7 @@ plausible(Slots, Plan, filler(Name, Span, Value)) :-
     ;   Closed == @(false),
         \+ ( Inside == true, Type == text ),
         \+ ( Inside == true, Type == integer, \+ as_wide(Value, Seen) ),
+        \+ ( Inside == true, leaf(Plan, Leaf), sub_atom(Leaf, _, _, _, '}-02-2') ),
         \+ ( Type == integer, forall(member(Each, Seen), year(Each)), \+ ( Span = [[Text|_]], year(Text) ) )
     ).
 

@@ -1,5 +1,5 @@
 :- module(sleep_cycle, [slept/2]).      % +Night, -Report
-:- use_module(library(lists), [append/2, append/3, member/2]).
+:- use_module(library(lists), [append/2, append/3, member/2, same_length/2]).
 :- use_module(library(solution_sequences), [limit/2]).
 :- use_module('../../kernel/effects', [call_tool/3]).
 :- use_module('../../kernel/skill_checks', [learning_says/2]).
@@ -43,7 +43,7 @@ slept(Night0, _{scoring: Scoring, reviewed: Reviewed, dropped: Dropped, notes: N
     learning_says(Night.mesh, skill_rewrites(Rewrites)),
     resolved(Night, Rewrites, Candidates, Dropped),
     passed_over(Night, Passed),
-    (   Candidates == Proposed
+    (   same_length(Candidates, Proposed)
     ->  Left = []
     ;   Left = ["There were more candidates than one sleep judges. Sleep again for the rest."]
     ),

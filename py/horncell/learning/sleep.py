@@ -50,8 +50,11 @@ async def sleep(ctx: Context, environment: str, source: str, trace: Json, *, mod
         async def submit(args: Json) -> list[Json]:
             verdicts: list[Json] = await run.solve(GATE, "verdicts", [night, args["candidates"]])
             for verdict in verdicts:
-                if verdict["verdict"] == "commit":
-                    await commit(verdict)
+                try:
+                    if verdict["verdict"] == "commit":
+                        await commit(verdict)
+                except HorncellError as error:  # One that cannot be stored must not hold back the others.
+                    verdict |= {"verdict": "failed", "doubt": {"text": error.message}}
             return verdicts
 
         async def review(_: Json) -> list[Json]:

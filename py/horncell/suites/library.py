@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from horncell.call import Context, Json
 from horncell.errors import exceeded, invalid
-from horncell.learning import formats
+from horncell.learning import formats, routines
 from horncell.learning.library import MOST_SKILLS, Library, find, shown
 from horncell.learning.retrieval import ranked
 from horncell.payloads.payload import Payload
@@ -64,6 +64,16 @@ async def get(ctx: Context, args: One) -> Payload:
 async def query(ctx: Context, args: Seeking) -> Payload:
     """Retrieve learned skills by meaning. Quarantined ones come flagged, as cautions."""
     return Payload(value={"skills": (await ranked(ctx, args.query, await _among(ctx, args)))[: args.limit]})
+
+
+class Goal(Args):
+    goal: str
+
+
+@tool("library.match", effect="read")
+async def match(ctx: Context, args: Goal) -> Json:
+    """Find the learned skill that accounts for every word of a goal, and give its read-only plan."""
+    return {"match": await routines.match(ctx, args.goal)}
 
 
 class Confirm(One, kw_only=True):
