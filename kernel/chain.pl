@@ -8,6 +8,7 @@
 :- use_module(packs, [error_text/2]).
 :- use_module(policy, [bounded/1, holds/2, judged/2, quotas/2, redactions/2, refusal/2]).
 :- use_module(vocabulary, [effect/2, origin/2]).
+:- use_module(warden, [screened/2]).
 
 /** <module> The verdict on one call, whichever way it came in
 
@@ -17,7 +18,7 @@ A Verdict is a dict. Its `verdict` is one of:
   - `deny`: refuse with the error `code`, for the `reason`.
   - `hold`: wait for approval, for the `reasons`.
   - `allow`: reserve the `quote`, the `quotas` and the `draws` on allowances; commit the `intent` first if
-    so marked; run it until the `deadline`; and `redact` the result.
+    so marked; run it until the `deadline`; `redact` the result; and have Warden `screen` both ends.
 
 All but `need` have the `effect` and the `quote`. Policy that errs or overruns its budget denies.
 */
@@ -77,8 +78,9 @@ ruling(Call, _, Ruling) :-
         redactions(Call, Redact),
         intent(Call, Intent),
         draws(Call, Draws),
+        screened(Call, Places),
         Ruling = _{verdict: allow, quotas: Quotas, draws: Draws, intent: @(Intent), deadline: Deadline,
-                   redact: Redact}
+                   redact: Redact, screen: Places}
     ;   Ruling = _{verdict: hold, reasons: Holds, deadline: Deadline}
     ).
 

@@ -18,6 +18,8 @@
             argument/3,                 % +Call, +Path, ?Value
             has_argument/2,             % +Call, ?Name
             has_placeholder/1,          % +Call
+            flagged/2,                  % +Call, ?Cause
+            outermost/1,                % +Call
             balance/2,                  % +Call, -Balance
             spent/3,                    % +Call, +Period, -Credits
             ran/4,                      % +Call, +Pattern, +Period, -Count
@@ -160,6 +162,16 @@ has_argument(Call, Name) :-
 %!  has_placeholder(+Call) is semidet.
 %   The arguments hold a placeholder for a redacted value.
 has_placeholder(Call) :- get_dict(placeholder, Call, @(true)).
+
+%!  flagged(+Call, ?Cause:atom) is nondet.
+%   Warden has flagged `content` that the client read, the tool's own `description`, or one in its `listing`.
+flagged(Call, Cause) :-
+    get_dict(flagged, Call, Causes),
+    member(Cause, Causes).
+
+%!  outermost(+Call) is semidet.
+%   A client made the call itself.
+outermost(Call) :- get_dict(depth, Call, 0).
 
 %!  balance(+Call, -Balance) is det.
 %   The account's credits, or `unlimited`.

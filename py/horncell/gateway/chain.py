@@ -13,6 +13,7 @@ from horncell.accounting.accounts import Accounts
 from horncell.accounting.ledger import Entry, Ledger, refused
 from horncell.bridge import prolog
 from horncell.call import Context, Json, Reply
+from horncell.catalog.mesh import Meshes
 from horncell.errors import HorncellError
 from horncell.events import Events
 from horncell.gateway.judge import judge
@@ -28,6 +29,8 @@ from horncell.planning.shapes import Shapes
 from horncell.system import log
 from horncell.tasks.records import failure
 from horncell.tool import Forward, Result, Tool
+from horncell.warden.contracts import Contracts
+from horncell.warden.service import Warden, readable
 
 FREE = {"base": 0, "premium": 0, "estimated": 0}
 MARKED = re.compile(rb'"(?:rc|del)_|' + PLACEHOLDER.pattern.encode())  # Arguments that may stand for others.
@@ -43,6 +46,7 @@ class Call(msgspec.Struct):
     approved: Sequence[str] = ()  # The holds that a person lifted for this one call.
     parsed: Any = None
     placeholder: bool = False
+    flagged: list[str] = []
     verdict: Json = {}
 
     async def prepare(self) -> None:
@@ -56,7 +60,11 @@ class Call(msgspec.Struct):
             self.placeholder = has_placeholder(self.args)
         if not self.options.estimate_only:
             self.parsed = self.tool.parse(self.args)
+        if self.tool.effect not in ("none", "read"):
+            self.flagged = await self._flagged()
         await self._judge()
+        if "arguments" in self.verdict.get("screen", ()) and not self.options.estimate_only:
+            await self._screen_arguments()
 
     def estimate(self) -> Reply:
         verdict = self.verdict
@@ -85,7 +93,7 @@ class Call(msgspec.Struct):
             if not unmetered and self._needs_reservation():
                 await self._reserve(entry)
             outcome = "undelivered"
-            reply = await self._deliver(await self._dispatch())
+            reply = await self._screened()
         except asyncio.CancelledError:
             await self._settle(entry, outcome, "cancelled")
             raise
@@ -111,10 +119,33 @@ class Call(msgspec.Struct):
             "forwarded": self.forwarded,
             "placeholder": self.placeholder,
             "approved": list(self.approved),
+            "flagged": self.flagged,
         }
         self.verdict = await judge(question, self.ctx, self.args, facts)
         self.ctx.effect = self.verdict["effect"]
         self.ctx.redact = self.verdict.get("redact", {})
+
+    async def _flagged(self) -> list[str]:
+        """What Warden holds against the call, as `flagged/2` of the vocabulary names it."""
+        system, caller = self.ctx.system, self.ctx.caller
+        mesh, causes = system[Meshes].of(caller), ["content"] * await system[Warden].is_flagged(caller)
+        if findings := await system[Contracts].findings(mesh):
+            if (own := findings.get(self.tool.name)) and own.changed:
+                self.ctx.dg["warden"] = {"contract_changed": list(own.changed)}
+            causes += ["description"] * bool(own and own.signals)
+            causes += ["listing"] * (
+                mesh.sources.expose == "all" and any(f.signals for f in findings.values())
+            )
+        return causes
+
+    async def _screen_arguments(self) -> None:
+        report = await self.ctx.system[Warden].scan(self.ctx.system[Meshes].of(self.ctx.caller), self.args)
+        if report["verdict"] == "block":
+            signs = ", ".join(each["signal"] for each in report["signals"])
+            reason = {"message": f"The arguments look like injected instructions: {signs}."}
+            raise refused("policy_denied", reason | {"rule": "warden", "pack": "kernel"})
+        if report["verdict"] == "warn":
+            self.ctx.dg.setdefault("warden", {})["arguments"] = "warn"
 
     def _is_free(self) -> bool:
         verdict = self.verdict
@@ -134,6 +165,21 @@ class Call(msgspec.Struct):
     def refusal(self) -> HorncellError:
         reason = self.verdict.get("reason") or self.verdict["reasons"][0]
         return refused(self.verdict.get("code", "policy_denied"), reason)
+
+    async def _screened(self) -> Reply:
+        """Run the tool. Warden sees what the caller will, be it a reply or an upstream's error."""
+        if "results" not in self.verdict["screen"]:
+            return await self._deliver(await self._dispatch())
+        warden = self.ctx.system[Warden]
+        warden.scanner(self.ctx.system[Meshes].of(self.ctx.caller))  # A broken pattern stops the call here.
+        try:
+            reply = await self._deliver(await self._dispatch())
+        except HorncellError as error:
+            if error.code == "upstream_error":
+                await warden.screen(self.ctx, error.as_json())
+            raise
+        await warden.screen(self.ctx, readable(reply))
+        return reply
 
     async def _dispatch(self) -> Result:
         if not self.placeholder:

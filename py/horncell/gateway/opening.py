@@ -20,6 +20,7 @@ from horncell.readers.tables import signature, table_tools
 from horncell.system import Service, System, log
 from horncell.tool import BUILTIN
 from horncell.toolsmith.service import Integrations
+from horncell.warden.contracts import Contracts
 
 WATCH_SECONDS = 0.5
 RESTING, LONGEST_REST = 100, 10  # A folder is looked at a hundredth of the time, and every ten seconds.
@@ -78,6 +79,7 @@ class Opener(Service):
             await self.system[Skills].open(mesh)
             await asyncio.gather(self._read_tables(mesh), self.system[Mux].open(mesh))
             await self.system[Integrations].refresh(mesh)
+            self.system[Contracts].watch(mesh)
             if self.system.serving:
                 self.system.spawn(self.system[Search].index(mesh))
         except Exception:

@@ -1,0 +1,1 @@
+"""Warden: finding injected instructions, and limiting what may follow them."""
