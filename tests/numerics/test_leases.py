@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+import postgres
 from harness import Client, Server, eventually
 from horncell.errors import HorncellError
 from horncell.leases import merkle, proofs
@@ -154,7 +155,9 @@ def test_a_dropped_client_a_revoked_token_and_new_policy_end_leases(lab):
     }
     kept = opened(user)
     [token] = [
-        each for each in lab.operator.call("operator.credentials")["credentials"] if each["name"] == "doomed"
+        each
+        for each in lab.operator.call("operator.credentials")["credentials"]
+        if each.get("name") == "doomed"
     ]
     lab.operator.call("operator.revoke", id=token["id"])
     (lab.home / "rules" / "new.pl").write_text(
@@ -184,6 +187,18 @@ def test_a_killed_gateway_returns_the_escrow_and_leases_can_be_switched_off(tmp_
         eventually(lambda: balance(user) == 100 - 2 - 2 - 2)
         assert user.fail("lease.frame", lease_id=lease, data=[1])["code"] == "leases_off"
         assert user.fail("lease.open", plan=PLAN, budget=5)["code"] == "leases_off"
+
+
+def test_another_replica_refuses_frames_by_name_and_proves_them(tmp_path):
+    store = postgres.common().database()
+    with Server(tmp_path / "a", store=store) as first, Server(tmp_path / "b", store=store) as second:
+        lease = opened(first)
+        digest = first.call("lease.frame", lease_id=lease, data=[1])["hash"]
+        assert second.fail("lease.frame", lease_id=lease, data=[1])["code"] == "lease_elsewhere"
+        assert second.fail("lease.close", lease_id=lease)["code"] == "lease_elsewhere"
+        first.stop()
+        assert second.call("lease.close", lease_id=lease)["reason"] == "gateway_stopped"
+        assert second.call("lease.proof", lease_id=lease, frame=0)["hash"] == digest
 
 
 def test_the_example(lab, tmp_path):

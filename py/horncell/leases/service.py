@@ -11,7 +11,7 @@ from typing import Annotated
 import msgspec
 
 from horncell.accounting.accounts import Accounts
-from horncell.accounting.node import BEAT_SECONDS, ORPHANED, Node
+from horncell.accounting.node import ORPHANED, Node
 from horncell.call import Caller, Context, Json
 from horncell.catalog.mesh import Meshes
 from horncell.config import Settings, section
@@ -82,7 +82,7 @@ class Leases(Service):
     async def start(self) -> None:
         await self._sweep()
         if self.system.serving:
-            self.system.every(BEAT_SECONDS, self._sweep)
+            self.system[Node].tend(self._sweep)
             self.system.every(SEGMENT_SECONDS, self._tend)
 
     async def close(self) -> None:

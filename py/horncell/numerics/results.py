@@ -14,7 +14,7 @@ from horncell.lazy import np
 from horncell.numerics.arrays import Array, Operands, framed, named
 from horncell.payloads.payload import Payload
 
-# The column that holds a list of the reply, if it is not the result's quantity. A matrix has x0, x1 and so on.
+# The column that holds a list, if it is not the result's quantity. A matrix has x0, x1 and so on.
 COLUMNS = {"indices": "index", "outlier_indices": "index", "labels": "label"}
 
 
