@@ -74,8 +74,7 @@ def _unpacked(given: Any) -> Array:
         packed = given if isinstance(given, Packed) else msgspec.convert(given, Packed)
         if np.dtype(packed.dtype).kind not in "fiu" or len(packed.shape) not in (1, 2):
             raise ValueError("they are neither a series nor a matrix of real numbers")
-        flat = np.frombuffer(packed.packed, packed.dtype)
-        return flat.reshape(packed.shape, order="F" if packed.column_major else "C")
+        return np.asarray(packed.array())
     except (TypeError, ValueError) as error:
         raise invalid(f"The bytes cannot be read as numbers: {error}. Check `dtype`.") from error
 
@@ -191,7 +190,7 @@ def _filled(arrays: list[Array], args: Series) -> Operands:
         return Operands([np.nan_to_num(array) for array in arrays], count)
     if args.missing == "interpolate":
         return Operands([np.apply_along_axis(_bridged, 0, array) for array in arrays], count)
-    kept = [~gap.reshape(len(gap), -1).any(axis=1) for gap in gaps]
+    kept: list[Any] = [~gap.reshape(len(gap), -1).any(axis=1) for gap in gaps]
     if args.paired:
         kept = [np.logical_and.reduce(kept)] * len(kept)
     return Operands([_some(array[rows]) for array, rows in zip(arrays, kept, strict=True)], count, kept[0])

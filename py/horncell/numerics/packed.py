@@ -1,6 +1,10 @@
 """Numbers that arrived as bytes, and stay bytes until NumPy reads them."""
 
+from typing import Any
+
 import msgspec
+
+from horncell.lazy import np
 
 SUFFIX = "_b64"  # A tool that declares `X_b64` takes `X` packed too.
 
@@ -12,3 +16,12 @@ class Packed(msgspec.Struct, frozen=True):
     dtype: str  # As NumPy spells it, with its byte order.
     shape: tuple[int, ...] = (-1,)
     column_major: bool = False
+
+    def array(self) -> Any:
+        """A view of the bytes."""
+        flat = np.frombuffer(self.packed, self.dtype)
+        return flat.reshape(self.shape, order="F" if self.column_major else "C")
+
+    def numbers(self) -> Any:
+        """As JSON would have brought them."""
+        return self.array().tolist()

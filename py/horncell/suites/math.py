@@ -227,7 +227,8 @@ def trend(args: Trend, y: Array, x: Array) -> Result:
 
 def _fitted(x: Array, y: Array, degree: int) -> Any:
     """The least-squares polynomial, by a QR decomposition that takes in a block of points at a time."""
-    domain, triangle = [x.min(), x.max()], np.zeros((0, degree + 2))
+    domain = [x.min(), x.max()]
+    triangle: Any = np.zeros((0, degree + 2))
     for at in range(0, len(x) if domain[0] < domain[1] else 0, AT_ONCE):
         scaled = np.polynomial.polyutils.mapdomain(x[at : at + AT_ONCE], domain, [-1, 1])
         block = np.vstack([np.polynomial.polynomial.polyvander(scaled, degree).T, y[at : at + AT_ONCE]])

@@ -301,7 +301,7 @@ def _prominences(x: Array, wanted: Array) -> Any:
 def _bases(heights: Array, valleys: Array) -> Array:
     """For each peak, the lowest point since the last higher one. A valley comes before each peak."""
     bases, higher = np.empty(len(heights)), [(float("inf"), 0.0)]
-    for place, (height, low) in enumerate(zip(heights.data, valleys.data, strict=True)):
+    for place, (height, low) in enumerate(zip(map(float, heights), map(float, valleys), strict=True)):
         while higher[-1][0] <= height:
             low = min(low, higher.pop()[1])
         higher.append((height, low))
