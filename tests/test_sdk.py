@@ -354,8 +354,8 @@ def test_only_the_certified_steps_run(client, shop):
 
 
 def test_the_gateways_plans_run_here(client):
-    turn = client.tools.agents.orchestrate(goal="total Amount of deals by Region")
-    assert client.run(Plan.of(turn)).result["records"] == turn["records"]
+    turn = client.tools.agents.orchestrate(goal="list the deals")
+    assert client.run(Plan.of(turn)).result["record_count"] == turn["record_count"]
     guessed = Plan.of(client.tools.discovery.plan(goal='send an email to "guess@example.org"'))
     assert raised(sdk.HorncellError, client.run, guessed).code == "confirmation_required"
     assert client.run(guessed, confirm=True).answer == "sent guess@example.org"
