@@ -33,6 +33,7 @@ def loads(data: bytes, deepest: int = DEEPEST, packed: list[Packed] | None = Non
             stream,
             semantic_decoders=_EveryTag(packed),
             max_depth=deepest,
+            read_size=len(data) or 1,  # In small reads, a long byte string is copied several times.
             allow_duplicate_keys=False,
             strict_hashable_types=True,
         ).decode()
