@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 SWIPL = $(BIN)/python -m horncell.bridge.install -q --on-warning=status --on-error=status
 
-.PHONY: run setup test lint bench lock
+.PHONY: run setup test lint bench model-check reference lock
 
 run: setup
 	@$(BIN)/horncell serve --example $(ARGS)
@@ -32,6 +32,12 @@ lint: setup
 bench: setup
 	$(BIN)/python tests/bench $(ARGS)
 
+model-check: setup
+	$(BIN)/python tests/bench model --url "$(URL)" --model "$(MODEL)"
+
+reference: setup
+	$(BIN)/horncell reference docs/tools.md
+
 lock:
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
-		--group dev pyproject.toml --output-file requirements.lock
+		--group dev --extra traces pyproject.toml --output-file requirements.lock

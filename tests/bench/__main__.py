@@ -19,6 +19,10 @@ SELF_CONTAINED = (
     "readers",
     "cells",
     "flows",
+    "sdk",
+    "numerics",
+    "leases",
+    "replicas",
 )
 
 

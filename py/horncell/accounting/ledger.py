@@ -9,6 +9,7 @@ from typing import Annotated
 
 import msgspec
 
+from horncell.accounting import usage
 from horncell.accounting.accounts import Accounts
 from horncell.accounting.allowances import Draw, draw, give_back
 from horncell.accounting.node import ORPHANED, Node
@@ -36,6 +37,7 @@ AMPLE = 10  # An advance is at most one such part of the balance, so that it mak
 @section("ledger")
 class LedgerSettings(Settings, frozen=True):
     retention_days: Annotated[float, msgspec.Meta(gt=0)] = 30
+    usage_days: Annotated[int, msgspec.Meta(ge=1)] = 400  # For the daily sums.
 
 
 @dataclass(slots=True)
@@ -47,6 +49,8 @@ class Entry:
     seconds: float = 0
     charged: int = 0
     premium: int = 0
+    fetched: int = 0  # Bytes, as `usage.py` counts them.
+    sent: int = 0
     allowances: Sequence[str] = ()  # Those that its credits come from.
     drawn: int = 0  # From each of them.
     claiming: asyncio.Future[dict[str, int | None]] | None = None  # Its last reservation.
@@ -204,6 +208,7 @@ class Ledger(Service):
                 returned[entry.ctx.caller.account] += reserved - entry.charged
         balances = {name: adjust(tx, name, returned[name], spent[name]) for name in sorted(spent)}
         give_back(tx, ((name, each.drawn - each.charged) for each in entries for name in each.allowances))
+        usage.count(tx, entries)
         return balances
 
     def _row(self, entry: Entry, reserved: int | None) -> Row:
@@ -222,6 +227,8 @@ class Ledger(Service):
         now = time.time()
         tx.execute("DELETE FROM quota_uses WHERE expires < ?", now)
         tx.execute("DELETE FROM tokens WHERE expires < ?", now)
+        summed = int(now // usage.DAY) - self.system.config[LedgerSettings].usage_days
+        tx.execute("DELETE FROM usage WHERE day < ?", summed)
         kept = now - self.system.config[LedgerSettings].retention_days * 86400
         tx.execute("DELETE FROM allowances WHERE opened < ?", min(kept, now - LONGEST_ALLOWANCE))
         tx.execute(

@@ -19,6 +19,7 @@ from horncell.front.rpc.socket import Sockets
 from horncell.gateway.gateway import Gateway
 from horncell.gateway.servers import caller_of
 from horncell.ids import new_id
+from horncell.observing.metrics import Metrics
 from horncell.system import System
 
 Route = Callable[[Scope, Receive, Send, Admission], Awaitable[None]]
@@ -48,7 +49,13 @@ class App:
         self._endpoint, self._methods = McpEndpoint(gateway), Methods(system)
         self._sockets, self._conduit = Sockets(system), conduit.Conduit(system)
         self._routes: dict[str, dict[str, Route]] = {
-            "http": {"mcp": self._mcp, "call": self._call, "rpc": self._rpc, "ws": _upgrade_required},
+            "http": {
+                "mcp": self._mcp,
+                "call": self._call,
+                "rpc": self._rpc,
+                "ws": _upgrade_required,
+                "metrics": self._metrics,
+            },
             "websocket": dict.fromkeys(("ws", *conduit.SOCKET_ROUTES), self._sockets.serve),
         }
 
@@ -114,6 +121,10 @@ class App:
 
     def _call(self, scope: Scope, receive: Receive, send: Send, admission: Admission) -> Awaitable[None]:
         return rest.call(self._gateway, scope, receive, send, admission.caller)
+
+    def _metrics(self, scope: Scope, receive: Receive, send: Send, admission: Admission) -> Awaitable[None]:
+        text = self._system[Metrics].text(admission.caller)
+        return respond(send, 200, text, kind=b"text/plain; version=0.0.4; charset=utf-8")
 
     def _rpc(self, scope: Scope, receive: Receive, send: Send, admission: Admission) -> Awaitable[None]:
         caller = admission.caller

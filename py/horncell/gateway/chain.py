@@ -18,6 +18,7 @@ from horncell.errors import HorncellError
 from horncell.events import Events
 from horncell.gateway.judge import judge
 from horncell.gateway.options import Options
+from horncell.observing.metrics import Metrics
 from horncell.payloads.payload import Payload
 from horncell.payloads.receipt import receipt
 from horncell.payloads.redaction import Redactor, has_placeholder
@@ -94,6 +95,7 @@ class Call(msgspec.Struct):
                 await self._reserve(entry)
             outcome = "undelivered"
             reply = await self._screened()
+            self._weigh(entry, reply)
         except asyncio.CancelledError:
             await self._settle(entry, outcome, "cancelled")
             raise
@@ -146,6 +148,15 @@ class Call(msgspec.Struct):
             raise refused("policy_denied", reason | {"rule": "warden", "pack": "kernel"})
         if report["verdict"] == "warn":
             self.ctx.dg.setdefault("warden", {})["arguments"] = "warn"
+
+    def _weigh(self, entry: Entry, reply: Reply) -> None:
+        """Note how much data came in from outside, and how much of it the client is sent."""
+        ctx, data, shaped = self.ctx, reply.payload, "_answer_from" in reply.body
+        if data and self.tool.origin != "builtin":
+            entry.fetched = data.size
+        if not ctx.caller.depth and (entry.fetched or ctx.nested or any(each.ref for each in ctx.inputs)):
+            whole = data and (reply.native is not None or not shaped)
+            entry.sent = data.size if data and whole else len(msgspec.json.encode(reply.body, enc_hook=str))
 
     def _is_free(self) -> bool:
         verdict = self.verdict
@@ -229,6 +240,7 @@ class Call(msgspec.Struct):
 
     def _announce(self, entry: Entry, error: HorncellError | None) -> None:
         ctx, events = self.ctx, self.ctx.system[Events]
+        ctx.system[Metrics].note(entry)
         if not events.heard(ctx.caller.account):
             return
         publish = partial(events.publish, ctx.caller.account, ctx.caller.server)

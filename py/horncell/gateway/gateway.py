@@ -24,6 +24,7 @@ from horncell.gateway.servers import ServerSettings, limits_of
 from horncell.home import Home
 from horncell.ids import new_id
 from horncell.mux.service import Mux
+from horncell.observing.traces import Traces
 from horncell.store.database import Database
 from horncell.system import System
 from horncell.tasks.records import Task, failure
@@ -35,9 +36,15 @@ class Gateway:
     def __init__(self, home: Home, db: Database, *, serving: bool) -> None:
         self.system = System(home, db, self, serving=serving)
         self._meshes = self.system[Meshes].open
+        self._traces = self.system[Traces]
 
     async def call(self, caller: Caller, name: str, args: Json) -> Reply:
         """Send one call through the chain. It raises only if it is cancelled."""
+        if self._traces.provider:
+            return await self._traces.traced(self._call, caller, name, args)
+        return await self._call(caller, name, args)
+
+    async def _call(self, caller: Caller, name: str, args: Json) -> Reply:
         ctx = Context(self.system, caller, name[:200], new_id("exec"), args)
         given: Json = {}
         forwarded = False

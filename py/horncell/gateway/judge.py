@@ -14,6 +14,7 @@ from horncell.call import Context, Json
 from horncell.catalog.mesh import Meshes, caller_facts
 from horncell.cells.owners import policy_facts
 from horncell.errors import HorncellError
+from horncell.numerics.packed import Packed
 from horncell.tasks.approvals import Approvals
 
 SHORT_ARGUMENT = 2048  # Bytes. A longer one crosses into Prolog only if a rule reads it.
@@ -21,7 +22,7 @@ MOST_INPUTS = 32
 
 
 async def _argument(ctx: Context, args: Json, name: str) -> Any:
-    return args[name]
+    return value.numbers() if isinstance(value := args[name], Packed) else value
 
 
 async def _now(ctx: Context, args: Json) -> float:
@@ -75,4 +76,4 @@ def _long(value: Any) -> bool:
         return len(value) > SHORT_ARGUMENT
     if isinstance(value, list | dict):
         return len(value) > 64 or len(msgspec.json.encode(value)) > SHORT_ARGUMENT
-    return False
+    return isinstance(value, Packed)
