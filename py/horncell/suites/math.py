@@ -12,11 +12,11 @@ from horncell.errors import exceeded, invalid
 from horncell.lazy import np, pl, scipy
 from horncell.numerics.arguments import Count, Missing, Numeric, Pair, Sample, Series, check_size, spellings
 from horncell.numerics.arrays import Array
-from horncell.numerics.results import Result, out_of_range
+from horncell.numerics.curves import AT_ONCE, equation, fitted
+from horncell.numerics.results import Result
 from horncell.numerics.tools import numeric
 from horncell.tool import doc
 
-AT_ONCE = 16_384  # Points given to one call of a library that keeps the GIL.
 MAX_SPLINE_POINTS = 250_000  # SciPy keeps the GIL while it solves for all of them.
 STRENGTHS = ((0.9, "very strong"), (0.7, "strong"), (0.4, "moderate"), (0.2, "weak"), (0, "negligible"))
 Positive = Annotated[float, msgspec.Meta(gt=0)]
@@ -205,12 +205,12 @@ def trend(args: Trend, y: Array, x: Array) -> Result:
     along = np.log if args.model == "logarithmic" else np.asarray
     across, back = (np.log, np.exp) if args.model == "exponential" else (np.asarray, np.asarray)
     degree = args.degree if args.model == "polynomial" else 1
-    fit = _fitted(along(x), across(y), degree)
+    fit = fitted(along(x), across(y), degree)
     coefficients = np.pad(fit.convert().coef, (0, degree))[: degree + 1]
     unexplained = np.square(y - back(fit(along(x)))).sum()
     figures = {
         "count": len(y),
-        "equation": _equation(args.model, coefficients),
+        "equation": equation(args.model, coefficients),
         "coefficients": coefficients,
         "r_squared": 1 - unexplained / (y.var() * len(y)) if np.ptp(y) else None,
     }
@@ -223,29 +223,6 @@ def trend(args: Trend, y: Array, x: Array) -> Result:
         )
         figures |= {"forecast_x": ahead, "forecast_values": back(fit(along(ahead)))}
     return Result(figures)
-
-
-def _fitted(x: Array, y: Array, degree: int) -> Any:
-    """The least-squares polynomial, by a QR decomposition that takes in a block of points at a time."""
-    domain = [x.min(), x.max()]
-    triangle: Any = np.zeros((0, degree + 2))
-    for at in range(0, len(x) if domain[0] < domain[1] else 0, AT_ONCE):
-        scaled = np.polynomial.polyutils.mapdomain(x[at : at + AT_ONCE], domain, [-1, 1])
-        block = np.vstack([np.polynomial.polynomial.polyvander(scaled, degree).T, y[at : at + AT_ONCE]])
-        triangle = np.linalg.qr(np.hstack([triangle.T, block]).T, "r")
-    if not np.isfinite(triangle).all():
-        raise out_of_range()
-    terms, _, independent, _ = np.linalg.lstsq(triangle[:, :-1], triangle[:, -1], 1e-12)
-    if independent <= degree:
-        raise invalid(f"This fit needs at least {degree + 1} points that differ in x.")
-    return np.polynomial.Polynomial(terms, domain)
-
-
-def _equation(model: str, coefficients: Array) -> str:
-    x = "ln(x)" if model == "logarithmic" else "x"
-    powers = ["", f" {x}", *(f" x^{power}" for power in range(2, len(coefficients)))]
-    terms = " + ".join(f"{c:.6g}{power}" for c, power in zip(coefficients, powers, strict=True))
-    return (f"y = exp({terms})" if model == "exponential" else f"y = {terms}").replace("+ -", "- ")
 
 
 class Interpolate(Curve):

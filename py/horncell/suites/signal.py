@@ -11,6 +11,7 @@ from horncell.errors import invalid
 from horncell.lazy import np, scipy
 from horncell.numerics.arguments import Count, Pair, Series, check_size, spellings
 from horncell.numerics.arrays import Array
+from horncell.numerics.peaks import prominences
 from horncell.numerics.results import Result
 from horncell.numerics.tools import numeric
 from horncell.tool import doc
@@ -284,29 +285,10 @@ def peaks(args: Peaks, x: Array) -> Result:
     height = None if args.height is None else sign * args.height
     found, _ = scipy.signal.find_peaks(upright := sign * x, height, distance=args.distance)
     if args.prominence and len(found):
-        found = found[_prominences(upright, found) >= args.prominence]
+        found = found[prominences(upright, found) >= args.prominence]
     interval = (found[-1] - found[0]) / (len(found) - 1) / args.sample_rate if len(found) > 1 else None
     figures = {"count": len(found), "mean_interval": interval, "rate": interval and 1 / interval}
     return Result(figures, {"indices": found, "values": x[found]})
-
-
-def _prominences(x: Array, wanted: Array) -> Any:
-    """As SciPy's `peak_prominences`, whose time grows with the square on a steady or rising wave."""
-    tops = scipy.signal.find_peaks(x)[0]
-    heights, valleys = x[tops], np.minimum.reduceat(x, np.append(0, tops))
-    bases = np.maximum(_bases(heights, valleys[:-1]), _bases(heights[::-1], valleys[:0:-1])[::-1])
-    return (heights - bases)[np.searchsorted(tops, wanted)]
-
-
-def _bases(heights: Array, valleys: Array) -> Array:
-    """For each peak, the lowest point since the last higher one. A valley comes before each peak."""
-    bases, higher = np.empty(len(heights)), [(float("inf"), 0.0)]
-    for place, (height, low) in enumerate(zip(map(float, heights), map(float, valleys), strict=True)):
-        while higher[-1][0] <= height:
-            low = min(low, higher.pop()[1])
-        higher.append((height, low))
-        bases[place] = low
-    return bases
 
 
 class Embed(Series, kw_only=True):
