@@ -1,6 +1,7 @@
 :- module(turn_compiled, [compiled/2]). % +Turn, -Answer
-:- use_module(library(apply), [foldl/4, include/3, maplist/3, maplist/4]).
-:- use_module(library(lists), [append/2, append/3, last/2, list_to_set/2, member/2, nth1/3]).
+:- use_module(library(apply), [foldl/4, foldl/6, include/3, maplist/3]).
+:- use_module(library(lists), [append/2, append/3, last/2, list_to_set/2, member/2]).
+:- use_module(library(solution_sequences), [distinct/2]).
 :- use_module(answers, [consulted/3, gated/4]).
 :- use_module(context, [screened/3]).
 :- use_module(desk).
@@ -35,7 +36,8 @@ tabular(Source) :-
 
 compile(Turn, Tables, Repairs, Faults, Answer) :-
     findall(_{id: Id, name: Name, columns: Columns},
-            ( member(Table, Tables), _{id: Id, columns: Columns} :< Table, table_name(Table, Name) ),
+            ( member(Table, Tables), _{id: Id, columns: Columns} :< Table, offered_as(Table, Offer),
+              get_dict(name, Offer, Name) ),
             Described),
     budget(Turn, workflows, Most),
     consulted(compile, _{tables: Described, notes: Turn.notes, faults: Faults, most: Most}, Outcome),
@@ -53,38 +55,39 @@ compile(Turn, Tables, Repairs, Faults, Answer) :-
     ;   decline("No valid query came of the goal. ~w", [Fault.why])
     ).
 
-built(Turn, Tables, Workflows0, _{plan: Plan, results: Results, parts: Parts}) :-
-    list_to_set(Workflows0, Workflows),
-    refuse(Fault, ( member(Workflow, Workflows), workflow_fault(Tables, Workflow, Fault) )),
-    findall(Steps-_{step: Last, reading: Reading},
-            ( nth1(Number, Workflows, Workflow),
-              atom_concat(w, Number, Prefix),
-              workflow_steps(Tables, Workflow, Prefix, [Table|Steps], Reading),
-              ( last(Steps, Step) -> get_dict(id, Step, Last) ; Last = Table )
-            ),
-            Pairs),
-    maplist([Steps-Part, Steps, Part]>>true, Pairs, Lists, Parts),
+built(Turn, Tables, Workflows0, _{plan: Plan, results: Results, parts: Parts, over: Over, form: Form}) :-
+    maplist(offered_as, Tables, Offers),
+    findall(Workflow, distinct(Workflow, member(Workflow, Workflows0)), Workflows),
+    maplist(read_back(Turn, Offers), Workflows, Replies),
+    refuse(Fault, ( member(Reply, Replies), member(Fault, Reply.get(errors, [])) )),
+    foldl(part(Tables), Replies, Lists, Parts, 1, _),
     append(Lists, Own),
-    include(read_by(Workflows), Tables, Used),
+    include(bound_in(Own), Tables, Used),
     maplist(get_dict(id), Used, Ids),
     plan_behind(Ids, Used, Reads),
     append(Reads, Own, Plan),
-    refuse(Fault, unheeded(Turn, Plan, Used, Fault)),
+    maplist(get_dict(form), Replies, Forms),
+    refuse(Fault, unheeded(Turn, [Workflows, Forms], Used, Fault)),
     attempt(( certify(Plan, _{}), foldl(transformed(Turn), Own, Used, Results) ), Outcome),
-    refuse(Fault, ( Outcome = fault(Error), get_dict(message, Error, Fault) )).
+    refuse(Fault, ( Outcome = fault(Error), get_dict(message, Error, Fault) )),
+    last(Forms, Form),
+    ( member(Source, Used), Source.card.origin == upstream -> Over = sources ; Over = tables ).
+
+read_back(Turn, Offers, Workflow, Reply) :-
+    workflow_form(Workflow, Form),
+    helped(Turn, 'questions.read', _{form: Form, sources: Offers}, Reply).
+
+part(Tables, Reply, Steps, _{step: Last.id, reading: Reply.reading}, Number, Next) :-
+    atomic_list_concat([w, Number, '_'], Prefix),
+    rebound(Prefix, Tables, Reply.plan, Steps),
+    last(Steps, Last),
+    Next is Number + 1.
 
 :- meta_predicate refuse(?, 0).
 refuse(Fault, Goal) :-
     findall(Fault, Goal, Faults0),
     list_to_set(Faults0, Faults),
     ( Faults == [] -> true ; atomic_list_concat(Faults, ' ', Why), throw(refused(Why)) ).
-
-read_by(Workflows, Table) :-
-    table_name(Table, Name),
-    member(Workflow, Workflows),
-    ( Part = Workflow ; get_dict(join, Workflow, Part), is_dict(Part) ),
-    get_dict(table, Part, Name),
-    !.
 
 transformed(Turn, Step, Results0, Results) :-
     card(Step.tool, Card),

@@ -36,7 +36,8 @@ with_digest(Turn, Result0, Result) :-
 %   What memory holds is a result of this turn like any other, so an answer may rest on it.
 recalled(Turn, Recalled, Notes) :-
     budget(Turn, memory_tokens, Tokens),
-    (   aside(Turn, memory, 'logic.hydrate', _{goal: Turn.goal, token_budget: Tokens, namespace: Turn.namespace}, Result),
+    (   aside(Turn, memory, 'logic.hydrate', _{goal: Turn.goal, token_budget: Tokens, namespace: Turn.namespace},
+              Result),
         Context = Result.get(data/context, ''),
         Context \== '',
         screened(Turn, Result, Screened),

@@ -57,7 +57,8 @@ certify(Plan, Inputs) :-
     call_tool('turn.certify', _{plan: Plan, inputs: Inputs}, _).
 
 %!  run_step(+Turn, +Step:dict, +How:dict, +Earlier:list(dict), -Result:dict) is det.
-%   How has the `card` of the tool and the `ceiling` on side effects; with `digest: true`, or the `room` for one, Result has a digest.
+%   How has the `card` of the tool and the `ceiling` on side effects. With `digest: true`, or the `room` for
+%   one, Result has a digest.
 run_step(Turn, Step, How, Earlier, Result) :-
     _{card: Card, ceiling: Ceiling} :< How,
     ( kind_of(Turn, Card, Kind) -> true ; Kind = acquire ),

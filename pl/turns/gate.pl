@@ -72,7 +72,8 @@ prose([Token|Tokens0], Next, [Token|Prose]) :-
     ;   Tokens0 = [fig(num(Value, _, _), Text), Following|Rest],
         (   Following = w(Ending, _), memberchk(Ending, [st, nd, rd, th]), Value < 100
         ;   downcase_atom(Text, one),
-            ( Following = w(of, _) ; Token = w(Lead, _), memberchk(Lead, [the, no, this, that, which, any, each, largest, smallest]) )
+            ( Following = w(of, _) ; Token = w(Lead, _),
+              memberchk(Lead, [the, no, this, that, which, any, each, largest, smallest]) )
         )
     ->  Tokens = [Following|Rest],
         Later = Next
@@ -135,7 +136,8 @@ key_fact(Facts, Label, Fact) :-
     carries(_{labels: [own-fig(Fact.figure)]}, Label).
 
 figure_fault(untraced, Use, Fault) :-
-    format(string(Fault), "~w is in no result. Copy figures from a result, and have a tool compute any other.", [Use.text]).
+    format(string(Fault), "~w is in no result. Copy figures from a result, and have a tool compute any other.",
+           [Use.text]).
 figure_fault(mislabelled(Fact), Use, Fault) :-
     findall(Word,
             (   member(Word, Fact.words)
@@ -171,7 +173,7 @@ sentence_fault(Sentence, Facts, Fault) :-
     member(Label, Sentence),
     Label = lab(_, [_|_], Name),
     Keys = [lab(_, _, Text)|_],
-    once(( member(Fact, Facts), Fact.role == key, carries(Fact, Label) )),
+    \+ \+ ( member(Fact, Facts), Fact.role == key, carries(Fact, Label) ),
     nth0(Place, Keys, Key),
     findall(Peer, ( member(Peer, Sentence), arg(1, Label, Own), Peer = lab(Own, _, _) ), Peers),
     ( Peers = [_, _|_], Keys = [_, _|_] -> nth0(Place, Peers, Label) ; true ),
@@ -209,7 +211,7 @@ suspect(Items, Verdicts, Token) :-
         (   Previous = w(_, _)
         ->  true
         ;   After = [Next|_],
-            ( Next = w(Verb, _) -> memberchk(Verb, [has, had, have, leads, made, sold]) ; Next \= lab(_, _, _), Next \== p(',') ; fail ),
+            leads_on(Next),
             \+ memberchk(lab(_, _, _), Items),
             member(traced(Fact), Verdicts),
             ( Fact.labels \== [] ; Next = w(_, _) )
@@ -219,6 +221,12 @@ suspect(Items, Verdicts, Token) :-
 suspect(Items, _, w(Char, Char)) :-
     member(p(Char), Items),
     numeral(Char).
+
+leads_on(Next) :-
+    (   Next = w(Verb, _)
+    ->  memberchk(Verb, [has, had, have, leads, made, sold])
+    ;   Next \== p(',')
+    ).
 
 quantity(Word) :-
     (   memberchk(Word, [ half, twice, double, doubled, triple, tripled, thirds, quarters, dozens, hundreds,

@@ -7,7 +7,7 @@
 :- use_module('../../kernel/words', [name_words/2]).
 :- use_module('../types/english', [negation/1, singular/2]).
 :- use_module(evidence, [lineage/3, measure_word/2]).
-:- use_module(figures, [allows/3, figure_in/2, lexed/2, states/2, value_figure/2]).
+:- use_module(figures, [figure_in/2, lexed/2, states/2, value_figure/2]).
 :- use_module(mentions, [item_words/2, label_key/2, marked/3]).
 :- use_module(origins, [is_binding/1, leaf/3]).
 :- use_module(writes, [changing/1]).
@@ -18,16 +18,23 @@ A true figure from the wrong query is a wrong answer. So what the goal narrows t
 plan may not bring in numbers or cut rows of its own accord.
 */
 
-%!  unheeded(+Turn, +Plan:list(dict), +Results:list(dict), -Fault:string) is nondet.
-%   The goal has a value, a figure or a measure that Plan does nothing with. Results give the columns' values.
-unheeded(Turn, Plan, Results, Fault) :-
-    findall(Value, ( member(Step, Plan), leaf(Step.args, _, Value), \+ is_binding(Value) ), Values),
-    findall(Result, ( member(Result, Results), member(Step, Plan), Step.id == Result.id ), Behind),
-    findall(label(Name, Key, any), ( column(Behind, Column), _{name: Name, values: Known} :< Column, member(Each, Known), \+ value_figure(Each, _), label_key(Each, Key) ), Labels),
+%!  unheeded(+Turn, +Query, +Behind:list(dict), -Fault:string) is nondet.
+%   The goal has a value, a figure or a measure that Query, any JSON, does nothing with. Behind are the results
+%   that it reads and makes, which give the columns' values.
+unheeded(Turn, Query, Behind, Fault) :-
+    findall(Value, ( leaf(Query, _, Value), \+ is_binding(Value) ), Values),
+    findall(Label, value_label(Behind, Label), Labels),
     lexed(Turn.goal, Tokens),
     marked(Labels, Tokens, Items),
     ignored(Items, Values, Behind, What),
     format(string(Fault), "The goal says \"~w\", and the query does nothing with that.", [What]).
+
+value_label(Results, label(Name, Key, any)) :-
+    column(Results, Column),
+    _{name: Name, values: Values} :< Column,
+    member(Value, Values),
+    \+ value_figure(Value, _),
+    label_key(Value, Key).
 
 column(Results, Column) :-
     member(Result, Results),
@@ -36,12 +43,16 @@ column(Results, Column) :-
 ignored(Items, Values, Results, Written) :-
     member(lab(Dimension, Key, Written), Items),
     \+ memberchk(Dimension, Values),
-    \+ ( member(Value, Values), atom(Value), label_key(Value, Own), ( subset(Key, Own) ; Own \== [], subset(Own, Key) ) ),
+    \+ ( member(Value, Values), atom(Value), label_key(Value, Own),
+         ( subset(Key, Own) ; Own \== [], subset(Own, Key) ) ),
     \+ ( Key = [Word], schema_word(Results, Word) ),
     \+ shown(Results, Key).
 ignored(Items, Values, _, Written) :-
     append(_, [fig(Figure, Written)|After], Items),
-    \+ ( item_words(After, [Unit|_]), memberchk(Unit, [hour, day, week, month, quarter, year, decimal, sentence, word, of]) ),
+    \+ ( After = [Next|_],
+         item_words([Next], [Unit]),
+         memberchk(Unit, [hour, day, week, month, quarter, year, decimal, sentence, word])
+       ),
     \+ downcase_atom(Written, one),
     \+ ( member(Value, Values), takes(Figure, Value) ).
 ignored(Items, Values, Results, Word) :-
@@ -84,9 +95,16 @@ takes(Figure, Value) :-
     ->  ( states(Figure, Value) ; Figure = num(Said, _, _), abs(Said - Value) =:= 1 ; Figure = date(Value, _, _) )
     ;   atom(Value),
         figure_in(Value, fig(Known, _)),
-        ( Known = num(Number, _, _) -> states(Figure, Number) ; allows(Figure, none, Known) ; Figure = date(_, _, _) ; Figure = num(Year, 1, plain), Known = date(Near, _, _), integer(Near), abs(Year - Near) =< 1 )
+        bounds(Known, Figure)
     ),
     !.
+
+%   A period's bounds are other dates than the one that names it.
+bounds(num(Number, _, _), Figure) :-
+    states(Figure, Number).
+bounds(date(Near, _, _), Figure) :-
+    ( Figure = date(Year, _, _) ; Figure = num(Year, 1, plain) ),
+    ( integer(Year), integer(Near) -> abs(Year - Near) =< 1 ; true ).
 
 %!  unsound(+Turn, +Step:dict, +Results:list(dict), -Fault:string) is semidet.
 %   Step, with its `card`, `kind` and `bound`, must not run.
@@ -120,7 +138,8 @@ unsound(Turn, Step, Results, Fault) :-
     cuts(Cut),
     \+ asks_for_some(Turn, Cut),
     !,
-    format(string(Fault), "~w has only some of the rows, and the goal asks about all. Use the data before it.", [Cut.id]).
+    format(string(Fault), "~w has only some of the rows, and the goal asks about all. Use the data before it.",
+           [Cut.id]).
 
 calculates(Step) :-
     (   Step.kind == transform

@@ -231,8 +231,10 @@ resting(Turn, Text, Report, Results0, Usable, Verdict) :-
     append([[Step], Cited, Writes], Roots),
     findall(Id, distinct(Id, feeds(Results, Roots, Id)), Ids),
     plan_behind(Ids, Results, Plan),
-    maplist(put_dict(_{answers: true}), Results, Answering),
-    findall(Why, ( Step \== memory, unheeded(Turn, Plan, Answering, Why) ), Critique),
+    findall(Shown, ( member(Result, Results), memberchk(Result.id, Ids), put_dict(answers, Result, true, Shown) ),
+            Behind),
+    maplist(get_dict(args), Plan, Query),
+    findall(Why, ( Step \== memory, unheeded(Turn, Query, Behind, Why) ), Critique),
     (   Critique == []
     ->  certify(Plan, _{}),
         Verdict = passed(_{plan: Plan, results: Results, parts: [], step: Step, text: Text, figures: Report.figures,

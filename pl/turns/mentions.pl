@@ -132,7 +132,8 @@ segment_uses([Segment|Segments], Carried, Earlier0, Earlier, Uses) :-
     include(is_label, Segment, Own),
     overridden(Own, Earlier0, Earlier1),
     (   memberchk(fig(_, _), Segment)
-    ->  findall(Label, ( member(Later, Segments), \+ memberchk(fig(_, _), Later), member(Label, Later), is_label(Label) ), Trailing),
+    ->  findall(Label, ( member(Later, Segments), \+ memberchk(fig(_, _), Later), member(Label, Later),
+                         is_label(Label) ), Trailing),
         findall(Use, use(Segment, Carried, Trailing, Earlier0, Use), Uses, More),
         Pending = []
     ;   append(Carried, Segment, Pending),

@@ -16,7 +16,8 @@
 origins(Turn, Args, Earlier, Bound) :-
     reverse(Earlier, Latest),
     findall(Origin,
-            ( leaf(Args, Path, Value), once(origin(Turn, Latest, Value, Origin0)), put_dict(path, Origin0, Path, Origin) ),
+            ( leaf(Args, Path, Value), once(origin(Turn, Latest, Value, Origin0)),
+              put_dict(path, Origin0, Path, Origin) ),
             Bound).
 
 origin(_, _, Value, _{from: step, binding: Value}) :-

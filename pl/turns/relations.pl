@@ -40,7 +40,8 @@ grounded(Namespace, Goal, Answer, Stated, Verdicts) :-
     atomic_list_concat(Texts, ' ', Joined),
     downcase_atom(Joined, Text),
     facts_query(Query),
-    call_tool('turn.query', _{namespace: Namespace, prolog: Query, bindings: _{'_Text': Text, '_Claims': Triples}}, Rows),
+    call_tool('turn.query', _{namespace: Namespace, prolog: Query,
+                              bindings: _{'_Text': Text, '_Claims': Triples}}, Rows),
     findall(fact(S, R, O), ( member(Row, Rows), _{'S': S, 'R': R, 'O': O} :< Row ), Facts),
     findall(claim(S, R, O, true), member([S, R, O], Triples), Given),
     made(Facts, Goal, Answer, Made),
@@ -71,7 +72,8 @@ known(Facts, S0, R0, O0, _{subject: S, relation: R, object: O}) :-
 made([], _, _, []).
 made([Fact|Others], Goal, Answer, Claims) :-
     Facts = [Fact|Others],
-    findall(label(Name, Key, any), ( member(fact(S, _, O), Facts), member(Name, [S, O]), label_key(Name, Key) ), Labels0),
+    findall(label(Name, Key, any), ( member(fact(S, _, O), Facts), member(Name, [S, O]), label_key(Name, Key) ),
+            Labels0),
     sort(Labels0, Labels),
     findall(R, member(fact(_, R, _), Facts), Relations0),
     sort(Relations0, Relations),

@@ -73,7 +73,8 @@ over_upstream(Turn, Answer) :-
     over_sources(Turn, Turn.read, Answer).
 
 answered(Turn, Tier, Answer, Outcome) :-
-    findall(Name, ( member(Result, Answer.results), Result.card.origin \== builtin, get_dict(name, Result.card, Name) ), Names),
+    findall(Name, ( member(Result, Answer.results), Result.card.origin \== builtin,
+                    get_dict(name, Result.card, Name) ), Names),
     list_to_set(Names, Tools),
     Carried = _{tools: Tools, over: Answer.get(over, none), form: Answer.get(form, @(none))},
     (   get_dict(text, Answer, Text)

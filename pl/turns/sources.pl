@@ -8,7 +8,7 @@
 :- use_module(library(solution_sequences), [distinct/2, limit/2]).
 :- use_module(desk).
 :- use_module(pages, [paged/4, paging/2]).
-:- use_module(wording, [card_stem/2, follows_up/1, goal_stem/2, nouns/2]).
+:- use_module(wording, [card_stem/2, content_token/2, follows_up/1, goal_stem/2, nouns/2]).
 
 /** <module> The data that a goal is about
 
@@ -68,9 +68,10 @@ chosen(Turn, Cards) :-
     ->  true
     ;   Sources = Sources0
     ),
-    (   include(names_source(Turn), Sources, Fitting),
-        Fitting \== []
-    ->  true
+    (   include(names_source(Turn), Sources, Named),
+        Named \== []
+    ->  include(adds_column(Turn, Named), Sources, Related),
+        append(Named, Related, Fitting)
     ;   budget(Turn, source_score, Least),
         findall(Card, limit(1, ( member(Card, Sources), likely(Turn, Least, Card) )), Fitting)
     ),
@@ -104,8 +105,17 @@ names_source(Turn, Card) :-
         forall(member(Noun, Nouns), goal_stem(Turn, Noun))
     ).
 
+adds_column(Turn, Named, Card) :-
+    Card.origin == (table),
+    content_token(Turn, Token),
+    member(Stem, Token.stems),
+    memberchk(Stem, Card.about),
+    \+ ( member(Other, Named), card_stem(Other, Stem) ),
+    !.
+
 likely(Turn, Least, Card) :-
     ( Card.origin == (table) -> true ; nouns(Card, [_]) ),
+    \+ ( member(Other, Turn.cards), Other.score >= Card.score, names_source(Turn, Other) ),
     (   Card.score >= Least
     ->  true
     ;   once(( goal_stem(Turn, Stem), card_stem(Card, Stem) )),

@@ -10,9 +10,10 @@
 :- use_module('../../kernel/effects', [call_tool/3]).
 :- use_module('../types/english', [verb/1]).
 :- use_module(desk).
-:- use_module(origins, [binding/3, leaf/3]).
+:- use_module(origins, [leaf/3]).
 :- use_module(pages, [paged/4]).
 :- use_module(wording).
+:- use_module(workflows, [bound_in/2, offered_as/2, rebound/4]).
 :- use_module(writes, [changing/1, permitted/4, unserved/3]).
 
 /** <module> The tiers that use no model
@@ -64,9 +65,7 @@ over_tables(Turn, Answer) :-
 over_sources(Turn, Results, Answer) :-
     Results \== [],
     forall(( member(Result, Results), get_dict(error, Result, Why) ), decline("~w", [Why])),
-    findall(_{name: Name, cache_ref: Ref},
-            ( member(Result, Results), get_dict(name, Result.card, Name), get_dict(cache_ref, Result, Ref) ),
-            Sources),
+    maplist(offered_as, Results, Sources),
     read_against(Turn, _{sources: Sources}, Results, sources, Answer).
 
 read_against(Turn, Args0, Sources, Over, Answer) :-
@@ -78,7 +77,7 @@ read_against(Turn, Args0, Sources, Over, Answer) :-
     ),
     helped(Turn, 'questions.read', Args.put(question, Turn.goal), Reply),
     understood(Reply.status, Reply),
-    maplist(rebound(Sources), Reply.plan, Plan),
+    rebound('', Sources, Reply.plan, Plan),
     maplist(carded(Turn), Plan, Steps),
     include(bound_in(Plan), Sources, Used),
     executed(Turn, Steps, reading, _{}, Used, Reply.reading, Answer0),
@@ -90,25 +89,6 @@ understood(unread, Reply) :-
 understood(ambiguous, Reply) :-
     atomic_list_concat(Reply.readings, '; or ', Readings),
     decline("The question can be read in several ways: ~w.", [Readings]).
-
-%   A plan that binds its sources can be run again, when their refs are gone.
-rebound(Sources, Data0, Data) :-
-    (   is_dict(Data0)
-    ->  dict_pairs(Data0, Tag, Pairs0),
-        maplist(rebound(Sources), Pairs0, Pairs),
-        dict_pairs(Data, Tag, Pairs)
-    ;   Data0 = Key-Value0
-    ->  rebound(Sources, Value0, Value),
-        Data = Key-Value
-    ;   member(Source, Sources),
-        Source.cache_ref == Data0
-    ->  binding(Source.id, [], Data)
-    ;   Data = Data0
-    ).
-
-bound_in(Plan, Source) :-
-    binding(Source.id, [], Binding),
-    once(leaf(Plan, _, Binding)).
 
 %!  planned(+Turn, -Answer:dict) is semidet.
 %   The planner's best plan, if it lacks nothing and every word of the goal shows in one of its steps.
@@ -150,7 +130,8 @@ sound(Turn, Plan, Steps) :-
         ( get_dict(guessed, Plan, _) ; get_dict(inferred, Plan, _) )
     ->  maplist(step_reading, Plan.steps, Readings),
         listed(Readings, Guess),
-        decline("The plan writes, with arguments that are guessed: ~w. If that is right, ask again with confirm.", [Guess])
+        decline("The plan writes, with arguments that are guessed: ~w. If that is right, ask again with confirm.",
+                [Guess])
     ;   true
     ).
 

@@ -13,7 +13,8 @@
 
 /** <module> Whether one use of a figure says what a fact says
 
-A Use comes from uses/2. A Goal is a dict of the goal's `items` and `words`.
+A Use comes from uses/2. A Goal has the goal's `items` and `words`, the `limits` on rows that the calls set, and
+the items of the whole `answer`.
 */
 
 %!  traced(+Use:dict, +Facts:list(dict), +Goal:dict, -Verdict) is det.
@@ -49,6 +50,7 @@ hedges(under, [[under], [below], [than, less], [than, fewer]]).
 
 leads([], _).
 leads([Word|Words], [Item|Items]) :-
+    compound(Item),
     arg(1, Item, Word),
     leads(Words, Items).
 
@@ -95,7 +97,11 @@ names_key(num(Value, _, plain), Before, Fact, Dimension, Facts) :-
         )
     ->  true
     ;   \+ ( member(Other, Facts), Other.role \== key, Other.figure = num(Value, _, _) ),
-        ( between(1800, 2200, Value) -> true ; Before = [] ; Before = [Lead|_], arg(1, Lead, Word), memberchk(Word, [in, for, ',', ;, and, -, '|']) ; Before = [nl|_] )
+        (   between(1800, 2200, Value)
+        ;   Before = []
+        ;   Before = [nl|_]
+        ;   leads([Word], Before), memberchk(Word, [in, for, ',', ;, and, -, '|'])
+        )
     ).
 
 %!  carries(+Fact:dict, +Label) is semidet.
@@ -155,7 +161,10 @@ admits(Use, Goal, scope(Dimension-Key, Sense, Origin)) :-
 measured(Use, Fact, Facts, Goal) :-
     _{words: Words, figure: Said} :< Use,
     _{measure: Measure, role: Role} :< Fact,
-    forall(( member(Middle, [mean, median]), cued(Middle, Words) ), ( cued(Measure, Words), memberchk(Measure, [mean, median]) )),
+    (   ( cued(mean, Words) ; cued(median, Words) )
+    ->  memberchk(Measure, [mean, median]), cued(Measure, Words)
+    ;   true
+    ),
     (   memberchk(Measure, [mean, median, min, max]),
         Role \== prose
     ->  ( cued(Measure, Words) -> true ; \+ cued(sum, Words), Fact.binding \== @(none), cued(Measure, Goal.words) )
@@ -198,21 +207,27 @@ counts_rows(Use, Fact, Goal) :-
     ).
 
 confused(Use, Fact, Facts) :-
-    findall(Words-Measure,
-            ( member(Other, Facts),
-              Other.series \== Fact.series,
-              memberchk(Other.role, [cell, prose]),
-              ( Other.step == Fact.step -> true ; Other.binding == @(none) ),
-              _{words: Words, measure: Measure0} :< Other,
-              ( Other.step == Fact.step -> Measure = Measure0 ; Measure = none )
-            ),
-            All),
+    findall(Column, ( member(Other, Facts), neighbour(Fact, Other, Column) ), All),
     sort(All, Columns),
     Own = Fact.words-Fact.measure,
     member(Column, Columns),
     tells_apart(Use, Fact, Column, Own),
     \+ tells_apart(Use, Fact, Own, Column),
     !.
+
+%   Another column of the fact's result, or one of a large table that it was not narrowed by.
+neighbour(Fact, Other, Words-Measure) :-
+    Other.series \== Fact.series,
+    memberchk(Other.role, [cell, prose]),
+    get_dict(words, Other, Words),
+    (   Other.step == Fact.step
+    ->  get_dict(measure, Other, Measure)
+    ;   Other.binding == @(none),
+        Other.series = _-[_, Name],
+        \+ ( memberchk(scope(Name-_, _, _), Fact.scope) ; memberchk(Name-_, Fact.labels)
+           ; Other.figure = date(_, _, _) ),
+        ( Fact.measure == count -> Measure = none ; get_dict(measure, Fact, Measure) )
+    ).
 
 tells_apart(Use, Fact, Words-Measure, OtherWords-OtherMeasure) :-
     (   member(Word, Use.words),
@@ -229,7 +244,8 @@ tells_apart(Use, Fact, Words-Measure, OtherWords-OtherMeasure) :-
 %   Of a column's cells, the answer says which one it means.
 singled_out(Use, Fact, Facts, Goal) :-
     include(rival(Fact), Facts, Rivals),
-    findall(Label, ( member(Label, Goal.items), Label = lab(Dimension, _, _), \+ memberchk(lab(Dimension, _, _), Use.weak) ), Asked),
+    findall(Label, ( member(Label, Goal.items), Label = lab(Dimension, _, _),
+                     \+ memberchk(lab(Dimension, _, _), Use.weak) ), Asked),
     append(Use.weak, Asked, Labels),
     (   member(Measure, [max, min]),
         cued(Measure, Use.words),
@@ -270,8 +286,7 @@ condition(Use, Facts, Goal) :-
         member(scope(_-fig(Known), _, _), Fact.scope),
         allows(Said, none, Known),
         (   Said = date(_, _, _)
-        ;   Before = [Lead|_],
-            arg(1, Lead, Word),
+        ;   leads([Word], Before),
             memberchk(Word, [ over, above, under, below, than, least, most, in, since, before, after, between, from,
                               to, until, exceeding, during, >, <, =, #, id ])
         ;   Before == [], After = []
@@ -281,7 +296,7 @@ condition(Use, Facts, Goal) :-
         same_figure(Said, Known),
         (   Said = date(_, _, _)
         ;   Before = [Lead|_], append(_, [Own], Front), alike(Lead, Own)
-        ;   After = [Next|_], Back = [Own|_], alike(Next, Own), Goal.limits = Limits, memberchk(Said, Limits)
+        ;   After = [Next|_], Back = [Own|_], alike(Next, Own), memberchk(Said, Goal.limits)
         )
     ),
     !.
@@ -290,8 +305,8 @@ same_figure(Said, Known) :-
     ( Said = num(Value, _, _) -> Known = num(Value, _, _) ; Said == Known ).
 
 alike(Item, Other) :-
-    arg(1, Item, Word),
-    arg(1, Other, Word).
+    leads([Word], [Item]),
+    leads([Word], [Other]).
 
 %   "The total is over 5,000" is a claim, whatever the goal said.
 predicated(Before) :-

@@ -37,7 +37,8 @@ nouns(Card, Stems) :-
     ->  true
     ;   Pairs = Pairs0
     ),
-    findall(Stem, ( member(Word-Stem, Pairs), \+ filler(Word), \+ preposition(Word), \+ memberchk(Stem, Card.home) ), Stems).
+    findall(Stem, ( member(Word-Stem, Pairs), \+ filler(Word), \+ preposition(Word),
+                    \+ memberchk(Stem, Card.home) ), Stems).
 
 %!  card_stem(+Card:dict, ?Stem:atom) is nondet.
 %   A first-party tool's description speaks of options that a step may not use, so it does not count.

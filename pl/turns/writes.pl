@@ -5,7 +5,7 @@
             permitted/4,                % +Turn, +Card, +Done, -Ceiling
             unserved/3                  % +Turn, +Cards, -Verb
           ]).
-:- use_module(library(aggregate), [aggregate_all/3]).
+:- use_module(library(apply), [include/3]).
 :- use_module(library(lists), [append/3, last/2, member/2]).
 :- use_module('../types/english').
 :- use_module(wording, [nouns/2, recurring/1]).
@@ -140,13 +140,20 @@ permitted(Turn, Card, Done, Ceiling) :-
         (   member(Request, Requests),
             several(Request)
         ->  true
-        ;   aggregate_all(count, ( member(Other, Done), changing(Other), once(( member(Request, Requests), asks_for(Request, Other) )) ), Served),
+        ;   include(serves(Requests), Done, Writes),
+            length(Writes, Served),
             length(Requests, Asked),
             Served < Asked
         ),
         get_dict(effect, Card, Ceiling)
     ;   Ceiling = read
     ).
+
+serves(Requests, Card) :-
+    changing(Card),
+    member(Request, Requests),
+    asks_for(Request, Card),
+    !.
 
 several(order(_, Tokens)) :-
     (   has_word(Tokens, [each, every, all, both, them])
@@ -166,7 +173,8 @@ unserved(Turn, Cards, Word) :-
         \+ presents(Word, Tokens)
     ;   Word = schedule
     ),
-    \+ ( member(Card, Cards), ( asks_for(Request, Card) ; Request = order(_, _), changing(Card), Card.origin == builtin ) ).
+    \+ ( member(Card, Cards), ( asks_for(Request, Card) ; Request = order(_, _), changing(Card),
+                                Card.origin == builtin ) ).
 
 %   "Make a list", "order them by amount" and "add up" ask for an answer, and change nothing.
 presents(Verb, Tokens) :-

@@ -1,4 +1,4 @@
-"""A CRM among 50 small tools, with lists that come in pages of every style. It logs writes to the file named."""
+"""A CRM among 50 small tools, with pages of every style. It logs its writes to the file named."""
 
 import json
 import sys

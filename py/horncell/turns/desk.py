@@ -82,7 +82,7 @@ class Desk:
     async def _search(self, asked: Json) -> list[Json]:
         offered = self._mesh.standing(self._ctx.caller).offered.values()
         among = {tool.integration for tool in offered if (tool.origin == "builtin") == asked["builtin"]}
-        if not among:
+        if not (among := among - {"discovery"}):
             return []
         search = {"goal": asked["goal"], "limit": asked["limit"], "integrations": sorted(among)}
         hits = (await self._ctx.result("discovery.discover", search))["results"]

@@ -1,4 +1,4 @@
-"""What a model is told for each task, and the schema of its reply. Properties come in the order of thought."""
+"""What a model is told for each task, and the schema of its reply."""
 
 import time
 from collections.abc import Callable
@@ -15,16 +15,16 @@ RULES = (
 COMPILE = """Turn the question into a query over the tables. Reply with JSON.
 where: conditions that rows must meet. Use only those that the question states; often there are none.
 group_by: the columns for "by", "per", "each" or "which".
-measures: what to compute; none to list rows. count takes the field "*".
+measures: what to compute; none to list rows. count takes the column "*".
 sort: by "measure" or a column. limit: 0 for all rows.
 If the tables cannot answer it, give no workflows.
 
 Example, for a table pets with the columns kind, town and weight.
 Question: Which 2 towns have the heaviest cats, typically?
-{"workflows":[{"table":"pets","where":[{"field":"kind","op":"eq","value":"cat"}],"group_by":["town"],\
-"measures":[{"op":"mean","field":"weight"}],"sort":{"by":"measure","order":"desc"},"limit":2}]}
+{"workflows":[{"table":"pets","where":[{"column":"kind","op":"eq","value":"cat"}],"group_by":["town"],\
+"measures":[{"agg":"mean","column":"weight"}],"sort":{"by":"measure","order":"desc"},"limit":2}]}
 Question: What do the pets weigh altogether?
-{"workflows":[{"table":"pets","where":[],"group_by":[],"measures":[{"op":"sum","field":"weight"}],\
+{"workflows":[{"table":"pets","where":[],"group_by":[],"measures":[{"agg":"sum","column":"weight"}],\
 "sort":null,"limit":0}]}"""
 LOOP = f"""Reach the goal with the tools, one call at a time. Reply with JSON, in one of these forms:
 {{"action":"TOOL","args":{{...}}}} calls a tool. "$s1.result" in args stands for the whole of result s1.
@@ -34,15 +34,15 @@ LOOP = f"""Reach the goal with the tools, one call at a time. Reply with JSON, i
 REPAIR = 'A tool call failed. Reply with JSON: {"args":{...}}, the corrected arguments.'
 SYNTHESIZE = f'Answer the question in a sentence or two. Reply with JSON: {{"answer":"..."}}. {RULES}'
 USAGE = {
-    "frame.filter": '{"payload":"$ID.result","where":[{"field":F,"op":"eq|neq|gt|gte|lt|lte|in|contains","value":V}]}',
-    "frame.group": '{"payload":"$ID.result","by":[F],"agg":[{"field":F,"op":"sum|mean|count|min|max","as":NAME}]}',
+    "frame.filter": '{"payload":"$ID.result","where":[{"field":F,"op":"eq|neq|gt|lt|in","value":V}]}',
+    "frame.group": '{"payload":"$ID.result","by":[F],"agg":[{"field":F,"op":"sum|mean|count|max"}]}',
     "frame.sort": '{"payload":"$ID.result","by":F,"desc":true,"limit":N}',
     "frame.select": '{"payload":"$ID.result","add":{NAME:"a * b"},"columns":[F]}',
     "frame.join": '{"left":"$ID.result","right":"$ID.result","on":F}',
     "text.search": '{"payload":"$ID.result","pattern":TEXT}',
     "discovery.discover": '{"goal":TEXT} finds more tools',
 }
-COMPARISONS = ["eq", "neq", "gt", "gte", "lt", "lte", "in", "icontains"]
+COMPARISONS = ["eq", "neq", "gt", "gte", "lt", "lte", "in", "between", "contains"]
 MEASURES = ["sum", "count", "mean", "median", "min", "max", "count_distinct"]
 BUCKETS = ("month", "quarter", "year")
 
@@ -81,13 +81,11 @@ def _compile(brief: Brief, asked: Json) -> Json:
     periods = [f"{bucket}({name})" for name in dates for bucket in BUCKETS]
     single = [TEXT, {"type": "number"}, {"type": "boolean"}]
     value = {"anyOf": [*single, {"type": "array", "items": {"anyOf": single[:2]}}]}
-    join = record(table=one_of(tables), left=one_of(names), right=one_of(names))
     workflow = record(
         table=one_of(tables),
-        **({"join": _optional(join)} if tables[1:] else {}),
-        where=list_of(record(field=one_of(names), op=one_of(COMPARISONS), value=value), 6),
+        where=list_of(record(column=one_of(names), op=one_of(COMPARISONS), value=value), 6),
         group_by=list_of(one_of([*names, *periods]), 3),
-        measures=list_of(record(op=one_of(MEASURES), field=one_of(["*", *names])), 4),
+        measures=list_of(record(agg=one_of(MEASURES), column=one_of(["*", *names])), 4),
         sort=_optional(record(by=one_of(["measure", *names]), order=one_of(["desc", "asc"]))),
         limit={"type": "integer"},
     )

@@ -1,0 +1,152 @@
+:- use_module('../kernel/effects', [run_with/3]).
+:- use_module('../pl/turns/figures', [allows/3, lexed/2]).
+:- use_module('../pl/turns/gate', [verified/2]).
+
+:- begin_tests(gate).
+
+cell('turn.query', _, _{result: [ _{'S': acme, 'R': supplies, 'O': bolt_works}, _{'S': bolt_works, 'R': owns, 'O': cog},
+                                  _{'S': ann, 'R': reports_to, 'O': bo}, _{'S': cog, 'R': audited_by, 'O': dyn} ]}).
+
+result(Id, Tool, Args, Seen, Result) :-
+    ( Id == d1 -> Kind = acquire, Lineage = [d1] ; Kind = transform, Lineage = [d1, Id] ),
+    Result = _{id: Id, tool: Tool, args: Args, kind: Kind, lineage: Lineage, bound: [], partial: @(false)}.put(Seen).
+
+results(Case, [Source|Results]) :-
+    result(d1, 'crm.list_deals', _{},
+           _{count: 4812, card: _{words: [list, deals]},
+             columns: [ _{name: region, values: ['AMER', 'APAC', 'EMEA']},
+                        _{name: stage, values: ['Closed Won', 'Lost']},
+                        _{name: amount, min: 1000, max: 199950}, _{name: age, min: 1, max: 90} ]},
+           Source),
+    findall(Result, ( shown(Case, Tool, Args, Seen), result(s2, Tool, Args, Seen, Result) ), Results).
+
+shown(regions, 'frame.group', _{by: [region], agg: [_{op: sum, field: amount, as: total}, _{op: count, as: n}]},
+      _{count: 3, data: [ _{region: 'AMER', total: 1234567, n: 21}, _{region: 'APAC', total: 980400.5, n: 112},
+                          _{region: 'EMEA', total: 45000, n: 1300} ]}).
+shown(emea, 'frame.group', _{where: [_{field: region, op: eq, value: 'EMEA'}, _{field: amount, op: gt, value: 5000}],
+                             agg: [_{op: mean, field: amount, as: total}]},
+      _{count: 1, data: [_{total: 4512.3456}],
+        bound: [_{path: [where, 0, value], from: goal}, _{path: [where, 1, value], from: goal}]}).
+shown(months, 'frame.group', _{by: [month], agg: [_{op: sum, field: amount, as: total}]},
+      _{count: 2, data: [_{month: '2024-01', total: 500, share: 0.256},
+                         _{month: '2024-02', total: -70, share: 0.744}]}).
+shown(rows, 'frame.sort', _{limit: 2},
+      _{count: 2, data: [ _{id: 7, name: 'Acme Corp', closed: '2024-03-05T10:00:00Z', amount: 900},
+                          _{id: 9, name: 'Zed 2000', closed: '2023-11-30', amount: '800'} ]}).
+shown(prose, 'text.search', _{}, _{data: 'Oslo has 717,000 people. Bergen has 292,000 people and 7 hills.'}).
+shown(partial, 'frame.group', _{}, _{partial: @(true), count: 1, data: [_{total: 77}]}).
+
+report(Case, Goal, Answer, Report) :-
+    results(Case, Results),
+    run_with(verified(_{answer: Answer, goal: Goal, results: Results, claims: [], namespace: default}, Report),
+             cell, _).
+
+goal(emea, 'What is the average amount of EMEA deals over 5k?') :- !.
+goal(rows, 'Show the top 2 deals') :- !.
+goal(_, 'Tell me about the deals').
+
+true_to(regions,
+        [ 'AMER has 1,234,567, APAC 980,400.50 and EMEA 45,000.',
+          'AMER: $1.2M; APAC: $980k; EMEA: forty-five thousand.',
+          'The total is 1.23 million in AMER, ahead of APAC.',
+          'AMER has about 1,200,000, and APAC just over 980,000.',
+          'AMER and EMEA have 1234567 and 45000 respectively.',
+          'In AMER, there are twenty-one deals and the total is 1,234,567.',
+          'APAC has one hundred and twelve deals worth $980,401.',
+          'AMER is the largest. It has 1,234,567.',
+          'The highest total is 1,234,567.',
+          'There are 3 regions: AMER, APAC and EMEA.',
+          'There are 4,812 deals, and the largest amount is 199,950.',
+          '1. AMER: 1,234,567\n2. APAC: 980,400.5',
+          '| Region | Total | Count |\n|---|---|---|\n| AMER | 1,234,567 | 21 |\n| EMEA | 45,000 | 1,300 |',
+          'EMEA is one of the regions, with 1,300 deals.'
+        ]).
+true_to(emea, ['EMEA deals over 5,000 average 4,512.35.', 'It is about 4,500.',
+               'The mean amount is 4512.3 for deals above $5k.']).
+true_to(months, ['January 2024 had 500, and February -70.', 'In 2024-01 the share was 25.6%.', 'Jan: 26 percent.']).
+true_to(rows, [ 'The top 2 deals are Acme Corp (900) and Zed 2000 (800).', 'Acme Corp closed on March 5, 2024.',
+                'Deal 9 is worth 800.', 'Zed 2000 closed in 2023, at 800.', 'Acme Corp closed in Q1 2024.' ]).
+true_to(prose, ['Bergen has 292,000 people.', 'Oslo: 717k.']).
+
+false_to(regions,
+         [ 'AMER has 1,234,568.', 'AMER has $1.3M.', 'AMER has 1M.', 'AMER has 1,200,000.',
+           'AMER has twenty-two deals.',
+           'APAC has 1,234,567.', 'AMER has 45,000 and EMEA 1,234,567.', 'The total is 1,234,567.',
+           'AMER and EMEA have 45000 and 1234567 respectively.', 'AMER and APAC total 1,234,567.',
+           'AMER has 1,234,567 deals.', 'The total for EMEA is 1,300.', 'EMEA has $1,300.',
+           'The average for AMER is 1,234,567.', 'The total age in AMER is 1,234,567.', 'EMEA has 4,812 deals.',
+           'There are 3 deals.', 'The total amount is 4,812.', 'The total amount is 199,950.',
+           'EMEA has 45,000 in Lost deals.', 'AMER has 21%.', 'APAC has half of it.', 'AMER has millions.',
+           'EMEA is the largest, with 45,000.', 'APAC has the highest total.', 'The best region is Narnia.',
+           'AMER has under 1.2M.', 'AMER has ４２.', 'AMER has USD999.', '7.', 'EMEA leads. It has 1,234,567.',
+           '| Region | Total | Count |\n|---|---|---|\n| AMER | 21 | 1,234,567 |'
+         ]).
+false_to(emea, ['APAC deals average 4,512.35.', 'The total is 4,512.35.', 'The average is 5,000.',
+                'The average is over 5k.']).
+false_to(months, ['February 2024 had 500.', 'February had 70.', 'In March 2024 it was 500.', 'January had 74.4%.',
+                  'In 2023 it was 500.']).
+false_to(rows, [ 'Acme Corp closed on March 6, 2024.', 'Zed 2000 closed on 2024-03-05.', 'Deal 7 is worth 800.',
+                 'They total 1,700.', 'Globex has 900.' ]).
+false_to(prose, ['Bergen has 717,000 people.', 'Oslo has 7 hills.']).
+false_to(partial, ['The total is 77.']).
+
+test(what_the_results_bear_out_passes, [forall(( true_to(Case, Answers), member(Answer, Answers) )), Critique == []]) :-
+    goal(Case, Goal),
+    report(Case, Goal, Answer, Report),
+    Critique = Report.critique.
+
+test(anything_else_is_refused, [forall(( false_to(Case, Answers), member(Answer, Answers) )), Passed == @(false)]) :-
+    goal(Case, Goal),
+    report(Case, Goal, Answer, Report),
+    Passed = Report.passed.
+
+test(a_figure_names_its_cell, Binding == '$s2.result.1.total') :-
+    report(regions, '', 'APAC has 980k.', Report),
+    Report.figures = [Figure],
+    Binding = Figure.binding.
+
+test(the_goal_may_say_which_row, Passed == @(true)) :-
+    report(regions, 'What is the total for APAC?', 'It is 980,400.5.', Report),
+    Passed = Report.passed.
+
+claims('Acme supplies Bolt Works.', [grounded]).
+claims('Bolt Works supplies Acme.', [inverted]).
+claims('Bolt Works is supplied by Acme, and owns Cog.', [grounded, grounded]).
+claims('Acme is supplied by Bolt Works.', [inverted]).
+claims('Acme is a supplier of Bolt Works.', [grounded]).
+claims('The supplier of Acme is Bolt Works.', [inverted]).
+claims('Acme\'s supplier is Bolt Works.', [inverted]).
+claims('Acme is Bolt Works\'s supplier.', [grounded]).
+claims('Acme supplies Bolt Works and Cog.', [grounded, unsupported]).
+claims('Acme supplies Bolt Works and Cog owns Bolt Works.', [grounded, inverted]).
+claims('Currently, Acme supplies Globex.', [unsupported]).
+claims('Acme does not supply Bolt Works.', [contradicted]).
+claims('Bolt Works doesn\'t supply Acme.', [grounded]).
+claims('Bo reports to Ann.', [inverted]).
+claims('Dyn audits Cog.', [grounded]).
+claims('It is Bolt Works.', [inverted]).
+
+test(relations, [forall(claims(Answer, Wanted)), Verdicts == Wanted]) :-
+    report(none, 'Who supplies Acme?', Answer, Report),
+    maplist(get_dict(verdict), Report.claims, Verdicts).
+
+test(the_retry_is_given_the_fact) :-
+    report(none, '', 'Cog owns Bolt Works.', Report),
+    Report.critique = [Line],
+    once(sub_string(Line, _, _, _, "The fact is: bolt_works owns cog.")).
+
+test(a_number_allows_its_own_roundings_and_no_neighbour) :-
+    set_random(seed(1)),
+    forall(( between(1, 300, _), random_between(20_000, 999_999_999, Known) ),
+           ( Near is Known + 1,
+             Thousands is round(Known / 1000),
+             Far is Thousands + 2,
+             forall(member(Format-Value-Fits,
+                           ["~D"-Known-true, "$~dk"-Thousands-true, "~D"-Near-false, "~dk"-Far-false]),
+                    ( format(atom(Text), Format, [Value]),
+                      lexed(Text, [fig(Said, _)]),
+                      ( allows(Said, none, num(Known, 0, plain)) -> Fits == true ; Fits == false )
+                    ))
+           )).
+
+:- end_tests(gate).
