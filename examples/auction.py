@@ -33,8 +33,7 @@ GOALS = ("How many deals are there?", "Write a friendly note to greet our larges
 async def write_note(job: Job) -> dict:
     """The external agent's work. Its calls are judged by its envelope, and paid from the task's budget."""
     accounts = await job.call("tables.accounts", head=True)
-    largest = await job.call("data.sort", cache_ref=accounts.ref, by="Employees", order="desc")
-    [first] = (await job.call("data.take", cache_ref=largest.ref, n=1)).data
+    [first] = (await job.call("data.sort", cache_ref=accounts.ref, by="Employees", desc=True, limit=1)).data
     return {"answer": f"Dear {first['Account']}, greetings to all {first['Employees']:,} of you."}
 
 

@@ -1,8 +1,10 @@
 :- module(auctions,
           [ setting/3,                  % +Mesh, +Name, -Number
-            strategies/2                % +Mesh, -Names
+            strategies/2,               % +Mesh, -Names
+            likely/3                    % +Mesh, +Hits, -Tools
           ]).
 :- use_module(library(error), [existence_error/2, must_be/2]).
+:- use_module(library(lists), [member/2]).
 :- use_module(packs, [first_says/2, says/2]).
 :- use_module(policy, [bounded/1]).
 
@@ -37,3 +39,11 @@ setting(Mesh, Name, Number) :-
 strategies(Mesh, Names) :-
     bounded(findall(Name, ( says(Mesh, auction_strategy(Name)), atom(Name) ), All)),
     sort(All, Names).
+
+%!  likely(+Mesh:atom, +Hits:list(pair), -Tools:list(atom)) is det.
+%   The tools that a goal is taken to need, of those that a search found for it: Tool-Score, best first.
+likely(Mesh, Hits, Tools) :-
+    setting(Mesh, likely, Least),
+    setting(Mesh, rival, Share),
+    findall(Tool, ( Hits = [_-Best|_], member(Tool-Score, Hits), Score >= max(Least, Best * Share) ), Found),
+    sort(Found, Tools).

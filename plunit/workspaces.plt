@@ -1,5 +1,5 @@
 :- use_module(calls, [with_packs/2]).
-:- use_module('../kernel/auctions', [strategies/2]).
+:- use_module('../kernel/auctions', [likely/3, strategies/2]).
 :- use_module('../kernel/catalog', [publish/3]).
 :- use_module('../kernel/packs', [steady/1]).
 :- use_module('../pl/types/types', [update/5]).
@@ -110,6 +110,11 @@ test(the_shipped_pack, Names == [best_total, best_value, cheapest, cheapest_abov
     with_packs([], Mesh),
     assertion(steady(Mesh)),
     strategies(Mesh, Names).
+
+test(likely, [ forall(member(Hits-Expected, [[]-[], [a-0.1]-[], [b-0.2, a-0.16]-[a, b], [a-0.9, b-0.5]-[a]])),
+               Tools == Expected ]) :-
+    once(mesh_with([], Mesh)),
+    likely(Mesh, Hits, Tools).
 
 %   find makes a lead, and mail and post each make a receipt of one. post is dearer, and mail deletes.
 offer(Own, Wants, Offer) :-

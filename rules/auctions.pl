@@ -10,7 +10,8 @@ auction_setting(weight(confidence), 0.15).
 
 auction_setting(threshold, 0.6).        % The quality that cheapest_above_threshold asks, if the task names none.
 auction_setting(step, 0.9).             % What is left of a capability's score after each call on the way to it.
-auction_setting(likely, 0.4).           % The search score from which a goal is taken to need a tool.
+auction_setting(likely, 0.15).          % The search score from which a goal is taken to need a tool,
+auction_setting(rival, 0.7).            % if that is also this share of the best tool's.
 
 % The risk of the worst side effect of a task, and of the most sensitive data that it reads.
 auction_setting(effect(none), 0).
@@ -46,8 +47,9 @@ auction_key(best_value, Bid, [Value, Total]) :-
 
 % What a turn is made of. None of these reaches a table or an upstream but through a call that is judged too.
 resident_needs(Pattern) :-
-    member(Pattern, [ 'agents.*', 'questions.*', 'library.*', 'discovery.*', 'inference.invoke', 'flow.into',
-                      'frame.*', 'data.*', 'prism.focus', 'warden.*' ]).
+    member(Pattern, [ 'agents.orchestrate', 'agents.acquire', 'questions.read', 'library.match', 'library.confirm',
+                      'library.falsify', 'discovery.*', 'inference.invoke', 'flow.into', 'frame.*', 'data.*',
+                      'prism.focus', 'text.search', 'warden.scan' ]).
 
 % With these a winner could change its own terms.
 withheld_from_winners(Pattern) :-

@@ -63,7 +63,7 @@ bidder(Need, Profile, Bidder) :-
     ),
     append(Ours, Theirs, Inherited),
     Bare = _{account: Account, mesh: Mesh, server: Server, limits: Inherited,
-             operator: @(false), client: '', depth: 0},
+             operator: @(false), client: '', depth: 1},
     envelope(Mesh, Resident, Envelope, Own),
     append(Inherited, Own, Limits),
     put_dict(limits, Bare, Limits, Caller),

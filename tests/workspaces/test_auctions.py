@@ -200,6 +200,17 @@ def test_a_winner_has_no_more_rights_than_who_submitted_the_task(shop, space):
     )
 
 
+def test_a_pack_confines_an_account_to_its_tasks(shop):
+    space = Space(shop, members=["worker"])
+    worker = shop.account("worker")
+    Space(shop.account("worker", admin=True), space.name).join("clerk")
+    theirs, order = Space(worker, space.name), {"tool": "shop.get_order", "args": {"id": "1"}}
+    space.submit(requires={"tools": ["shop.get_order"]})
+    [award] = theirs("heartbeat", agent="clerk")["awards"]
+    assert theirs("call", task_id=award["task_id"], lease=award["lease"], **order)["total"] == 12
+    assert worker.fail("shop.get_order", id="1")["rule"] == "only_tasks"
+
+
 def test_rules_read_a_workspace(shop):
     reader = shop.account("reader")
     space = Space(reader, reader.call("workspace.create", name="seen")["workspace"])

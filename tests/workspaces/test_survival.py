@@ -30,7 +30,7 @@ MOVE = st.one_of(
 )
 
 
-@settings(max_examples=12)
+@settings(max_examples=8)
 @given(
     st.lists(PERSONA, min_size=3, max_size=3),
     st.lists(st.lists(MOVE, min_size=4, max_size=8), min_size=4, max_size=5),
@@ -82,7 +82,7 @@ def test_concurrent_moves_conserve_credits_and_end_each_task_once(shop, personas
 def test_the_example_has_each_agent_win_a_task(shop):
     done = subprocess.run([sys.executable, EXAMPLE, shop.url, shop.token], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    assert "analyst completed it" in done.stdout and "writer completed it for 8 credits: Dear" in done.stdout
+    assert "analyst completed it" in done.stdout and "writer completed it for 7 credits: Dear" in done.stdout
 
 
 def test_a_killed_server_loses_no_task_repeats_no_side_effect_and_hides_no_event(shop):

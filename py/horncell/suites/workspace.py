@@ -6,6 +6,7 @@ import msgspec
 from msgspec.structs import replace
 
 import horncell.workspaces.facts  # noqa: F401  It declares the namespace `_workspaces`.
+from horncell.bridge import prolog
 from horncell.call import Context, Json, Reply
 from horncell.catalog.mesh import Mesh, Meshes
 from horncell.catalog.search import Search
@@ -279,5 +280,4 @@ async def _likely(ctx: Context, mesh: Mesh, goal: str) -> list[str]:
     found = await ctx.system[Search].find(mesh, goal, among, MOST_LIKELY)
     if found.degraded:
         ctx.degrade(found.degraded)
-    least = mesh.ask("auctions", "setting", mesh.id, "likely")
-    return sorted(name for name, score in found.hits if score >= least)
+    return list(prolog.ask("auctions", "likely", mesh.id, found.hits))

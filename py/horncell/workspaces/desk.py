@@ -107,6 +107,7 @@ class Desk:
             except Exception as error:  # Memory may now be ahead of the store.
                 if not isinstance(error, HorncellError):
                     log.exception("A round of %s failed", self.id)
+                self._since = time.time()  # Heartbeats may have gone unheard.
                 for command in (*taken, *self._commands):
                     _resolve(command.done, error)
                 self._loaded, self._commands, self._due, self._again, changed = None, [], 0, False, {}
@@ -220,10 +221,10 @@ class Desk:
         try:
             outcome = await reside(self._system, head, task, agent)
             await self.do(None, lambda batch: commands.finish(batch, task, outcome))
-        except Exception:
-            del self._working[task.id]
-            self._inspect = True  # That finds the task orphaned.
-            raise
+        finally:
+            if self._working.get(task.id) is asyncio.current_task():  # No commit has ended the task.
+                del self._working[task.id]
+                self._inspect = True
 
 
 def _outcome(batch: Batch, command: Command) -> Any:
