@@ -148,6 +148,11 @@ test(goals_with_no_routine, forall(member(Goal-Args-Says, ['sales last two weeks
     findall(Goal-[_{id: s1, tool: 'crm.list', args: Args}], between(1, 3, _), Cases),
     passed_over(Cases, Says).
 
+test(a_figure_read_off_an_earlier_step) :-
+    cases(deals, Plain),
+    findall(Case-_{shown: [s1, s2]}, member(Case, Plain), Cases),
+    passed_over(Cases, "write the answer").
+
 test(a_counterexample_closes_the_slots, Before-After == [t4]-[]) :-
     cases(deals, Cases),
     append(Cases, ['won deals in EMEA over 0'-[_{id: s1, tool: 'crm.all', args: _{}}]], All),

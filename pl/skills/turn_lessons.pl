@@ -109,6 +109,12 @@ obstacle(Turn, prose) :-
     Turn.formed == model,
     words(Turn, Words),
     asks_for_judgement(Words).
+obstacle(Turn, prose) :-               % The model read a figure off data that was only a means.
+    Turn.formed == model,
+    member(Id, Turn.shown),
+    atomic_list_concat([$, Id, '.'], Binding),
+    leaf(Turn.plan, Leaf),
+    sub_atom(Leaf, 0, _, _, Binding).
 
 superlative(Word) :-
     (   sub_atom(Word, _, _, 0, est)
