@@ -46,7 +46,25 @@ offer_(Tokens, Skill, Offer) :-
     inputs(Fillers, Inputs),
     maplist(probes(Routine), Fillers, Lists),
     append(Lists, Probes),
-    Offer = _{skill_id: Id, summary: Summary, plan: Plan, input_data: Inputs, answer: [Shown|Others], probes: Probes}.
+    instance(Plan, Inputs, Instance),
+    maplist(label, Instance, Pairs),
+    dict_pairs(Labels, _, Pairs),
+    Offer = _{skill_id: Id, summary: Summary, plan: Plan, input_data: Inputs, answer: [Shown|Others],
+              labels: Labels, probes: Probes}.
+
+%   What tells a step's result from the others of an answer: its measures, or else its call.
+label(Step, Id-Label) :-
+    _{id: Id, tool: Tool, args: Args} :< Step,
+    findall(Text,
+            ( part(Args, Measure), is_dict(Measure), _{op: Op} :< Measure, \+ get_dict(value, Measure, _),
+              format(atom(Text), "~w of ~w", [Op, Measure.get(field, rows)])
+            ),
+            Measures),
+    findall(Leaf, ( leaf(Args, Leaf), \+ sub_atom(Leaf, 0, _, _, $) ), Values),
+    (   Measures == []
+    ->  atomic_list_concat([Tool|Values], ' ', Label)
+    ;   atomic_list_concat(Measures, ', ', Label)
+    ).
 
 probes(Routine, Filler, Probes) :-
     Filler = filler(Name, Span, Value),
