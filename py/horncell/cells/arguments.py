@@ -48,16 +48,18 @@ class Remember(InCell):
     tag: Tag = DEFAULT_TAG
 
 
-class Constrain(InCell, kw_only=True):
+class Constrain(InCell):
     prolog: Annotated[
-        str | list[str], doc("Rules. One for flux(Name, Detail) refuses writes that make it true.")
-    ]
+        str | list[str] | None, doc("Rules. One for flux(Name, Detail) refuses writes that make it true.")
+    ] = None
+    rule: Annotated[str | None, doc("Or a rule in plain language, which needs a language model.")] = None
     tag: Tag = CONSTRAINT_TAG
     replace: Replace = False
 
 
 class Ask(InCell):
     prolog: Annotated[str | None, doc("A goal, such as `metric(E, revenue, R), R > 100`.")] = None
+    question: Annotated[str | None, doc("Or plain language, which needs a language model.")] = None
     patterns: Annotated[
         list[Json] | None,
         doc('Or facts with holes: a field left out, or {"var": "X"} to join.'),

@@ -34,6 +34,12 @@ def doctor(
     print(f"horncell {__version__} on Python {platform.python_version()} and SWI-Prolog {report['prolog']}")
     print(f"Home: {place.path} (store format {report['store_format']})")
     print(f"Server: {f'{owner.url} (process {owner.pid})' if owner else 'not running'}")
+    for task, model in report["models"].items():
+        print(f"Model ({task}): {model}")
+    if not report["models"]:
+        print(
+            "Model: none, so nothing is sent to a model host. HORNCELL_MODEL_URL and HORNCELL_MODEL set one."
+        )
     print(f"Policy packs: {', '.join(report['packs'])}")
     print(f"Cell packs: {', '.join(report['cell_packs'])}\n")
     width = max(len(tool["tool"]) for tool in report["tools"])

@@ -2,6 +2,7 @@
 
 import importlib
 from typing import Any, ClassVar
+from urllib.parse import urlsplit
 
 import msgspec
 
@@ -11,6 +12,7 @@ from horncell.models.schemas import Checker
 from horncell.models.settings import ModelSettings, host_of
 from horncell.mux.variables import scrub, secrets_in
 
+CONNECT_SECONDS = 10
 LONGEST_ERROR = 500
 # The SDKs add headers from their own environment variables. Only these are sent, beside the key.
 SENT = frozenset({"accept", "content-type", "user-agent", "anthropic-version"})
@@ -27,22 +29,28 @@ class Endpoint:
 
     package: ClassVar[str]
     path: ClassVar[str]
+    version: ClassVar[str] = ""  # A start of `path` that the configured URL may already end with.
 
     def __init__(self, model: ModelSettings, key: str) -> None:
         self.model, self.host = model, host_of(model)
         self._secrets = secrets_in([model.url]) - {model.url} | ({key} if key else set())
         self._sdk = sdk = importlib.import_module(self.package)
         self._response = importlib.import_module("httpx2").Response
+        base = urlsplit(model.url)  # The SDK would join these anew for each request.
+        self._url = base._replace(path=base.path.rstrip("/").removesuffix(self.version) + self.path).geturl()
         self._client = self.client(
             api_key=key or "none",  # With no key at all, an SDK looks for one.
             base_url=model.url,
-            max_retries=model.retries,
-            timeout=sdk.Timeout(None, connect=10),
             http_client=sdk.DefaultAioHttpClient(follow_redirects=False, timeout=None),
         )
         unsent = [name for name in self._client.default_headers if name.lower() not in SENT]
         headers = dict.fromkeys([*unsent, "Authorization"], sdk.omit)
-        self._options = {"headers": headers | self._client.auth_headers if key else headers}
+        self._options = {  # The SDK would copy its default for each that is left out.
+            "headers": headers | self._client.auth_headers if key else headers,
+            "max_retries": model.retries,
+            "timeout": sdk.Timeout(None, connect=CONNECT_SECONDS),
+            "params": {},
+        }
 
     def client(self, **options: Any) -> Any:
         raise NotImplementedError
@@ -56,7 +64,7 @@ class Endpoint:
     async def send(self, request: bytes) -> Completion:
         try:
             response = await self._client.post(
-                self.path, cast_to=self._response, content=request, options=self._options
+                self._url, cast_to=self._response, content=request, options=self._options
             )
         except self._sdk.APIStatusError as error:
             raise self.failure(f"answered {error.status_code}: {error.response.text}") from None
@@ -102,7 +110,7 @@ class OpenAI(Endpoint):
 
 
 class Anthropic(Endpoint):
-    package, path = "anthropic", "/v1/messages"
+    package, path, version = "anthropic", "/v1/messages", "/v1"
 
     def client(self, **options: Any) -> Any:
         return self._sdk.AsyncAnthropic(**options, open_telemetry=False)

@@ -17,6 +17,8 @@ from horncell.tool import Args, parser_of
 
 # What a spreadsheet would evaluate. A signed number or a phone number is not that.
 _FORMULA = re.compile(r"\s*(?:[=@]|[+-](?![\d\s().,-]*(?:[eE][+-]?\d+)?%?\Z|Infinity\Z))")
+_MARKUP = re.compile(r"[\\|<\[*`~]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])")
+_LINE_END = re.compile(r"\r\n?|\n")
 
 
 class Wanted(Args):
@@ -44,7 +46,7 @@ def rendered(payload: Payload, wanted: Wanted, schema: Any) -> tuple[Any, int]:
             '"allow_partial": true beside the ref to pass it on as it is.'
         )
     if wanted.form == "csv":
-        return _as_csv(payload, wanted.keep_formulas)
+        return as_csv(payload, wanted.keep_formulas)
     if wanted.form == "text" and (payload.text is not None or isinstance(payload.value, str)):
         return payload.value if payload.text is None else payload.text, 0
     if payload.is_text:
@@ -72,7 +74,7 @@ def as_json(payload: Payload) -> str:
     ).decode()
 
 
-def _as_csv(payload: Payload, keep_formulas: bool) -> tuple[str, int]:
+def as_csv(payload: Payload, keep_formulas: bool, delimiter: str = ",") -> tuple[str, int]:
     """The table with a header row, and how many cells got an apostrophe so as not to run as formulas."""
     escaped = 0
 
@@ -88,7 +90,7 @@ def _as_csv(payload: Payload, keep_formulas: bool) -> tuple[str, int]:
     frame = payload.table()
     columns = [values_of(c) if c.dtype.is_numeric() else map(cell, values_of(c)) for c in frame]
     out = io.StringIO()
-    writer = csv.writer(out)
+    writer = csv.writer(out, delimiter=delimiter)
     writer.writerow(map(cell, frame.columns))
     writer.writerows(zip(*columns, strict=True))
     return out.getvalue(), escaped
@@ -99,12 +101,20 @@ def written(payload: Payload, form: str) -> str:
     if form == "json":
         return as_json(payload) if not payload.is_text else msgspec.json.encode(payload.text).decode()
     if form == "csv":
-        return _as_csv(payload, keep_formulas=False)[0]
+        return as_csv(payload, keep_formulas=False)[0]
 
     def line(cells: Any) -> str:
-        texts = (c if type(c) is str else "" if c is None else msgspec.json.encode(c).decode() for c in cells)
-        return "| " + " | ".join(re.sub(r"\r?\n", "<br>", t.replace("|", "\\|")) for t in texts) + " |"
+        return "| " + " | ".join(markdown_text(cell_text(cell)) for cell in cells) + " |"
 
     frame = payload.table()
     rows = zip(*map(values_of, frame), strict=True)
     return "\n".join(map(line, [frame.columns, ["---"] * frame.width, *rows]))
+
+
+def cell_text(value: Any) -> str:
+    return value if type(value) is str else "" if value is None else msgspec.json.encode(value).decode()
+
+
+def markdown_text(text: str) -> str:
+    """Markdown of one line that shows just `text`: no link, image, tag or emphasis comes of it."""
+    return _LINE_END.sub("<br>", _MARKUP.sub(r"\\\g<0>", text))

@@ -4,6 +4,8 @@ import asyncio
 import re
 from typing import Any
 
+from msgspec.structs import asdict, replace
+
 from horncell.call import Context, Json
 from horncell.cells.arguments import (
     MOST_ANSWERS,
@@ -35,6 +37,7 @@ from horncell.cells.service import Cells
 from horncell.cells.tabulate import tabulated, tabulation
 from horncell.cells.text import sections_of
 from horncell.errors import HorncellError, did_you_mean, exceeded, invalid
+from horncell.models import clauses
 from horncell.payloads.payload import Payload
 from horncell.payloads.refs import Refs
 from horncell.payloads.work import compute
@@ -46,15 +49,15 @@ MOST_OPS = 1_000
 MOST_HANDLES = 1_000  # Listed in one reply.
 QUOTED_ARGUMENT = re.compile(r'[(,=] ?"')
 
-RULE_SYNONYMS = {"rule": "prolog", "raw": "prolog"}
-GOAL_SYNONYMS = {"query": "prolog", "question": "prolog", "goal": "prolog"}
+RULE_SYNONYMS = {"raw": "prolog"}
+GOAL_SYNONYMS = {"query": "prolog", "goal": "prolog"}
 BATCH_OPS = {
     "assert": parser_of(Assert),
     "assert_raw": parser_of(Assert),
-    "constrain": parser_of(Constrain, RULE_SYNONYMS),
-    "assert_rule": parser_of(Constrain, RULE_SYNONYMS),
+    "constrain": parser_of(Constrain, RULE_SYNONYMS | {"rule": "prolog"}),
+    "assert_rule": parser_of(Constrain, RULE_SYNONYMS | {"rule": "prolog"}),
     "forget": parser_of(Forgetting),
-    "query": parser_of(Ask, GOAL_SYNONYMS),
+    "query": parser_of(Ask, GOAL_SYNONYMS | {"question": "prolog"}),
 }
 
 
@@ -69,12 +72,9 @@ async def assert_(ctx: Context, args: Assert) -> Json:
 async def remember(ctx: Context, args: Remember) -> Json:
     """Remember facts for later queries, and get a handle for each."""
     if args.facts is None:
-        if args.statement is None:
-            raise invalid("Give `facts`.")
-        raise HorncellError(
-            "model_required",
-            "Reading a `statement` needs a language model, and none is configured. Give `facts`.",
-        )
+        if not args.statement:
+            raise invalid("Give `facts`, or a `statement` in plain language.")
+        return await clauses.remembered(ctx, args.statement, _but(args, "statement"))
     [added] = await _write(ctx, args.namespace, [AddRows(TypedFacts(args.facts), args.tag)])
     handles = list(map(handle_of, added.clauses)) if added.count <= MOST_HANDLES else [added.handle]
     return {
@@ -88,6 +88,13 @@ async def remember(ctx: Context, args: Remember) -> Json:
 @tool("logic.constrain", effect="write", synonyms=RULE_SYNONYMS)
 async def constrain(ctx: Context, args: Constrain) -> Json:
     """Add Prolog rules or constraints to a knowledge base. They are judged first, and certified."""
+    if (args.prolog is None) == (args.rule is None):
+        raise invalid("Give either `prolog`, clauses, or a `rule` in plain language.")
+    if (rule := args.rule) is not None:
+        as_prolog = constrain(ctx, replace(args, prolog=[rule], rule=None))
+        return await clauses.prolog_first(
+            rule, as_prolog, lambda: clauses.constrained(ctx, rule, _but(args, "rule"))
+        )
     outcomes = await _write(ctx, args.namespace, await _ops_of(ctx, args))
     return _outcome_of(args, outcomes)
 
@@ -104,6 +111,11 @@ async def query(ctx: Context, args: Ask) -> Json | Payload:
     """Prove a Prolog goal, or match patterns, against stored facts and rules. Built in: reachable(From, To),
     path(From, To, Nodes) and neighbors(Node, Next) over relations, and call_tool(Name, Args, Result).
     """
+    if (question := args.question) is not None:
+        if args.prolog is not None or args.patterns:
+            raise invalid("Give one of `prolog`, `patterns` and `question`.")
+        as_prolog = query(ctx, replace(args, prolog=question, question=None))
+        return await clauses.prolog_first(question, as_prolog, lambda: _answer(ctx, question, args))
     cells = ctx.system[Cells]
     if args.cursor is None:
         answers = await cells.query(ctx, args.namespace, _query_of(args))
@@ -139,17 +151,17 @@ async def batch(ctx: Context, args: Batch) -> Payload:
 async def reflect(ctx: Context, args: Reflect) -> Payload:
     """Show what a knowledge base holds, or all that it knows about one entity."""
     about = [] if args.entity is None else [args.entity]
-    summary, clauses = await ctx.system[Cells].reflect(
+    summary, found = await ctx.system[Cells].reflect(
         ctx, args.namespace, about, 0 if args.summary_only else args.limit
     )
     total = sum(summary.values())
     data: Json = {"summary": summary}
     if not args.summary_only:
         data["facts"] = [
-            {**typed_fact(c.predicate, c.args), "handle": c.handle} for c in clauses if c.predicate
+            {**typed_fact(c.predicate, c.args), "handle": c.handle} for c in found if c.predicate
         ]
-        data["rules"] = [{"prolog": c.text, "handle": c.handle} for c in clauses if not c.predicate]
-    truncated = not args.summary_only and len(clauses) < total
+        data["rules"] = [{"prolog": c.text, "handle": c.handle} for c in found if not c.predicate]
+    truncated = not args.summary_only and len(found) < total
     notes = {"total": total, **({"entity": args.entity} if about else {}), "truncated": truncated}
     return Payload(value=data, extra=notes, partial=truncated)
 
@@ -205,6 +217,18 @@ async def import_(ctx: Context, args: Import) -> Json:
     return {"count": sum(added.count for added in outcomes[len(ops) :]), **_repeats(outcomes)}
 
 
+async def _answer(ctx: Context, question: str, args: Ask) -> Payload:
+    goal, envelope = await clauses.queried(ctx, question, _but(args, "question"))
+    ctx.dg |= {key: envelope[key] for key in envelope.keys() & {"ctc"}}
+    answers = await ctx.system[Refs].get(ctx, envelope["cache_ref"])
+    return answers.noting(extra=answers.extra | {"prolog": goal})
+
+
+def _but(args: Remember | Constrain | Ask, name: str) -> Json:
+    """The other arguments, for the call that runs what a model wrote."""
+    return {key: value for key, value in asdict(args).items() if key != name and value is not None}
+
+
 async def _write(ctx: Context, namespace: str, ops: list[Op]) -> list[Any]:
     if namespace.startswith("_") and not all(isinstance(op, Query) for op in ops):
         raise HorncellError(
@@ -258,10 +282,10 @@ async def _table_op(ctx: Context, args: Assert) -> AddRows:
     return AddRows(TableFacts(table, args.predicate, args.key, args.columns), args.tag, payload.partial)
 
 
-def _joined(clauses: str | list[str]) -> str:
-    if isinstance(clauses, str):
-        return clauses
-    return "\n".join(text if text.rstrip().endswith(".") else f"{text} ." for text in clauses)
+def _joined(texts: str | list[str]) -> str:
+    if isinstance(texts, str):
+        return texts
+    return "\n".join(text if text.rstrip().endswith(".") else f"{text} ." for text in texts)
 
 
 def _query_of(args: Ask) -> Query:

@@ -13,6 +13,7 @@ from horncell.catalog.packs import Packs
 from horncell.catalog.search import Search
 from horncell.catalog.sources import Sources
 from horncell.errors import HorncellError, invalid
+from horncell.models.service import Models
 from horncell.store.database import FORMAT
 from horncell.tasks.approvals import Approvals, Terms, described
 from horncell.tasks.records import Task
@@ -119,6 +120,7 @@ async def report(ctx: Context, args: Args) -> Json:
     shown = standing.offered.keys() | standing.hidden.keys()
     verdicts = [each for each in standing.verdicts if each["tool"] in shown]
     search = await ctx.system[Search].find(mesh, "find a tool", mesh.tools, 1)
+    models = ctx.system[Models]
     version = prolog.ask("system", "current_prolog_flag", "version")
     return {
         "prolog": f"{version // 10000}.{version // 100 % 100}.{version % 100}",
@@ -128,5 +130,8 @@ async def report(ctx: Context, args: Args) -> Json:
         "tools": sorted(
             verdicts, key=lambda each: (mesh.tools[each["tool"]].origin != "builtin", each["tool"])
         ),
-        "problems": mesh.problems | ({"search": search.degraded} if search.degraded else {}),
+        "models": models.described(),
+        "problems": mesh.problems
+        | {f"the model for {task}": problem for task, problem in models.choice.problems.items()}
+        | ({"search": search.degraded} if search.degraded else {}),
     }

@@ -9,6 +9,7 @@ from horncell.call import Context, Json
 from horncell.catalog.mesh import Meshes
 from horncell.errors import HorncellError, did_you_mean, invalid
 from horncell.flows.service import Flows
+from horncell.models.verifying import verified
 from horncell.payloads.payload import Payload
 from horncell.payloads.refs import Refs, Source
 from horncell.payloads.work import compute
@@ -34,6 +35,7 @@ class Planning(Args):
     budget: Budget | None = None
     max_steps: Steps | None = None
     lean: Annotated[bool, doc("Only the best plan.")] = False
+    verify: Annotated[bool, doc("Have a model check it.")] = False
     execute: Annotated[bool, doc("Run it if nothing is needed.")] = False
     confirm: Annotated[bool, doc("Accept guesses in a plan that writes.")] = False
 
@@ -93,7 +95,11 @@ async def _answer(ctx: Context, question: Question, args: Planning) -> Json:
         best, *others = await asyncio.gather(*(certified(found, best=found is plans[0]) for found in plans))
         shown, plans = best and sum(others, best), plans[1:]
     missing += shown[0].pop("missing", []) if shown else []
-    answer: Json = {"plans": shown} | ({"missing": missing} if missing else {})
+    verdict = await verified(ctx, goal, shown[0]) if shown and args.verify else None
+    if verdict and not verdict["fits"]:
+        missing.append({"request": goal, "reason": f"The model doubts the plan: {verdict['reason']}"})
+    answer: Json = {"plans": shown} | ({"verification": verdict} if verdict else {})
+    answer |= {"missing": missing} if missing else {}
     if (missing or not shown) and (problems := ctx.system[Meshes].of(ctx.caller).problems_of(ctx.caller)):
         answer["problems"] = problems
     if not shown:
