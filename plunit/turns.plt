@@ -136,13 +136,12 @@ test(the_profile_chooses_the_interstitials,
     tools_run(Calls, Tools),
     exclude(==('crm.list_deals'), Tools, Asides).
 
-test(what_warden_blocks_is_withheld_and_no_evidence, [Withheld, Status] == [@(true), failed]) :-
+test(what_warden_blocks_is_withheld_and_no_evidence, [Withheld, Status] == [[d1], failed]) :-
     Seen = _{whole: @(true), shown: x, data: _{n: 8, text: 'A text that is long enough to say something'}},
     ran('deals dough', _{models: [loop], helpers: ['warden.scan']},
         ['turn.digest'-Seen, 'warden.scan'-_{verdict: block}], Outcome, Calls),
     memberchk('turn.consult'-Brief, Calls),
-    Brief.results = [Result],
-    Withheld = Result.withheld,
+    Withheld = Brief.withheld,
     Status = Outcome.status.
 
 asked('crm.create_note', ['Create a note about deal 5', 'please add a new note',

@@ -58,32 +58,31 @@ certify(Plan, Inputs) :-
 
 %!  run_step(+Turn, +Step:dict, +How:dict, +Earlier:list(dict), -Result:dict) is det.
 %   How has the `card` of the tool and the `ceiling` on side effects. With `digest: true`, or the `room` for
-%   one, Result has a digest.
+%   one, Result has a digest. How may have the origins of the arguments, as `bound`.
 run_step(Turn, Step, How, Earlier, Result) :-
     _{card: Card, ceiling: Ceiling} :< How,
     ( kind_of(Turn, Card, Kind) -> true ; Kind = acquire ),
-    origins(Turn, Step.args, Earlier, Bound),
+    ( get_dict(bound, How, Bound) -> true ; origins(Turn, Step.args, Earlier, Bound) ),
     ( get_dict(digest, How, true) -> budget(Turn, shown_bytes, Room) ; Room = How.get(room, 0) ),
-    call_tool('turn.run', _{step: Step, kind: Kind, ceiling: Ceiling, bound: Bound, room: Room}, Seen),
+    call_tool('turn.run', _{step: Step, kind: Kind, effect: Card.effect, ceiling: Ceiling, bound: Bound, room: Room},
+              Seen),
     Result = Seen.put(Step).put(_{card: Card, kind: Kind, bound: Bound}).
 
 %!  digested(+Turn, +Result0:dict, -Result:dict) is det.
+%   A model is told of Result by its `reading` if it has one, and else by its call.
 digested(Turn, Result0, Result) :-
     budget(Turn, shown_bytes, Room),
-    call_tool('turn.digest', _{id: Result0.id, room: Room}, Digest),
+    call_tool('turn.digest', _{id: Result0.id, room: Room, reading: Result0.get(reading, '')}, Digest),
     Result = Result0.put(Digest).
 
 %!  consult(+Task:atom, +Brief:dict, -Said:dict) is det.
 %   Brief may have `notes`, `tools`, `tables`, `results` and `faults`.
 consult(Task, Brief, Said) :-
-    maplist(told, Brief.get(results, []), Results),
-    Blank = _{task: Task, notes: [], tools: [], tables: [], faults: []},
-    call_tool('turn.consult', Blank.put(Brief).put(results, Results), Said).
-
-told(Result, _{id: Id, tool: Tool, args: Args, reading: Reading, withheld: Withheld}) :-
-    _{id: Id, tool: Tool, args: Args} :< Result,
-    Reading = Result.get(reading, ''),
-    Withheld = Result.get(withheld, @(false)).
+    Results = Brief.get(results, []),
+    maplist(get_dict(id), Results, Ids),
+    findall(Id, ( member(Result, Results), _{id: Id, withheld: _} :< Result ), Withheld),
+    Blank = _{task: Task, notes: [], tools: [], tables: [], faults: [], withheld: Withheld},
+    call_tool('turn.consult', Blank.put(Brief).put(results, Ids), Said).
 
 %!  announce(+Event:atom, +Data:dict) is det.
 announce(Event, Data) :-

@@ -4,7 +4,7 @@
             lineage/3                   % +Result, +Results, -Ancestor
           ]).
 :- use_module(library(apply), [convlist/3, exclude/3, include/3, maplist/3]).
-:- use_module(library(lists), [append/2, append/3, last/2, member/2, nth0/3]).
+:- use_module(library(lists), [append/2, append/3, last/2, member/2, nth0/3, reverse/2]).
 :- use_module('../../kernel/words', [name_words/2]).
 :- use_module('../types/english', [function_word/1, singular/2, verb/1]).
 :- use_module(figures, [lexed/2, value_figure/2]).
@@ -29,11 +29,12 @@ Partial data gives no fact. Nor does a value that the model wrote into a call an
 longest_label(60).
 
 %!  evidence(+Results:list(dict), -Facts:list(dict), -Labels:list) is det.
-%   Labels are all that the Results know of, as marked/3 takes them.
+%   The Facts of later results come first. Labels are all that the Results know of, as marked/3 takes them.
 evidence(Results, Facts, Labels) :-
     exclude(unusable, Results, Usable),
     maplist(facts(Results), Usable, Lists),
-    append(Lists, Facts),
+    reverse(Lists, Latest),
+    append(Latest, Facts),
     findall(Label, label(Usable, Facts, Label), All),
     sort(2, @<, All, Labels).
 

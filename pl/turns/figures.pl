@@ -224,6 +224,9 @@ states(num(Said, _, Kind), Value) :-
 allows(date(Year0, Month0, Day0), _, date(Year, Month, Day)) :-
     maplist(part_allows, [Year0, Month0, Day0], [Year, Month, Day]).
 allows(num(Year, 1, plain), _, date(Year, _, _)).
+allows(num(Said, _, _), none, num(Known, _, _)) :-       % A float that is written out in full.
+    \+ integer(Known),
+    catch(float(Said) =:= float(Known), error(evaluation_error(_), _), fail).
 allows(num(Said, Unit0, _), Hedge, num(Known, _, _)) :-
     ( Hedge == none -> Unit = Unit0 ; rounded_at(Said, Unit0, Unit) ),
     Error is Known - Said,

@@ -1,5 +1,5 @@
 :- module(turn_loop, [looped/2]).       % +Turn, -Answer
-:- use_module(library(apply), [convlist/3, include/3, maplist/3]).
+:- use_module(library(apply), [convlist/3, foldl/4, include/3, maplist/3]).
 :- use_module(library(lists), [append/2, append/3, last/2, member/2]).
 :- use_module(library(solution_sequences), [distinct/2, limit/2]).
 :- use_module(answers, [consulted/3, gated/4]).
@@ -28,7 +28,9 @@ looped(Turn, Answer) :-
     findall(Card, limit(Most, ( member(Card, Turn.cards), offered(Turn, Card) )), Outside),
     append(Outside, Helpful, Cards),
     _{iterations: Iterations, replans: Replans} :< Turn.profile.budgets,
-    iterate(Turn, _{cards: Cards, results: Turn.sources, faults: [], iterations: Iterations, replans: Replans}, Answer).
+    Blank = _{cards: Cards, results: [], faults: [], iterations: Iterations, replans: Replans},
+    foldl(observed(Turn), Turn.sources, Blank, State),
+    iterate(Turn, State, Answer).
 
 %   First-party tools for rows are offered once there are rows.
 of_use(Turn, Card) :-
@@ -54,8 +56,8 @@ iterate(Turn, State0, Answer) :-
     ;   true
     ),
     Left is State0.iterations - 1,
-    with_tools(Turn, State0.put(iterations, Left), State1),
-    findall(Tool, ( member(Card, State1.cards), tool(Card, Tool) ), Tools),
+    State1 = State0.put(iterations, Left),
+    maplist(tool, State1.cards, Tools),
     Search = _{name: 'discovery.discover', without: []},
     append(Tools, [Search], Offered),
     consulted(loop, _{tools: Offered, results: State1.results, notes: Turn.notes, faults: State1.faults}, Outcome),
@@ -75,15 +77,16 @@ stuck(State, Format, Arguments) :-
     atomic_list_concat(Names, ', ', Written),
     ( Names == [] -> give_up("~w", [Reason]) ; give_up("~w These writes did run: ~w.", [Reason, Written]) ).
 
-with_tools(Turn, State0, State) :-
+observed(Turn, Result, State0, State) :-
+    append(State0.results, [Result], Results),
+    State1 = State0.put(_{results: Results, faults: []}),
     findall(Name,
-            ( admissible(Turn, transform),
-              distinct(Name, ( member(Result, State0.results), works_on(Result, Name) )),
+            ( works_on(Result, Name), admissible(Turn, transform),
               \+ ( member(Card, State0.cards), get_dict(name, Card, Name) )
             ),
             Names),
     convlist(card, Names, Cards),
-    offering(Cards, State0, State).
+    offering(Cards, State1, State).
 
 works_on(Result, Name) :-
     (   get_dict(columns, Result, _)
@@ -93,8 +96,7 @@ works_on(Result, Name) :-
     ).
 
 offering(New, State, State.put(cards, Cards)) :-
-    append(State.cards, New, All),
-    findall(Card, distinct(Name, ( member(Card, All), get_dict(name, Card, Name) )), Cards).
+    append(State.cards, New, Cards).
 
 faulted(Fault, State, State.put(faults, Faults)) :-
     append(State.faults, [Fault], Faults).
@@ -153,37 +155,39 @@ called(Turn, Card, Args, Repairs, State, Next) :-
     paged(Turn, Card, _{id: Id, tool: Card.name, args: Unpaged}, Step),
     Tried = _{action: Card.name, args: Args},
     maplist(get_dict(card), Results, Done),
-    (   objection(Turn, Card, Step, Results, Done, Why)
+    origins(Turn, Step.args, Results, Bound),
+    kind_of(Turn, Card, Kind),
+    (   objection(Turn, Step.put(_{card: Card, kind: Kind, bound: Bound}), Results, Done, Why)
     ->  announce('call.refused', _{tool: Card.name, reason: Why}),
         faulted(_{tried: Tried, why: Why}, State, Next)
     ;   permitted(Turn, Card, Done, Ceiling),
-        attempt(run_step(Turn, Step, _{card: Card, ceiling: Ceiling, digest: true}, Results, Result0), Outcome),
+        How = _{card: Card, ceiling: Ceiling, digest: true, bound: Bound},
+        attempt(run_step(Turn, Step, How, Results, Result0), Outcome),
         (   Outcome = fault(Error)
         ->  mended(Turn, Card, _{tried: Tried, why: Error.message}, Error, Repairs, State, Next)
         ;   screened(Turn, Result0, Result),
-            append(Results, [Result], More),
-            Next = State.put(_{results: More, faults: []})
+            observed(Turn, Result, State, Next)
         )
     ).
 
-objection(Turn, Card, Step, Results, Done, Why) :-
-    (   member(Result, Results),
-        Result.tool == Step.tool,
-        Result.args =@= Step.args,
-        \+ ( append(_, [Result|Later], Results), member(Write, Later), changing(Write.card), \+ changing(Card) )
-    ->  format(string(Why), "That call was made: its result is ~w. Go on from there, or answer.", [Result.id])
-    ;   \+ permitted(Turn, Card, Done, _)
-    ->  Why = "The goal does not ask for that write."
-    ;   kind_of(Turn, Card, Kind),
-        (   Kind == schedule,
-            leaf(Step.args, Path, Name),
-            last(Path, Key), memberchk(Key, [tool, tool_name]),
-            \+ ( card(Name, Later), kind_of(Turn, Later, _), permitted(Turn, Later, [], _) )
-        ->  format(string(Why), "The goal does not ask for ~w to be scheduled.", [Name])
-        ;   origins(Turn, Step.args, Results, Bound),
-            unsound(Turn, Step.put(_{card: Card, kind: Kind, bound: Bound}), Results, Why)
-        )
-    ).
+objection(_, Step, Results, _, Why) :-
+    _{tool: Tool, args: Args, card: Card} :< Step,
+    append(_, [Result|Later], Results),
+    _{tool: Tool, args: Earlier} :< Result,
+    Earlier =@= Args,
+    \+ ( \+ changing(Card), member(Write, Later), changing(Write.card) ),
+    format(string(Why), "That call was made: its result is ~w. Go on from there, or answer.", [Result.id]).
+objection(Turn, Step, _, Done, "The goal does not ask for that write.") :-
+    \+ permitted(Turn, Step.card, Done, _).
+objection(Turn, Step, _, _, Why) :-
+    Step.kind == schedule,
+    leaf(Step.args, Path, Name),
+    last(Path, Key),
+    memberchk(Key, [tool, tool_name]),
+    \+ ( card(Name, Card), kind_of(Turn, Card, _), permitted(Turn, Card, [], _) ),
+    format(string(Why), "The goal does not ask for ~w to be scheduled.", [Name]).
+objection(Turn, Step, Results, _, Why) :-
+    unsound(Turn, Step, Results, Why).
 
 %   A write that reached its server is never sent again.
 mended(Turn, Card, Fault, Error, Repairs, State, Next) :-

@@ -1,4 +1,4 @@
-"""Turns beside smolagents' CodeAgent, on one scripted model: what a job sends, and the CPU for a model call."""
+"""Turns beside smolagents' CodeAgent on one scripted model: what a job sends, and the CPU for a call."""
 
 import json
 import statistics
@@ -68,7 +68,7 @@ def crm_job(server, model):
 
 
 def overhead(server, model):
-    """Ten calls of a trivial tool and an answer. Theirs is a function; ours is behind MCP and the whole chain."""
+    """Ten calls of a trivial tool and an answer. Theirs is a function; ours is behind MCP and the chain."""
     goal = f"Work out one by one the length of each word in {', '.join(WORDS)}"
     agent, process = agent_with(model, ["get_length"]), psutil.Process(server.process.pid)
 

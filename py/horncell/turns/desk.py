@@ -12,8 +12,8 @@ from horncell.cells.service import Cells
 from horncell.errors import HorncellError, invalid
 from horncell.events import Events
 from horncell.flows import steps
-from horncell.flows.checks import check
-from horncell.flows.plan import INPUT
+from horncell.flows.checks import Cleared, check
+from horncell.flows.plan import INPUT, Node
 from horncell.flows.service import Flows
 from horncell.models.asking import compact
 from horncell.payloads.bindings import Keys, bindings_in, compiled
@@ -37,6 +37,7 @@ class Desk:
         self._began = time.perf_counter()
         self._lineage: dict[str, dict[str, Json]] = {}  # For each step, those that it rests on, and itself.
         self._seen: dict[str, Json] = {}
+        self._told: dict[str, str] = {}  # Each result, as a line of a prompt.
         self._requests = {
             "turn.card": self._card,
             "turn.search": self._search,
@@ -107,7 +108,7 @@ class Desk:
         self.announce("interstitial.started", **named)
         before = len(self._ctx.nested)
         try:
-            await self._perform(step, asked["ceiling"], call)
+            await self._perform(step, asked, call)
         except HorncellError as error:
             call["error"] = {"code": error.code, "message": error.message[:ERROR_LETTERS]}
             self.announce("interstitial.failed", **named, error=call["error"])
@@ -117,24 +118,31 @@ class Desk:
         result["lineage"] = list(self._lineage[step["id"]])
         return result | await self._digest({"id": step["id"], **asked}) if asked["room"] else result
 
-    async def _perform(self, step: Json, ceiling: str, call: Json) -> None:
+    async def _perform(self, step: Json, asked: Json, call: Json) -> None:
         def scope(name: str, path: Keys) -> tuple[str, Keys] | None:
             return (name, path) if name in self._lineage and name != step["id"] else None
 
+        caller, ceiling = self._ctx.caller, {"ceiling": asked["ceiling"]}
+        ctx = replace(self._ctx, caller=replace(caller, limits=(*caller.limits, ceiling)))
         lineage: dict[str, Json] = {}
-        for binding in bindings_in(compiled(step["args"], scope)):
-            lineage |= self._lineage[binding.source]
-        caller = self._ctx.caller
-        ctx = replace(self._ctx, caller=replace(caller, limits=(*caller.limits, {"ceiling": ceiling})))
-        checked = await check(ctx, [*lineage.values(), step], self.outputs[INPUT].value, finished=lineage)
-        if len(checked.nodes) != len(lineage) + 1:
-            raise invalid("A turn runs no step that has a condition or branches.")
-        outcome = await steps.perform(ctx, checked.plan.nodes[-1], checked.nodes[-1], self.outputs)
+        if asked["ceiling"] == "read" and "when" not in step and "$" not in compact(step["args"]):
+            node, cleared = (
+                Node(step["id"], "call", step["tool"], step["args"]),
+                Cleared(asked["effect"], False, [], []),
+            )
+        else:  # It binds or writes, which the chain alone does not check.
+            for binding in bindings_in(compiled(step["args"], scope)):
+                lineage |= self._lineage[binding.source]
+            checked = await check(ctx, [*lineage.values(), step], self.outputs[INPUT].value, finished=lineage)
+            if len(checked.nodes) != len(lineage) + 1:
+                raise invalid("A turn runs no step that has a condition or branches.")
+            node, cleared = checked.plan.nodes[-1], checked.nodes[-1]
+        outcome = await steps.perform(ctx, node, cleared, self.outputs)
         record = outcome.record
         call |= {
             key: value for key in ("execution_id", "receipt", "task_ref") if (value := getattr(record, key))
         }
-        call["effect"] = checked.nodes[-1].effect
+        call["effect"] = cleared.effect
         if not outcome.output:
             raise HorncellError(**record.error or {})
         ref = record.cache_ref or await ctx.system[Refs].mint(replace(ctx, inputs=[]), outcome.output)
@@ -142,11 +150,15 @@ class Desk:
         self.outputs[step["id"]], self._lineage[step["id"]] = outcome.output, lineage | {step["id"]: step}
 
     async def _digest(self, asked: Json) -> Json:
-        data = self.outputs[asked["id"]]
-        seen = self._seen[asked["id"]] = await compute(data, digests.digest, data, self._goal, asked["room"])
-        return seen | {"shown": digests.shown(seen)}
+        name = asked["id"]
+        data, step = self.outputs[name], self._lineage[name][name]
+        seen = self._seen[name] = await compute(data, digests.digest, data, self._goal, asked["room"])
+        made = asked.get("reading") or f"{step['tool']} {compact(abridged(step['args'], CALL_BYTES))}"
+        self._told[name] = f"{name} = {made} -> {(shown := digests.shown(seen))}"
+        return seen | {"shown": shown}
 
     async def _consult(self, asked: Json) -> Any:
+        withheld = asked["withheld"]
         brief = prompts.Brief(
             self._goal,
             [
@@ -156,7 +168,10 @@ class Desk:
             asked["notes"],
             {tool["name"]: self._usage(tool) for tool in asked["tools"]},
             [f"{table['name']}: {digests.described(self._seen[table['id']])}" for table in asked["tables"]]
-            + [self._result(result) for result in asked["results"]],
+            + [
+                f"{name}: withheld as unsafe" if name in withheld else self._told[name]
+                for name in asked["results"]
+            ],
             list(map(prompts.fault_line, asked["faults"])),
         )
         task = asked["task"]
@@ -177,11 +192,6 @@ class Desk:
         if usage := prompts.USAGE.get(tool["name"]):
             return f"{tool['name']} {usage}"
         return signature(self._mesh.tools[tool["name"]], tool["without"])
-
-    def _result(self, result: Json) -> str:
-        seen = "withheld, as unsafe" if result["withheld"] else digests.shown(self._seen[result["id"]])
-        made = result.get("reading") or f"{result['tool']} {compact(abridged(result['args'], CALL_BYTES))}"
-        return f"{result['id']} = {made} -> {seen}"
 
 
 def spent(envelopes: list[Json]) -> int:
