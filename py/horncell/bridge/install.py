@@ -13,7 +13,7 @@ import subprocess
 import sys
 import sysconfig
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -32,14 +32,38 @@ def swipl() -> Path:
     found = shutil.which(os.environ.get("SWIPL", "swipl"))
     if found and _version(found) >= OLDEST_PROLOG:
         return Path(found).resolve()
-    prefix = cache_folder() / CONDA_PROLOG.replace("=", "-")
+    return installed_once(CONDA_PROLOG.replace("=", "-"), _install_prolog) / "bin" / "swipl"
+
+
+def installed_once(name: str, install: Callable[[Path], None]) -> Path:
+    """The folder of this name in the user's cache, after `install` has filled it."""
+    prefix = cache_folder() / name
     ready = prefix / "ready"
-    with _installing():
-        if not ready.exists():
-            print("Installing SWI-Prolog from conda-forge (once).", file=sys.stderr)
-            asyncio.run(_install_prolog(prefix))
-            ready.touch()
-    return prefix / "bin" / "swipl"
+    if not ready.exists():
+        with _installing():
+            if not ready.exists():
+                install(prefix)
+                ready.touch()
+    return prefix
+
+
+def conda_install(packages: list[str], prefix: Path, by_hand: str) -> None:
+    """Install `packages` from conda-forge. `by_hand` says what the user can do instead."""
+    import rattler
+
+    async def install() -> None:
+        records = await rattler.solve(
+            ["conda-forge"], packages, virtual_packages=rattler.VirtualPackage.detect()
+        )
+        await rattler.install(records, prefix, show_progress=True)
+
+    try:
+        asyncio.run(install())
+    except Exception as error:  # rattler's errors share no base class.
+        message = (
+            f"Could not install {packages[0]} from conda-forge: {error}. Check the network, or {by_hand}."
+        )
+        raise HorncellError("setup_failed", message) from error
 
 
 def janus_folder() -> Path:
@@ -69,20 +93,9 @@ def _installing() -> Iterator[None]:
         yield
 
 
-async def _install_prolog(prefix: Path) -> None:
-    import rattler
-
-    try:
-        records = await rattler.solve(
-            ["conda-forge"], [CONDA_PROLOG], virtual_packages=rattler.VirtualPackage.detect()
-        )
-        await rattler.install(records, prefix, show_progress=True)
-    except Exception as error:  # rattler's errors share no base class.
-        raise HorncellError(
-            "setup_failed",
-            f"Could not install SWI-Prolog from conda-forge: {error}. Check the network, "
-            "or install SWI-Prolog 9.2 or later and put swipl on the PATH.",
-        ) from error
+def _install_prolog(prefix: Path) -> None:
+    print("Installing SWI-Prolog from conda-forge (once).", file=sys.stderr)
+    conda_install([CONDA_PROLOG], prefix, "install SWI-Prolog 9.2 or later and put swipl on the PATH")
 
 
 def _build_janus(prolog: Path, folder: Path) -> None:

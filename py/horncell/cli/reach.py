@@ -2,9 +2,11 @@
 
 import http.client
 import os
+import threading
 from collections.abc import Callable, Iterator
-from contextlib import AsyncExitStack, contextmanager
-from typing import Any, NamedTuple
+from contextlib import AsyncExitStack, contextmanager, suppress
+from functools import partial
+from typing import Any, NamedTuple, Protocol
 
 import msgspec
 
@@ -16,6 +18,7 @@ from horncell.owner import owner_of
 
 Json = dict[str, Any]
 NO_SOURCES = Sources()
+WATCH_SECONDS = 0.5
 
 
 class Answer(NamedTuple):
@@ -29,7 +32,15 @@ class Answer(NamedTuple):
         return self.reply
 
 
-Send = Callable[[str, Json], Answer]  # Takes a tool and its arguments.
+class Watch(NamedTuple):
+    """A tool to call every `WATCH_SECONDS` while a slow call runs, and what to do with its reply."""
+
+    tool: str
+    show: Callable[[Json], None]
+
+
+class Send(Protocol):
+    def __call__(self, tool: str, args: Json, watch: Watch | None = None, /) -> Answer: ...
 
 
 @contextmanager
@@ -40,7 +51,7 @@ def reaching(
     identity = Identity(account, operator=True)
     if owner := owner_of(home):
         url, token = url_for(home, owner.url, sources, account), local_token(home, identity)
-        yield lambda tool, args: post(url, token, tool, args)
+        yield partial(_post_watched, url, token)
     else:
         with _own_gateway(home, sources, identity, store) as send:
             yield send
@@ -71,6 +82,22 @@ def post(url: str, token: str, tool: str, args: Json) -> Answer:
         connection.close()
 
 
+def _post_watched(url: str, token: str, tool: str, args: Json, watch: Watch | None = None) -> Answer:
+    answered = threading.Event()
+
+    def poll(watch: Watch) -> None:
+        with suppress(HorncellError):  # The call itself reports a server that has gone.
+            while not answered.wait(WATCH_SECONDS):
+                watch.show(post(url, token, watch.tool, {}).reply)
+
+    if watch:
+        threading.Thread(target=poll, args=[watch], daemon=True).start()
+    try:
+        return post(url, token, tool, args)
+    finally:
+        answered.set()
+
+
 @contextmanager
 def _own_gateway(home: Home, sources: Sources, identity: Identity, store: str | None) -> Iterator[Send]:
     import asyncio
@@ -91,8 +118,17 @@ def _own_gateway(home: Home, sources: Sources, identity: Identity, store: str | 
             runner.run(gateway.system[Accounts].refresh(identity.account))
             caller = replace(caller_of(gateway.system.config, identity, mesh), client="horncell")
 
-            def send(tool: str, args: Json) -> Answer:
-                reply = runner.run(gateway.call(caller, tool, args))
+            async def poll(watch: Watch | None) -> None:
+                while watch:
+                    await asyncio.sleep(WATCH_SECONDS)
+                    watch.show((await gateway.call(caller, watch.tool, {})).body)
+
+            def send(tool: str, args: Json, watch: Watch | None = None) -> Answer:
+                polling = runner.get_loop().create_task(poll(watch))
+                try:
+                    reply = runner.run(gateway.call(caller, tool, args))
+                finally:
+                    polling.cancel()
                 return Answer(msgspec.json.decode(msgspec.json.encode(reply.as_json())), bool(reply.error))
 
             yield send
