@@ -31,10 +31,12 @@ turn(N, Goal-Plan, _{ref: Ref, text: Goal, at: '2026-01-01T00:00:00Z', tokens: T
     atom_concat(t, N, Ref),
     tokens(Goal, Tokens).
 
-case(deals, Region-Least, Goal-[_{id: s1, tool: 'tables.deals', args: _{}}, _{id: s2, tool: 'frame.filter', args: Args}]) :-
+case(deals, Region-Least, Goal-[_{id: s1, tool: 'tables.deals', args: _{}},
+                                _{id: s2, tool: 'frame.filter', args: Args}]) :-
     format(atom(Goal), "won deals in ~w over ~w", [Region, Least]),
-    Args = _{payload: '$s1.result', where: [_{field: stage, op: eq, value: won}, _{field: region, op: eq, value: Region},
-                                           _{field: amount, op: gt, value: Least}]}.
+    Args = _{payload: '$s1.result',
+             where: [_{field: stage, op: eq, value: won}, _{field: region, op: eq, value: Region},
+                     _{field: amount, op: gt, value: Least}]}.
 case(sql, Region-Year, Goal-[_{id: s1, tool: 'db.query', args: _{sql: Sql}}]) :-
     format(atom(Goal), "orders of ~w in ~w", [Region, Year]),
     format(atom(Sql), "SELECT * FROM orders WHERE region = '~w' AND day >= '~w-01-01'", [Region, Year]).
@@ -120,6 +122,15 @@ test(what_never_varied_is_constant, fail) :-
     maplist(case(deals), ['EMEA'-100, 'LATAM'-100, 'APAC'-100], Cases),
     mined(Cases, [], [Routine]),
     match([Routine], read, 'won deals in EMEA over 200', _).
+
+test(part_of_a_value_is_taken_only_if_it_was_seen) :-
+    findall(Goal-[_{id: s1, tool: 'frame.filter',
+                    args: _{payload: '$s0.result', where: [_{field: name, op: contains, value: Part}]}}],
+            ( member(Part, [pilot, renewal, upsell]), atom_concat('deals about ', Part, Goal) ),
+            Cases),
+    mined(Cases, [], Routines),
+    assertion(match(Routines, read, 'deals about pilot', _)),
+    assertion(\+ match(Routines, read, 'deals about nuts', _)).
 
 test(february_has_a_day_more_in_some_years, fail) :-
     findall(Goal-[_{id: s1, tool: 'crm.list', args: _{until: Day}}],

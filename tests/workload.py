@@ -1,4 +1,4 @@
-"""Goals that only a model can read, and a scripted model that reads them, for the tests and benchmark of sleep."""
+"""Goals that only a model can read, and a scripted model that reads them."""
 
 import csv
 import json

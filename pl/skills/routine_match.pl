@@ -70,11 +70,12 @@ probes(Routine, Filler, Probes) :-
     Filler = filler(Name, Span, Value),
     _{type: Type, seen: Seen} :< Routine.slots.Name,
     marker(whole, Name, Marker),
-    findall(_{of: column, plan: Steps, value: Value}, column_probe(Routine.plan, Marker, Steps), Columns),
+    findall(Op-_{of: column, plan: Steps, value: Value}, column_probe(Routine.plan, Marker, Op, Steps), Uses),
+    pairs_values(Uses, Columns),
     (   Type \== text
     ->  Probes = []
     ;   seen(Routine, Filler)
-    ->  Probes = Columns
+    ->  findall(Probe, ( member(Op-Probe, Uses), memberchk(Op, [eq, neq, in, not_in]) ), Probes)
     ;   Columns \== []
     ->  \+ ( Span = [[Word|_]], function_word(Word) ),
         Probes = Columns
@@ -86,7 +87,7 @@ probes(Routine, Filler, Probes) :-
     ).
 
 %   The rows in which the field that the slot is compared with has exactly its value.
-column_probe(Plan, Marker, Steps) :-
+column_probe(Plan, Marker, Op, Steps) :-
     append(Before, [Step|_], Plan),
     member(Source, [payload, cache_ref]),
     get_dict(Source, Step.args, Data),
@@ -94,6 +95,7 @@ column_probe(Plan, Marker, Steps) :-
     is_dict(Condition),
     _{field: Field, value: Compared} :< Condition,
     once(leaf(Compared, Marker)),
+    Op = Condition.get(op, eq),
     dict_pairs(Args, _, [Source-Data, where-[_{field: Field, op: eq, value: Marker}]]),
     append(Before, [_{id: probe, tool: 'frame.filter', args: Args}], Steps).
 
