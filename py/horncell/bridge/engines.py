@@ -15,7 +15,7 @@ _threads = ThreadPoolExecutor(2, "prolog")
 
 async def solve(module: str, predicate: str, inputs: list[Any], call_tool: CallTool) -> Any:
     """The last argument of `module:predicate(inputs..., Value)`, whose `call_tool/3` we answer."""
-    engine = prolog.ask("effects", "start_engine", module, predicate, inputs)
+    engine = prolog.new_engine("effects", "start_engine", module, predicate, inputs)
     stepping = _threads.submit(prolog.ask, "effects", "first_step", engine)
     try:
         while (step := await asyncio.wrap_future(stepping))["step"] == "call":

@@ -1,5 +1,6 @@
 """The embedded Prolog. Only plain data crosses: a str is an atom, a dict a dict, None is `@(none)`."""
 
+import ctypes
 import sys
 import threading
 from functools import cache
@@ -13,6 +14,7 @@ _PACKAGE = Path(__file__).resolve().parent.parent
 SOURCES = _PACKAGE / "prolog" if (_PACKAGE / "prolog").exists() else _PACKAGE.parent.parent
 
 _thread = threading.local()
+_libc = ctypes.CDLL(None)
 
 
 @cache
@@ -40,6 +42,20 @@ def load(source: str) -> None:
 def ask(module: str, predicate: str, *inputs: Any) -> Any:
     """The last argument of the first solution of `module:predicate(inputs..., Output)`."""
     return _attached().apply_once(module, predicate, *inputs)
+
+
+def new_engine(module: str, predicate: str, *inputs: Any) -> Any:
+    """`ask`, for a predicate that creates an engine.
+
+    SWI-Prolog makes a block of the new engine's the signal stack of this thread, and frees it with the
+    engine. The next signal would then run its handler in freed memory, so the stack before is put back.
+    """
+    janus, stack = _attached(), (ctypes.c_size_t * 3)()  # A `stack_t`.
+    _libc.sigaltstack(None, stack)
+    try:
+        return janus.apply_once(module, predicate, *inputs)
+    finally:
+        _libc.sigaltstack(stack, None)
 
 
 def tell(module: str, predicate: str, *inputs: Any) -> bool:

@@ -52,7 +52,7 @@ class Run:
     async def drive(self) -> None:
         """Run all that can run."""
         graph = [(place, cleared.needs) for place, cleared in enumerate(self.cleared)]
-        engine = prolog.ask("schedule", "open_schedule", graph, self.checked.width)
+        engine = prolog.new_engine("schedule", "open_schedule", graph, self.checked.width)
         event: Any = "begin"
         try:
             while True:
