@@ -59,6 +59,9 @@ true_to(regions,
           'There are 4,812 deals, and the largest amount is 199,950.',
           '1. AMER: 1,234,567\n2. APAC: 980,400.5',
           '| Region | Total | Count |\n|---|---|---|\n| AMER | 1,234,567 | 21 |\n| EMEA | 45,000 | 1,300 |',
+          'AMER leads with $1.23M, followed by APAC ($980K) and EMEA ($45K).',
+          'EMEA has the most deals (1,300), but AMER has a larger total than APAC. May I help with more?',
+          'AMER has the highest total and EMEA the lowest.',
           'EMEA is one of the regions, with 1,300 deals.'
         ]).
 true_to(emea, ['EMEA deals over 5,000 average 4,512.35.', 'It is about 4,500.',
@@ -79,6 +82,9 @@ false_to(regions,
            'EMEA has 45,000 in Lost deals.', 'AMER has 21%.', 'APAC has half of it.', 'AMER has millions.',
            'EMEA is the largest, with 45,000.', 'APAC has the highest total.', 'The best region is Narnia.',
            'AMER has under 1.2M.', 'AMER has ４２.', 'AMER has USD999.', '7.', 'EMEA leads. It has 1,234,567.',
+           'EMEA has a higher total than AMER.', 'EMEA has the largest total.', 'AMER has the most deals.',
+           'AMER does not have 21 deals.', 'AMER has no deals.', 'There are none.', 'The total is a third higher.',
+           'All regions together have 1,234,567, AMER among them.', 'It closed on the 21st.',
            '| Region | Total | Count |\n|---|---|---|\n| AMER | 21 | 1,234,567 |'
          ]).
 false_to(emea, ['APAC deals average 4,512.35.', 'The total is 4,512.35.', 'The average is 5,000.',

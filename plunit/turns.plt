@@ -15,7 +15,7 @@ turn_for(Goal, Given, Turn) :-
     lexed(Goal, Lexed),
     foldl(token, Lexed, Tokens, 0, _),
     Turn = _{goal: Goal, tokens: Tokens, mesh: Mesh, helpers: ['questions.read'], models: [], previous: @(none),
-             written: @(none), confirm: @(false), namespace: default, turn_id: t1}.put(Given).
+             written: _{words: [], args: _{}}, confirm: @(false), namespace: default, turn_id: t1}.put(Given).
 
 token(Lexed, _{kind: Kind, word: Word, text: Text, stems: [Stem], capital: @(Capital), start: Start}, Start, Next) :-
     Next is Start + 1,
@@ -157,6 +157,7 @@ unasked('crm.create_note', ['How do I create a note?', 'List the deals but do no
 unasked('crm.create_deal', ['Make a list of deals', 'Generate a deals report']).
 unasked('crm.delete_deal', ['Remove the note from deal 5', 'Never delete a deal',
                             'Which deals did we close and delete?']).
+unasked('crm.refund', ['Refund totals by region']).
 unasked('crm.delete_all_deals', ['Delete deal 5']).
 
 test(an_order_permits_its_write, forall(( asked(Name, Goals), member(Goal, Goals) ))) :-

@@ -11,6 +11,7 @@ from harness import Server
 from horncell.example import deals
 from horncell.flows.report import digest
 from scripted import Fault, Scripted
+from transport_support import socket_of
 
 DEALS = list(deals())
 SLANG = "How much dough did we rake in from deals, region-wise?"
@@ -189,7 +190,9 @@ def test_only_the_write_that_was_asked_for_runs(server, ask):
     assert ask("Add a note that greets the team", *[say("I added it.")] * 4)["status"] == "failed"
     held = ask("Kindly remove deal 5 for good", do("crm.delete_deal", id=7), do("crm.delete_deal", id=5))
     assert (held["status"], writes(server)) == ("failed", [])
-    assert server.call("tasks.status", task_ref=held["task_ref"])["status"] == "held"
+    server.command("approve", held["task_ref"])
+    server.call("tasks.wait", task_ref=held["task_ref"])
+    assert writes(server) == ["deleted 5"]
 
 
 def test_a_model_that_is_down_fails_the_turn_with_its_reason(ask):
@@ -198,7 +201,19 @@ def test_a_model_that_is_down_fails_the_turn_with_its_reason(ask):
     assert "401" in reply["reason"]
 
 
-def test_ask(server):
+def test_events_reach_the_topic_of_the_session(server, ask):
+    with socket_of(server) as socket:
+        socket.ask("subscribe", topic="turns.watched.*")
+        reply = ask("tables.staff", session_handle="watched")
+        trail = server.call("agents.trail", turn_id=reply["turn_id"])
+        heard = [socket.receive()["params"] for _ in trail["events"]]
+    assert {each["topic"] for each in heard} == {f"turns.watched.{reply['turn_id']}"}
+    assert [{"event": each["event"], **each["data"]} for each in heard] == trail["events"]
+
+
+def test_ask(server, model):
+    model.script(do("crm.get_stock", article="nut"), say("We hold 75 units."))
+    assert "We hold 75 units." in server.command("ask", "how's our nut stock looking").stdout
     shown = server.command("ask", "total salary by team").stdout
     assert all(cell in shown for cell in ("Blue", "250", "Red", "140", "0 model calls"))
     failed = server.command("ask", 'tables.staff {"x": 1}', "--json", check=False)

@@ -18,6 +18,7 @@ The breakout is one more pass over the results. If the gate will not pass it, th
 %!  compiled(+Turn, -Answer:dict) is semidet.
 compiled(Turn, Answer) :-
     memberchk(compile, Turn.models),
+    memberchk('questions.read', Turn.helpers),
     admissible(Turn, transform),
     \+ unserved(Turn, [], _),
     include(tabular, Turn.sources, Tables),

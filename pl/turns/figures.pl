@@ -76,6 +76,8 @@ amount(_, Value, 1) -->
 
 decimal(Whole, Fraction, Value, Unit) :-
     append(Whole, Fraction, Digits),
+    length(Digits, Length),
+    Length =< 60,                       % More is a code.
     number_codes(Scaled, Digits),
     length(Fraction, Places),
     Unit is 1 rdiv 10^Places,
@@ -154,7 +156,7 @@ date(date(Year, Month, Day)) -->
 date(date(Year, Month, Day)) -->
     day(Day), " ", ( "of " -> [] ; [] ), month(Month), year(Year).
 date(date(Year, Month, Day)) -->
-    month(Month),
+    \+ "May I", month(Month),
     ( " ", day(Day), \+ ( ( "," ; "." ), digits(_) ), \+ word(_, _) -> [] ; { Day = any } ),
     year(Year).
 date(date(Year, q(Quarter), any)) -->
@@ -205,7 +207,7 @@ figure_in(Text, fig(Figure, Written)) :-
 %   Value, a JSON value, is a number, or text that is one figure and nothing else.
 value_figure(Value, Figure) :-
     (   number(Value)
-    ->  abs(Value) < inf,
+    ->  Value < 1.0e100, Value > -1.0e100,
         Exact is rationalize(Value),
         Figure = num(Exact, 0, plain)
     ;   atomic(Value),

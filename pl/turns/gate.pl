@@ -13,16 +13,28 @@
 
 /** <module> The evidence gate: an answer passes if the results bear out all that it can be held to
 
-That is each of its figures, with the labels that it attaches; each name; each "highest" and "lowest"; and each
+That is each of its figures, with the labels that it attaches; each name; each "highest" and "more than"; and each
 claim of a relation.
 */
 
 most_faults(8).
+most_inferences(40_000_000).
 
 %!  verified(+Case:dict, -Report:dict) is det.
 %   Case has the `answer`, the `goal`, the `results`, the `claims` that are stated apart, and their `namespace`.
 %   Report has `passed`, a verdict on each of the `figures` and `claims`, and the `critique` for a retry.
 verified(Case, _{passed: @(Passed), figures: Figures, claims: Claims, critique: Critique}) :-
+    grounded(Case.namespace, Case.goal, Case.answer, Case.claims, Claims),
+    most_inferences(Most),
+    call_with_inference_limit(once(checked(Case, Claims, Figures, Critique)), Most, Outcome),
+    (   Outcome == inference_limit_exceeded
+    ->  Figures = [],
+        Critique = ["The answer and its evidence are too long to check together. Narrow the results, or say less."]
+    ;   true
+    ),
+    ( Critique == [] -> Passed = true ; Passed = false ).
+
+checked(Case, Claims, Figures, Critique) :-
     _{answer: Answer, goal: Asked, results: Results} :< Case,
     evidence(Results, Facts, Labels),
     maplist(items(Facts, Labels), [Asked, Answer], [GoalItems, Items]),
@@ -33,7 +45,6 @@ verified(Case, _{passed: @(Passed), figures: Figures, claims: Claims, critique: 
     maplist(figure_report, Uses, Verdicts, Measurements),
     findall(Key, key_report(Items, Facts, Key), Keys),
     append(Measurements, Keys, Figures),
-    grounded(Case.namespace, Asked, Answer, Case.claims, Claims),
     findall(Fault,
             (   nth0(Place, Uses, Use), nth0(Place, Verdicts, Verdict), figure_fault(Verdict, Use, Fault)
             ;   member(Claim, Claims), claim_fault(Claim.verdict, Claim, Fault)
@@ -44,8 +55,7 @@ verified(Case, _{passed: @(Passed), figures: Figures, claims: Claims, critique: 
             Faults0),
     list_to_set(Faults0, Faults),
     most_faults(Most),
-    findall(Fault, limit(Most, member(Fault, Faults)), Critique),
-    ( Critique == [] -> Passed = true ; Passed = false ).
+    findall(Fault, limit(Most, member(Fault, Faults)), Critique).
 
 judged(Facts, Goal, Use, Verdict) :-
     traced(Use, Facts, Goal, Verdict).
@@ -54,8 +64,19 @@ items(Facts, Labels, Text, Items) :-
     lexed(Text, Tokens0),
     prose([nl|Tokens0], 1, [nl|Tokens1]),
     untabled(Tokens1, Tokens),
-    marked(Labels, Tokens, Items0),
+    marked(Labels, Tokens, Marked),
+    zeros(Marked, Facts, Items0),
     foldl(keyed(Facts), Items0, Items, [], _).
+
+%   "None" and "no deals" are figures.
+zeros([], _, []).
+zeros([Item0|After], Facts, [Item|Items]) :-
+    (   Item0 = w(Word, Text),
+        ( Word == none ; Word == no, member(Fact, Facts), counts(_{after: After}, Fact.things) )
+    ->  Item = fig(num(0, 1, plain), Text)
+    ;   Item = Item0
+    ),
+    zeros(After, Facts, Items).
 
 keyed(Facts, Item0, Item, Before, [Item|Before]) :-
     key_item(Facts, Before, Item0, Item).
@@ -70,7 +91,7 @@ prose([Token|Tokens0], Next, [Token|Prose]) :-
     ->  Tokens = [Word|Rest],
         Later is Next + 1
     ;   Tokens0 = [fig(num(Value, _, _), Text), Following|Rest],
-        (   Following = w(Ending, _), memberchk(Ending, [st, nd, rd, th]), Value < 100
+        (   Following = w(Ending, _), memberchk(Ending, [st, nd, rd, th]), Value =< 10
         ;   downcase_atom(Text, one),
             ( Following = w(of, _) ; Token = w(Lead, _),
               memberchk(Lead, [the, no, this, that, which, any, each, largest, smallest]) )
@@ -166,7 +187,7 @@ claim_fault(Verdict, Claim, Fault) :-
     format(string(Fault), "The claim about ~w and ~w is ~w. The fact is: ~w ~w ~w.",
            [Claim.subject, Claim.object, Verdict, Fact.subject, Fact.relation, Fact.object]).
 
-%   A sentence with no measurement can still pair a name with another's date, or call the wrong one the largest.
+%   A sentence with no measurement can still pair a name with another's date, or rank it wrongly.
 sentence_fault(Sentence, Facts, Fault) :-
     findall(lab(Dimension, fig(Said), Text), member(lab(Dimension, fig(Said), Text), Sentence), Keys),
     \+ memberchk(fig(_, _), Sentence),
@@ -180,16 +201,32 @@ sentence_fault(Sentence, Facts, Fault) :-
     \+ ( key_fact(Facts, Key, Fact), carries(Fact, Label) ),
     format(string(Fault), "No result has ~w together with ~w.", [Name, Text]).
 sentence_fault(Sentence, Facts, Fault) :-
-    \+ memberchk(fig(_, _), Sentence),
-    item_words(Sentence, Words),
+    segments(Sentence, Segments),
+    member(Segment, Segments),
+    \+ memberchk(fig(_, _), Segment),
+    item_words(Segment, Words),
     \+ ( member(Word, Words), memberchk(Word, [second, third, next, not]) ),
-    once(( member(Word, Words), member(Measure, [max, min]), measure_word(Measure, Word) )),
-    memberchk(lab(Dimension, Key, Name), Sentence),
-    \+ ( member(Fact, Facts), Fact.role \== rows, carries(Fact, lab(Dimension, Key, Name)),
-         ( Fact.role == key -> Fact.figure = date(_, _, _), memberchk(Word, [latest, earliest]) ; true ),
-         extreme(Measure, Fact, Facts)
-       ),
-    format(string(Fault), "No result shows that ~w is the ~w.", [Name, Word]).
+    once(ranking(Segment, Word, After, Rank)),
+    memberchk(lab(Dimension, Key, Name), Segment),
+    \+ ranks(_{words: Words, after: After, figure: none}, lab(Dimension, Key, Name), Rank, Facts),
+    format(string(Fault), "No result bears out \"~w\" of ~w.", [Word, Name]).
+
+ranking(Segment, Word, After, Rank) :-
+    append(Front, [w(Written, _)|After], Segment),
+    singular(Written, Word),
+    (   comparative(Measure, Words),
+        memberchk(Word, Words),
+        memberchk(lab(_, _, _), Front),
+        append(_, [w(than, _), Other|_], After),
+        Other = lab(_, _, _)
+    ->  Rank = beyond(Measure, Other)
+    ;   member(Measure, [max, min]),
+        measure_word(Measure, Word),
+        Rank = extreme(Measure)
+    ).
+
+comparative(max, [more, higher, larger, bigger, greater]).
+comparative(min, [less, fewer, lower, smaller]).
 
 %   A name, a code or a word for a quantity that neither the goal nor a result has. A sentence's first word is
 %   taken for a name where its figure belongs to a row that the answer does not name.
@@ -205,7 +242,7 @@ stranger(Case, Claims, Items, Verdicts, Written) :-
 suspect(Items, Verdicts, Token) :-
     append(_, [Previous, Token|After], [nl|Items]),
     (   Token = w(Word, _),
-        quantity(Word)
+        ( quantity(Word) ; Previous = w(a, _), memberchk(Word, [third, quarter, fifth, tenth]) )
     ->  true
     ;   name_token(Token),
         (   Previous = w(_, _)

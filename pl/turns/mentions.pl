@@ -2,6 +2,7 @@
           [ label_key/2,                % +Text, -Key
             marked/3,                   % +Labels, +Tokens, -Items
             sentences/2,                % +Items, -Sentences
+            segments/2,                 % +Sentence, -Segments
             uses/2,                     % +Items, -Uses
             name_token/1,               % +Token
             item_words/2                % +Items, -Words
@@ -95,8 +96,12 @@ uses(Items, Uses) :-
     append(Lists, Uses).
 
 sentence_uses(Sentence, Uses, Earlier0, Earlier) :-
-    ( memberchk(w(respectively, _), Sentence) -> Segments = [Sentence] ; segments(Sentence, [], Segments) ),
+    ( memberchk(w(respectively, _), Sentence) -> Segments = [Sentence] ; segments(Sentence, Segments) ),
     segment_uses(Segments, [], Earlier0, Earlier, Uses).
+
+%!  segments(+Sentence:list, -Segments:list(list)) is det.
+segments(Sentence, Segments) :-
+    segments(Sentence, [], Segments).
 
 segments([], Taken, [Segment]) :-
     reverse(Taken, Segment).

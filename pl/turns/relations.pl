@@ -1,5 +1,6 @@
 :- module(turn_relations, [grounded/5]).    % +Namespace, +Goal, +Answer, +Stated, -Verdicts
 :- use_module(library(apply), [exclude/3, maplist/3]).
+:- use_module(library(assoc), [get_assoc/3, ord_list_to_assoc/2]).
 :- use_module(library(lists), [append/2, append/3, list_to_set/2, member/2, reverse/2]).
 :- use_module('../../kernel/effects', [call_tool/3]).
 :- use_module('../../kernel/words', [name_words/2]).
@@ -47,7 +48,10 @@ grounded(Namespace, Goal, Answer, Stated, Verdicts) :-
     made(Facts, Goal, Answer, Made),
     append(Given, Made, All),
     list_to_set(All, Claims),
-    maplist(verdict(Facts), Claims, Verdicts).
+    findall(Key-Fact, ( member(Fact, Facts), fact_key(Fact, Key) ), Pairs0),
+    sort(1, @<, Pairs0, Pairs),
+    ord_list_to_assoc(Pairs, Known),
+    maplist(verdict(Known), Claims, Verdicts).
 
 verdict(Facts, claim(S, R, O, Truth), Verdict) :-
     (   known(Facts, S, R, O, Fact)
@@ -61,12 +65,11 @@ verdict(Facts, claim(S, R, O, Truth), Verdict) :-
     Verdict = Found.put(_{subject: S, relation: R, object: O}).
 
 known(Facts, S0, R0, O0, _{subject: S, relation: R, object: O}) :-
-    maplist(label_key, [S0, R0, O0], [Subject, Relation, Object]),
-    member(fact(S, R, O), Facts),
-    label_key(S, Subject),
-    label_key(O, Object),
-    label_key(R, Relation),
-    !.
+    fact_key(fact(S0, R0, O0), Key),
+    get_assoc(Key, Facts, fact(S, R, O)).
+
+fact_key(fact(S, R, O), Key) :-
+    maplist(label_key, [S, R, O], Key).
 
 %   An answer that only names something claims what the question asked: "Who supplies Acme?" "Bolt."
 made([], _, _, []).

@@ -6,8 +6,7 @@
 :- use_module(loop, [looped/2]).
 :- use_module(sources, [acquired/4, surveyed/2]).
 :- use_module(symbolic).
-:- use_module(wording, [content_token/2, listed/2]).
-:- use_module(writes, [unserved/3]).
+:- use_module(wording, [content_token/2, follows_up/1, listed/2]).
 
 /** <module> A turn: the cheapest tier that can answer the goal does
 
@@ -62,12 +61,20 @@ tried(Goal, Verdict) :-
           ;   Verdict = unfit
           ),
           Ball,
-          ( memberchk(Ball, [declined(_), given_up(_)]) -> Verdict = Ball ; throw(Ball) )).
+          caught(Ball, Verdict)).
+
+caught(Ball, Verdict) :-
+    (   memberchk(Ball, [declined(_), given_up(_)])
+    ->  Verdict = Ball
+    ;   Ball = error(type_error(json_data, _), _)
+    ->  Verdict = given_up("A call's arguments are nested hundreds of levels deep. Flatten them.")
+    ;   throw(Ball)
+    ).
 
 upstream_read(Turn0, Turn) :-
     memberchk('questions.read', Turn0.helpers),
-    \+ unserved(Turn0, [], _),
-    acquired(Turn0, [upstream], Turn, _).
+    ( follows_up(Turn0) -> Origins = [table, upstream] ; Origins = [upstream] ),
+    acquired(Turn0, Origins, Turn, _).
 
 over_upstream(Turn, Answer) :-
     over_sources(Turn, Turn.read, Answer).
@@ -101,8 +108,9 @@ exhausted(Turn, Declined, Outcome) :-
         (   Whys0 == []
         ->  findall(Word, ( content_token(Turn, Token), get_dict(text, Token, Word) ), Words),
             listed(Words, Unknown),
-            format(string(Why), "No table or tool answers this; the words not understood are: ~w.", [Unknown]),
-            Whys = [Why]
+            format(string(Why), "The words not understood are: ~w.", [Unknown]),
+            Whys = ["No table or tool answers this."|More],
+            ( Words == [] -> More = [] ; More = [Why] )
         ;   Whys = Whys0
         ),
         atomic_list_concat(Whys, ' ', Said),

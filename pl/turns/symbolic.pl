@@ -25,10 +25,10 @@ Each fails if the goal is not of its kind, and declines if it cannot answer it. 
 %!  direct(+Turn, -Answer:dict) is semidet.
 %   The goal is a tool's name and perhaps its arguments, as in `run crm.get_deal with {"id": 5}`.
 direct(Turn, Answer) :-
-    is_dict(Turn.written),
     _{words: Words, args: Args} :< Turn.written,
     include(no_lead, Words, [Name]),
     card(Name, Card),
+    ( is_dict(Args) -> true ; give_up("The arguments of ~w are not a JSON object: ~w.", [Name, Args]) ),
     paged(Turn, Card, _{id: s1, tool: Card.name, args: Args}, Step),
     catch(executed(Turn, [Step-Card], named, _{}, [], Card.name, Answer), declined(Why), give_up("~w", [Why])).
 
@@ -46,7 +46,8 @@ skill(Turn, Answer) :-
     maplist(carded(Turn), Plan, Steps),
     catch(executed(Turn, Steps, reading, Inputs, [], Turn.goal, Answer0), declined(Why), falsified(Turn, Id, Why)),
     findall(_{step: Step, reading: Reading},
-            ( member(Step, Match.answer), ( Match.answer = [_] -> Reading = Turn.goal ; Reading = Step ) ),
+            ( member(Step, Match.answer),
+              ( Match.answer = [_] -> Reading = Turn.goal ; get_dict(Step, Match.labels, Reading) ) ),
             Parts),
     Answer = Answer0.put(_{skill_id: Id, input_data: Inputs, parts: Parts}).
 

@@ -1,7 +1,8 @@
 :- module(turn_tracing,
           [ traced/4,                   % +Use, +Facts, +Goal, -Verdict
             key_item/4,                 % +Facts, +Before, +Item0, -Item
-            extreme/3,                  % +Measure, +Fact, +Facts
+            ranks/4,                    % +Use, +Label, +Rank, +Facts
+            counts/2,                   % +Use, +Nouns
             carries/2                   % +Fact, +Label
           ]).
 :- use_module(library(apply), [exclude/3, include/3]).
@@ -116,6 +117,7 @@ same_key(Key, Own) :-
 
 %   Every label that it is given holds of the fact, and nothing that the fact was narrowed to is passed over.
 labelled(Use, Fact, Goal) :-
+    \+ ( ( Use.before = [Not|_] ; Use.before = [_, Not|_] ), leads([Word], [Not]), memberchk(Word, [not, t, never]) ),
     forall(member(Label, Use.strong), holds(Use, Fact, Label)),
     forall(member(Scope, Fact.scope), admits(Use, Goal, Scope)).
 
@@ -179,7 +181,8 @@ cued(Measure, Words) :-
     measure_word(Measure, Word),
     !.
 
-%   "12 deals", "12 won deals".
+%!  counts(+Use:dict, +Nouns:list(atom)) is semidet.
+%   As in "12 deals" and "12 won deals".
 counts(Use, Nouns) :-
     counted(Use, Noun),
     memberchk(Noun, Nouns),
@@ -244,6 +247,7 @@ tells_apart(Use, Fact, Words-Measure, OtherWords-OtherMeasure) :-
 %   Of a column's cells, the answer says which one it means.
 singled_out(Use, Fact, Facts, Goal) :-
     include(rival(Fact), Facts, Rivals),
+    \+ ( Rivals \== [], Use.strong == [], shares(Use.words, [together, altogether, combined, grand]) ),
     findall(Label, ( member(Label, Goal.items), Label = lab(Dimension, _, _),
                      \+ memberchk(lab(Dimension, _, _), Use.weak) ), Asked),
     append(Use.weak, Asked, Labels),
@@ -273,7 +277,23 @@ told_from(Use, Labels, Fact, Rival) :-
         \+ cued(sum, Use.words)
     ).
 
-%!  extreme(+Measure:oneof([min, max]), +Fact:dict, +Facts:list(dict)) is semidet.
+%!  ranks(+Use:dict, +Label, +Rank, +Facts:list(dict)) is semidet.
+%   In a column that the words of Use allow, the row of Label is extreme(Measure) or beyond(Measure, OtherLabel).
+ranks(Use, Label, Rank, Facts) :-
+    member(Fact, Facts),
+    ( Fact.role == key -> shares(Use.words, [latest, earliest]) ; Fact.role \== rows ),
+    carries(Fact, Label),
+    \+ confused(Use, Fact, Facts),
+    (   Rank = extreme(Measure)
+    ->  extreme(Measure, Fact, Facts)
+    ;   Rank = beyond(Measure, Lesser),
+        member(Other, Facts),
+        Other.series == Fact.series,
+        carries(Other, Lesser),
+        \+ extreme(Measure, Other, [Fact])
+    ),
+    !.
+
 extreme(Measure, Fact, Facts) :-
     ( Measure == max -> Beyond = (>) ; Beyond = (<) ),
     \+ ( member(Other, Facts), Other.series == Fact.series, compare(Beyond, Other.figure, Fact.figure) ).

@@ -58,10 +58,13 @@ follows_up(Turn) :-
     is_dict(Turn.previous),
     maplist(get_dict(word), Turn.tokens, Words),
     (   Words = [First|_],
-        memberchk(First, [now, and, but, only, just, also, then, without, except, excluding, by, per, for, in])
+        memberchk(First, [now, and, but, only, just, also, then, without, except, excluding])
     ;   Words = [_, about|_]
     ;   member(Word, Words),
-        memberchk(Word, [those, these, them, same, instead, again, too])
+        memberchk(Word, [those, these, instead])
+    ;   length(Words, Length),
+        Length =< 6,
+        ( Words = [First|_], preposition(First) ; member(Word, Words), memberchk(Word, [them, it, same, again, too]) )
     ),
     !.
 

@@ -31,9 +31,15 @@ request(Turn, order(Verb, Tokens)) :-
     \+ function_word(Verb.word),
     begins_clause(Before, Verb),
     \+ ( member(Token, Before), ( negation(Token.word) ; memberchk(Token.word, [dont, avoid, cannot]) ) ),
+    \+ ( After = [Next|_], makes_noun(Next.word) ),
     once(piece(clause_end, After, Tokens)).
 request(Turn, schedule) :-
     recurring(Turn).
+
+%   "Refund totals by region" and "close rate" order nothing.
+makes_noun(Word) :-
+    singular(Word, One),
+    memberchk(One, [amount, by, count, date, history, per, rate, status, total, value, volume]).
 
 :- meta_predicate piece(1, +, -).
 piece(Ends, Tokens, Piece) :-
@@ -170,7 +176,8 @@ unserved(Turn, Cards, Word) :-
     ->  get_dict(word, Verb, Word),
         action(Word, Action),
         changes(Action),
-        \+ presents(Word, Tokens)
+        \+ presents(Word, Tokens),
+        \+ ( member(Source, Turn.get(cards, [])), Source.effect == read, nouns(Source, Verb.stems) )
     ;   Word = schedule
     ),
     \+ ( member(Card, Cards), ( asks_for(Request, Card) ; Request = order(_, _), changing(Card),

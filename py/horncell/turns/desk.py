@@ -32,6 +32,7 @@ MOST_FACTS = 10_000
 
 class Desk:
     def __init__(self, ctx: Context, goal: str, topic: str = "", earlier: list[Json] | None = None) -> None:
+        ctx = replace(ctx, caller=replace(ctx.caller, operator=False))  # As its calls will be.
         self._ctx, self._goal, self._topic, self._earlier = ctx, goal, topic, earlier or []
         self._mesh = ctx.system[Meshes].of(ctx.caller)
         self._began = time.perf_counter()
@@ -136,7 +137,8 @@ class Desk:
             checked = await check(ctx, [*lineage.values(), step], self.outputs[INPUT].value, finished=lineage)
             if len(checked.nodes) != len(lineage) + 1:
                 raise invalid("A turn runs no step that has a condition or branches.")
-            node, cleared = checked.plan.nodes[-1], checked.nodes[-1]
+            # As a call of its own, a held step is joined by that of a repeated turn.
+            node, cleared = checked.plan.nodes[-1], replace(checked.nodes[-1], held=False)
         outcome = await steps.perform(ctx, node, cleared, self.outputs)
         record = outcome.record
         call |= {

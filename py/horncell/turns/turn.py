@@ -2,7 +2,6 @@
 
 import asyncio
 import time
-from contextlib import suppress
 from typing import Annotated
 
 import msgspec
@@ -102,12 +101,14 @@ async def take(ctx: Context, turn: Turn) -> Json:
     return reply | names
 
 
-def _written(goal: str) -> Json | None:
-    """The goal as words and then arguments in JSON, if it has that form."""
+def _written(goal: str) -> Json:
+    """The `words` before any brace, and the rest as `args`: a JSON object, or why it is none."""
     lead, brace, rest = goal.partition("{")
-    with suppress(msgspec.DecodeError, RecursionError):
-        return {"words": lead.split(), "args": escaped(msgspec.json.decode(brace + rest or "{}", type=Json))}
-    return None
+    try:
+        args = escaped(msgspec.json.decode(brace + rest or "{}"))
+    except (msgspec.DecodeError, RecursionError) as error:
+        args = str(error)
+    return {"words": lead.split(), "args": args}
 
 
 async def _reply(ctx: Context, desk: Desk, turn: Turn, outcome: Json) -> Json:
