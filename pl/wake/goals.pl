@@ -87,13 +87,15 @@ explanations(Player, Goals) :-
     ranked(Found, Goals).
 
 %!  guesses(+Player, -Goals:list) is det.
-%   The goals that could be tried here: like colours first, then those with the fewest things.
+%   The goals that are not met at the start: like colours first, then those with the fewest things.
 guesses(Player, Goals) :-
     here(Player, Map, _),
     known(Map, start, Start),
     known(Map, things(Start), Things),
     findall(Doubt-Goal,
             ( candidate(Map, Things, Goal, Targets),
+              state_gap(Map, Goal, Start, Gap),
+              Gap > 3 * Targets,
               Goal = reach(A, _),
               aggregate_all(count, member([A|_], Things), Movers),
               kinship(Goal, Things, Kinship),

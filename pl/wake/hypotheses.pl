@@ -12,6 +12,7 @@
           ]).
 :- use_module(library(apply), [maplist/3]).
 :- use_module(library(lists), [append/3, member/2, nth0/3, select/4, subtract/3]).
+:- use_module(library(pairs), [pairs_values/2]).
 :- use_module(library(solution_sequences), [limit/2]).
 :- use_module('../../kernel/skill_checks', [names_position/3]).
 :- use_module(goals, [explanations/2, guesses/2]).
@@ -158,12 +159,16 @@ conclude(Player, Hypothesis0, Cleared, Hypothesis) :-
 level_cleared(Player, Goals) :-
     explanations(Player, Explanations),
     findall([A, B], member(reach(A, B), Explanations), Goals),
+    forall(member(Goal, Goals), count(Player, explains(Goal))),
     forall(( member(Rank, [1, 0]), nth0(Rank, Goals, Goal) ), believe(Player, Goal)),
     note(Player, hypotheses, []).
 
 %!  believe(+Player, +Goal:list) is det.
-%   Goal comes before all that was believed earlier.
+%   The goals that have explained the most levels come first, and among equals the latest.
 believe(Player, Goal) :-
     known(Player, beliefs, [], Beliefs0),
-    subtract(Beliefs0, [Goal], Beliefs),
-    note(Player, beliefs, [Goal|Beliefs]).
+    subtract(Beliefs0, [Goal], Others),
+    findall(Levels-Each, ( member(Each, [Goal|Others]), known(Player, explains(Each), 1, Levels) ), Keyed),
+    sort(1, @>=, Keyed, Sorted),
+    pairs_values(Sorted, Beliefs),
+    note(Player, beliefs, Beliefs).

@@ -54,6 +54,7 @@ here(Player, Map, State) :-
 
 %!  observe(+Player, +Step:dict, -Record:dict) is det.
 %   Learn from a `move`, its `outcome` and `flicker`, the things that `moved` and the `scene` after it.
+%   A click that was no option of its scene is described as one in `clicked`.
 %   Record has the `effect`, whether the state is `novel`, and the move's `family` and `kind` if it was an option.
 observe(Player, Step, Record) :-
     _{move: Move, outcome: Outcome, flicker: Flicker, moved: Moved, scene: Scene} :< Step,
@@ -65,7 +66,7 @@ observe(Player, Step, Record) :-
     (   \+ memberchk(Effect, [reset, expired, restarted]),      % The clock did these, and not the move.
         known(Map, options(State), Options),
         Option = [Move, Family, Kind|_],
-        memberchk(Option, Options)
+        ( memberchk(Option, Options) ; get_dict(clicked, Step, [Option]) )
     ->  learn(Effect, Player, Map, State, Option, Next),
         learn_motion(Outcome, Player, Map, State, Move, Moved, Scene.things),
         Record = _{effect: Effect, novel: Novel, family: Family, kind: Kind}

@@ -11,6 +11,7 @@ from horncell.arc.things import HIDDEN, WIDE, Thing, fingerprint, motions, thing
 
 MOST_SPOTS = 256  # In one frame; things of the rarest kinds come first.
 MOST_ALIKE = 12  # A colour with more things than this is scenery, and no goal is stated in it.
+KEPT_STATES = 1_000  # Whose things need not be found again.
 DIRECTIONS = (1, 2, 3, 4)
 
 
@@ -25,7 +26,6 @@ class Sight:
 
     def start(self, frame: Frame) -> dict[str, Any]:
         """The scene that a level begins with."""
-        self._things.clear()
         return self._scene(frame.grid, frame.actions)
 
     def step(self, before: Frame, move: int, after: Frame) -> dict[str, Any]:
@@ -46,6 +46,7 @@ class Sight:
         return {
             "move": move,
             "outcome": outcome,
+            "clicked": _clicked(old, before.grid, move - FIRST_SPOT) if move >= FIRST_SPOT else [],
             "flicker": after.flicker,
             "moved": [[_plain(old), _plain(new)] for old, new in moved],
             "scene": self._scene(grid, after.actions),
@@ -55,6 +56,8 @@ class Sight:
         shown = self.clock.hide(grid)
         state = fingerprint(shown)
         if state not in self._things:
+            if len(self._things) >= KEPT_STATES:
+                self._things.clear()
             self._things[state] = things_in(shown)
         return shown, state, self._things[state]
 
@@ -74,7 +77,7 @@ class Sight:
         if CLICK in actions:
             kinds = Counter(thing[:2] for thing in things)
             options += [
-                [FIRST_SPOT + spot, thing.colour, thing.size * (SIDE + 1) + thing.width, FIRST_SPOT + spot, 0]
+                _click(thing, spot)
                 for thing in sorted(things, key=lambda thing: (len(thing.spots), kinds[thing[:2]]))
                 for spot in thing.spots
             ][:MOST_SPOTS]
@@ -94,7 +97,7 @@ class Sight:
         return min(alike, key=lambda t: abs(t.left - last.left) + abs(t.top - last.top), default=None)
 
     def _key(self, key: int, avatar: Thing | None, shown: Grid) -> list[int]:
-        """A key as an option. Its kind is the set of colours that it would take the avatar across, or the edge."""
+        """A key as an option. Its kind is the colours that it would take the avatar across, or the edge."""
         if not avatar:
             return [key, -key, 0, key, 0]
         left, top, right, bottom = (
@@ -113,6 +116,23 @@ class Sight:
         ]
         leaves = min(left + dx, top + dy) < 0 or max(right + dx, bottom + dy) > SIDE
         return [key, -CLICK, _colours(swept) | leaves << HIDDEN, place, _place(0, left + dx, top + dy)]
+
+
+def _click(thing: Thing, spot: int) -> list[int]:
+    return [FIRST_SPOT + spot, thing.colour, thing.size * (SIDE + 1) + thing.width, FIRST_SPOT + spot, 0]
+
+
+def _clicked(things: list[Thing], grid: Grid, spot: int) -> list[list[int]]:
+    """A click as an option, since a model may click where no option is. On the clock there is none."""
+    y, x = divmod(spot, SIDE)
+    around = [
+        thing
+        for thing in things
+        if thing.colour == grid.item(spot)
+        and 0 <= x - thing.left < thing.width
+        and 0 <= y - thing.top < thing.height
+    ]
+    return [_click(thing, spot) for thing in sorted(around)[:1]]
 
 
 def _plain(thing: Thing) -> list[int]:

@@ -33,8 +33,9 @@ def upstream_entry(games: Path) -> dict[str, Any]:
         )
     if "${" in str(folder):
         raise invalid(f"An upstream's entry would read a variable in {folder}. Rename the folder.")
-    script = Path(__file__).with_name("upstream.py")
-    return {"command": str(toolkit_python()), "args": ["-I", str(script), str(folder)], "protocol": "legacy"}
+    python, script = str(toolkit_python()), Path(__file__).with_name("upstream.py")
+    isolation = "-P" if python == sys.executable else "-I"  # Another Python must not see this one's packages.
+    return {"command": python, "args": [isolation, str(script), str(folder)], "protocol": "legacy"}
 
 
 def _install(prefix: Path) -> None:

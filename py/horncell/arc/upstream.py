@@ -183,7 +183,7 @@ def _no_network(event: str, _: object) -> None:
 
 def _offline_arcade(folder: Path) -> Any:
     sys.addaudithook(_no_network)
-    # OPERATION_MODE=competition would override the mode asked for, and ONLY_RESET_LEVELS empties the scorecard.
+    # OPERATION_MODE=competition overrides the mode asked for. ONLY_RESET_LEVELS empties the scorecard.
     os.environ.update(OPERATION_MODE="offline", ONLY_RESET_LEVELS="false")
     logging.disable(logging.INFO)
     with tempfile.TemporaryDirectory() as empty, chdir(empty):  # Importing it loads `.env`.

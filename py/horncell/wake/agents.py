@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from dataclasses import dataclass, field
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar, cast
 
 from msgspec import Meta
 from msgspec.structs import asdict, replace
@@ -20,6 +20,7 @@ from horncell.tool import Args, parser_of
 from horncell.wake.reference import REFERENCE_HASH
 
 STEP = "arc.step"
+A = TypeVar("A", bound=Args)
 Role = Literal["explorer", "theorist", "tester", "solver"]
 Text = Annotated[str, Meta(max_length=4_000)]
 
@@ -42,7 +43,8 @@ class Memory(Args):
     text: Text
 
 
-order_of, _proposal_of, _memory_of = map(parser_of, (Order, Proposal, Memory))
+def parsed(kind: type[A], args: Json) -> A:
+    return cast(A, parser_of(kind)(args))
 
 
 @dataclass
@@ -111,21 +113,21 @@ class Agent:
 
     async def step(self, args: Json) -> Step:
         table = self.table
-        aimed = {name: args[name] for name in ("action", "x", "y") if name in args}
+        aimed: Json = {name: args[name] for name in ("action", "x", "y") if name in args}
         reply = await self.ctx.result(STEP, aimed | {"session": table.session, "head": False}, self.limits)
         self.actions += 1
         return await asyncio.to_thread(table.player.saw, move_of(aimed), frame_of(reply), self.number)
 
     async def remember(self, args: Json) -> Json:
         self.require("use_verdict", "remember")
-        text = _memory_of(args).text
+        text = parsed(Memory, args).text
         reply = await self.ctx.result("attention.remember", {"text": text, "journal": self.table.journal})
         self.table.memories.append({"agent": self.number, "text": text})
         return reply
 
     async def hypothesize(self, args: Json) -> Json:
         self.require("use_verdict", "hypothesize")
-        return self.keep(self.table.player.ask("hypotheses", "propose", asdict(_proposal_of(args))))
+        return self.keep(self.table.player.ask("hypotheses", "propose", asdict(parsed(Proposal, args))))
 
     def keep(self, outcome: Json) -> Json:
         """Record a hypothesis as pl/wake/hypotheses.pl gives it, or raise its refusal."""

@@ -20,7 +20,8 @@ from horncell.wake.spawning import run
 
 ENVIRONMENT, LESSONS = "arc", "pl/wake/lessons.pl"
 GUIDE = (
-    'An expectation is {"mover": COLOUR, "target": COLOUR} for what clears a level, or {"move": MOVE, "effect": '
+    'An expectation is {"mover": COLOUR, "target": COLOUR} for what clears a level, or '
+    '{"move": MOVE, "effect": '
     '"responded" | "inert" | "died"}. A MOVE is {"click": COLOUR}, {"click": COLOUR, "size": N, "width": N}, '
     '{"across": [COLOUR, ...]} or {"key": N}, with colours named and ordered as in the trace.'
 )
@@ -86,7 +87,7 @@ class Play:
         except HorncellError as error:
             if error.code != "unknown_tool":
                 raise
-            message = "No upstream `arc` is serving games. `horncell play` starts one; see docs/arc.md."
+            message = f"No upstream `arc` is serving games; `horncell play` starts one. {error.message}"
             raise HorncellError("unavailable", message) from error
 
     async def _wake(self, table: Table) -> Json:

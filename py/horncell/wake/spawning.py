@@ -8,7 +8,7 @@ from horncell.arc.frames import arguments_of
 from horncell.call import Json
 from horncell.errors import invalid
 from horncell.learning.phases import solve_under
-from horncell.wake.agents import Agent, order_of, under_grant
+from horncell.wake.agents import Agent, Order, parsed, under_grant
 from horncell.wake.conversation import converse
 
 
@@ -30,7 +30,7 @@ async def run(agent: Agent) -> None:
 
 async def spawn(parent: Agent, args: Json) -> Json:
     """Run a subagent to its end. Its grant is a part of its parent's, and never an addition to it."""
-    order, table = order_of(args), parent.table
+    order, table = parsed(Order, args), parent.table
     parent.require("spawn_verdict", parent.depth, order.role)
     if order.role != "theorist" and not order.actions:
         raise invalid(f"Give the {order.role} some `actions`.")
