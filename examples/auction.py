@@ -18,7 +18,7 @@ from horncell.sdk import LiveClient
 from horncell.sdk.workspaces import Agent, Job
 
 ANALYST = {
-    "mission": "Answer questions about deals: how many there are, and their total amount.",
+    "mission": "List deals, and answer questions about them.",
     "budget": 200,
 }
 WRITER = {
@@ -27,7 +27,7 @@ WRITER = {
     "price": 5,
     "envelope": {"ceiling": "read"},
 }
-GOALS = ("How many deals are there?", "Write a friendly note to greet our largest customer")
+GOALS = ("List the deals", "Write a friendly note to greet our largest customer")
 
 
 async def write_note(job: Job) -> dict:
@@ -74,7 +74,8 @@ async def main(url: str, token: str, folder: Path) -> None:
                 for bid in task["auction"]["bids"]:
                     print("   ", *(f"{name} {value}" for name, value in bid.items()), sep="  ")
                 said = task["error"]["message"] if "error" in task else task["result"]["answer"]
-                print(f"  {task['winner']} {task['status']} it for {task['spent']} credits: {said}")
+                print(f"  {task['winner']} {task['status']} it for {task['spent']} credits:", end=" ")
+                print(said.splitlines()[0])
             await client.call("workspace.leave", workspace=workspace, agent="writer")
 
 

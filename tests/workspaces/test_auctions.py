@@ -16,9 +16,9 @@ def test_a_resident_answers_with_no_model_and_pays_for_its_calls(shop):
     space = Space(ann)
     space.join("analyst", resident=True, mission="Analyse sales data.", budget=500)
     before = ann.call("tasks.list")["_dg"]["credits"]["remaining"]
-    task = space.submit("How many accounts are in the Energy industry?", wait=30)
+    task = space.submit("List the accounts", wait=30)
     assert (task["status"], task["winner"]) == ("completed", "analyst"), task
-    assert task["result"]["model_calls"] == 0 and task["result"]["records"]
+    assert task["result"]["model_calls"] == 0 and "300" in task["result"]["answer"]
     assert "Fit compared words only" in " ".join(task["_dg"]["degraded"])
     assert before - task["_dg"]["credits"]["remaining"] == task["spent"] + task["_dg"]["credits"]["charged"]
     assert space.agents()["analyst"]["credits"] == 500 - task["spent"] < 500
@@ -27,14 +27,17 @@ def test_a_resident_answers_with_no_model_and_pays_for_its_calls(shop):
     space.audit()
 
 
-def test_a_resident_keeps_to_its_envelope_and_the_tasks_budget(space):
-    goal = "How many accounts are in the Energy industry?"
+def test_a_resident_keeps_to_its_envelope_and_the_tasks_budget(shop, space):
+    goal = "List the accounts"
     space.join("analyst", resident=True, envelope={"tools": ["tables.accounts"], "ceiling": "read"})
     assert space.submit(goal, wait=30)["status"] == "completed"
-    short = space.submit(goal, budget=2, wait=30)
-    assert short["status"] == "failed" and short["spent"] <= 2
+    space.join("analyst", resident=True)
+    short = space.submit('shop.get_order {"id": "1"}', budget=2, wait=30)
+    assert "allowance" in short["error"]["message"] and short["spent"] <= 2
     space.join("analyst", resident=True, envelope={"integrations": ["shop"], "ceiling": "read"})
-    assert space.submit(goal, wait=30)["status"] == "failed"
+    for goal in ("tables.accounts", 'shop.refund {"customer": "resident", "amount": 1}'):
+        assert space.submit(goal, wait=30)["status"] == "failed"
+    assert not shop.did("refunded resident 1")
 
 
 def test_a_task_that_nobody_can_take_is_blocked(space):
@@ -256,6 +259,6 @@ def test_the_commands_run_a_task_and_show_its_auction(shop):
 
     command("create", "typed")
     command("join", "typed", "analyst", "--mission", "Analyse deals.", "--budget", 50)
-    shown = command("submit", "typed", "How many accounts are there?").stdout
-    assert all(word in shown for word in ("completed", "confidence", "300"))
+    shown = command("submit", "typed", 'data.count {"payload": [1, 2, 3]}').stdout
+    assert all(word in shown for word in ("completed", "confidence", '"answered"'))
     assert "analyst" in command("show", "typed").stdout

@@ -1,6 +1,7 @@
 """Credits are conserved and no task ends twice, whatever dies."""
 
 import asyncio
+import json
 import random
 import subprocess
 import sys
@@ -149,11 +150,17 @@ def test_a_killed_server_loses_no_task_repeats_no_side_effect_and_hides_no_event
             return log
 
     mail = home.submit('shop.send_email {"to": "killed@example.org", "seconds": 60}')
+    home.join("idler", capabilities=["idling"])
+    awaited = home.submit(requires={"capabilities": ["idling"]})
+    looking = {"workspace": home.name, "task_id": awaited["task_id"], "wait": 60}
+    patient = home.submit(f"workspace.task {json.dumps(looking)}")
     eventually(lambda: shop.did("sending killed@example.org"))
     log = asyncio.run(run())
     assert home.task(mail, wait=30)["error"]["code"] == "interrupted"
     assert shop.did("sending killed@example.org") == 1
-    assert home.submit("How many accounts are there?", wait=30)["status"] == "completed"
+    home("cancel", task_id=awaited["task_id"])
+    resumed = home.task(patient, wait=30)
+    assert (resumed["status"], resumed["attempts"]) == ("completed", 2)
     home.audit()
     ends = {event["task_id"]: event for event in log if event["type"] in ENDS}
     assert ends.keys() >= set(acknowledged)

@@ -14,7 +14,6 @@ from horncell.home import Home
 
 app = Typer(name="workspace", help="Auction tasks among agents.", no_args_is_help=True)
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
-AXES = ("total", "fit", "capability", "cost", "risk", "load", "confidence", "estimate")
 
 
 @app.command()
@@ -112,7 +111,7 @@ def show(
 def _task(task: Json) -> None:
     _table([task], ("task_id", "status", "winner", "spent"))
     if auction := task["auction"]:
-        _table(auction["bids"], ("agent", *AXES))
+        _table(auction["bids"], tuple(next(iter(auction["bids"]), ())))
         _table(auction["excluded"], ("agent", "reason", "detail"))
     if outcome := task.get("error") or task["result"]:
         _json(

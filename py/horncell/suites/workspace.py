@@ -6,20 +6,18 @@ import msgspec
 from msgspec.structs import replace
 
 import horncell.workspaces.facts  # noqa: F401  It declares the namespace `_workspaces`.
-from horncell.bridge import prolog
 from horncell.call import Context, Json, Reply
 from horncell.catalog.mesh import Mesh, Meshes
-from horncell.catalog.search import Search
 from horncell.errors import did_you_mean, exceeded, invalid
 from horncell.store.database import Transaction
 from horncell.tool import Args, doc, tool
 from horncell.workspaces import commands, journal
+from horncell.workspaces.likely import likely_tools
 from horncell.workspaces.records import LONGEST_TEXT, Agent, Head, Name, Names, Persona, Status, Task, Terms
 from horncell.workspaces.service import Workspaces
 from horncell.workspaces.work import winner
 
 LARGEST_DATA = 1_000_000  # Bytes of a task's input or result.
-MOST_LIKELY = 3  # Tools that a goal is taken to need.
 Members = Annotated[Names, doc("Other accounts that may see it, join it and submit to it.")]
 Strategy = Annotated[Name, doc("best_total, cheapest, cheapest_above_threshold, best_value, or a pack's.")]
 Wait = Annotated[float, doc("Seconds to wait for the task to end.", ge=0, le=3600)]
@@ -105,7 +103,7 @@ async def submit(ctx: Context, args: Submit) -> Json:
     terms = Terms(**{name: getattr(args, name) for name in Terms.__struct_fields__})
     if terms.requires:
         terms.requires.tools = [_tool_name(ctx, mesh, name) for name in terms.requires.tools]
-    likely = [] if terms.requires else await _likely(ctx, mesh, terms.goal)
+    likely = [] if terms.requires else await likely_tools(ctx, mesh, terms.goal)
     desk, task = await workspaces.do(ctx.caller, args.workspace, commands.submit, terms, likely)
     task = (await desk.next_round()).get(task.id, task)
     if args.wait or not ctx.system.serving:
@@ -270,14 +268,3 @@ def _tool_name(ctx: Context, mesh: Mesh, name: str) -> str:
     if not (found := mesh.find(name, ctx.caller)):
         raise mesh.unknown(name, ctx.caller)
     return found.name
-
-
-async def _likely(ctx: Context, mesh: Mesh, goal: str) -> list[str]:
-    """The tables and upstreams' tools that the goal seems to need."""
-    among = [name for name, each in mesh.standing(ctx.caller).offered.items() if each.origin != "builtin"]
-    if not among:
-        return []
-    found = await ctx.system[Search].find(mesh, goal, among, MOST_LIKELY)
-    if found.degraded:
-        ctx.degrade(found.degraded)
-    return list(prolog.ask("auctions", "likely", mesh.id, found.hits))

@@ -22,6 +22,7 @@ from horncell.workspaces.batch import Ruling
 from horncell.workspaces.fit import Missions
 from horncell.workspaces.records import Agent, Origin, Requires, Task
 from horncell.workspaces.state import State
+from horncell.workspaces.work import mesh_of
 
 BIDS_PER_ROUND = 10_000  # So that commands do not wait behind a long run of auctions.
 OFFERS_KEPT = 100_000
@@ -84,13 +85,15 @@ class Arbiter:
         offers: list[list[Any]] = []
         for entry in entries:
             task = state.tasks[entry[1]]
-            mesh = self._system[Meshes].open.get(task.origin.mesh)
-            if not mesh and time.time() < self._since + SOURCES_SECONDS:
+            if (
+                task.origin.mesh not in self._system[Meshes].open
+                and time.time() < self._since + SOURCES_SECONDS
+            ):
                 self.parked.add(task.id)
                 continue
             try:
                 if (need := encode(_need(task, state.head.server))) not in kinds:
-                    offers.append(await self._offered(mesh, need))
+                    offers.append(await self._offered(mesh_of(self._system, task), need))
                     kinds[need] = len(offers)
                 ready.append((entry, task, kinds[need]))
             except HorncellError as error:
@@ -137,9 +140,7 @@ class Arbiter:
             self._missions.become([agent.persona.mission for agent in agents.values()])
         return self._places
 
-    async def _offered(self, mesh: Mesh | None, need: bytes) -> list[list[Any]]:
-        if not mesh:
-            raise HorncellError("unavailable", "The sources that the task was submitted with are not open.")
+    async def _offered(self, mesh: Mesh, need: bytes) -> list[list[Any]]:
         await self._system.door.open(mesh.sources, mesh.environ)
         await self._system[Types].ready(mesh)
         if len(self._offers) * len(self._profiles) > OFFERS_KEPT:

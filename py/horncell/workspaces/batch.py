@@ -1,7 +1,6 @@
 """One commit to a workspace's log: the arbiter's rulings, callers' commands, and their credits."""
 
 import time
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from horncell.accounting.allowances import close_all, open_all
@@ -78,12 +77,12 @@ class Batch:
         if task.winner:
             self._unsettled[task.id] = task.winner
 
-    def lapse(self, lost: Callable[[Task], bool], cause: str) -> None:
-        for task in [task for task in self.state.tasks.values() if task.status == "running" and lost(task)]:
+    def lapse(self, tasks: list[Task], cause: str) -> None:
+        for task in tasks:
             self.end(task, "lapsed", cause=cause)
 
     def remove(self, agent: Agent) -> None:
-        self.lapse(lambda task: task.winner == agent.name, "left")
+        self.lapse(self.state.running([agent.name]), "left")
         self._settle()
         self.emit("agent.left", "", agent.name)
         self._renewed.pop(agent.name, None)
@@ -98,16 +97,15 @@ class Batch:
             return
         stored = journal.beats(self.tx, self.state.head.id) | self._renewed  # Others may have heard more.
         self._beats.clear()
-        silent = set()
+        silent = []
         for name, expires in stored.items():
             if (agent := self.state.agents[name]).here and not agent.resident:
                 if (expires := max(expires, since + agent.lease_seconds)) > moment:
                     self._beats[name] = expires
                 else:
-                    silent.add(name)
+                    silent.append(name)
                     self.emit("agent.away", "", name)
-        if silent:
-            self.lapse(lambda task: task.winner in silent, "heartbeat")
+        self.lapse(self.state.running(silent), "heartbeat")
         self._first_lapse = min(self._beats.values(), default=float("inf"))
 
     def finish(self) -> Changes:

@@ -58,9 +58,8 @@ def heartbeat(batch: Batch, caller: Caller, name: str) -> Json:
     if not agent.here:
         batch.emit("agent.returned", "", name)
     batch.renew(agent)
-    tasks = batch.state.tasks.values() if agent.load else ()
     return {
-        "awards": [task.award() for task in tasks if task.winner == name and task.status == "running"],
+        "awards": [task.award() for task in batch.state.running([name])],
         "lease_seconds": agent.lease_seconds,
         "seq": agent.last,
         "topic": topic(batch.state.head, name),

@@ -197,8 +197,9 @@ class Desk:
             alive = task.node in others or task.id in mine or task.id in state.changes.tasks
             return bool(task.node) and not alive
 
-        batch.lapse(lost, "restart")
-        self._elsewhere = {task.node for task in state.tasks.values()} & others
+        running = state.running(state.agents)
+        batch.lapse([task for task in running if lost(task)], "restart")
+        self._elsewhere = {task.node for task in running} & others
 
     def _announce(self, state: State, commit: Commit) -> None:
         head, events = state.head, self._system[Events]

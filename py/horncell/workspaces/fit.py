@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import asyncio
 import math
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from horncell.catalog.lexical import terms
 from horncell.embedding.encoder import Encoder, Vectors
-from horncell.embedding.service import Embedder, NoModelError, unpacked
+from horncell.embedding.service import WORKERS, Embedder, NoModelError, unpacked
 from horncell.lazy import np
 
 GOALS_KEPT = 4096  # Their vectors, since a task that has to wait is auctioned again.
@@ -35,8 +35,10 @@ class Missions:
                 self._vectors = unpacked(await self._embedder.store(self._texts))
             if len(self._goals) > GOALS_KEPT:
                 self._goals = {goal: self._goals[goal] for goal in [*self._goals][-GOALS_KEPT // 2 :]}
-            if new := set(goals) - self._goals.keys():
-                self._goals |= await self._embedder.run(lambda encoder: _embedded(encoder, new))
+            new = [*set(goals) - self._goals.keys()]
+            shares = (partial(_embedded, new[start::WORKERS]) for start in range(min(WORKERS, len(new))))
+            for vectors in await asyncio.gather(*map(self._embedder.run, shares)):
+                self._goals |= vectors
         except NoModelError as error:
             rows = await asyncio.to_thread(self._by_words, goals)
             return rows, (f"Fit compared words only, because {error.message}.",)
@@ -50,7 +52,7 @@ class Missions:
         ]
 
 
-def _embedded(encoder: Encoder, goals: set[str]) -> dict[str, Vectors]:
+def _embedded(goals: list[str], encoder: Encoder) -> dict[str, Vectors]:
     return {goal: encoder.vector(goal) for goal in goals}
 
 

@@ -1,5 +1,7 @@
 """The fold: what each event does to a workspace. Nothing else changes its state."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from msgspec import convert
@@ -22,6 +24,13 @@ class State:
         self.agents = {agent.name: agent for agent in sorted(agents, key=lambda agent: agent.joined)}
         self.tasks = {task.id: task for task in tasks}
         self.changes = Changes(set(), {})
+        self._won = defaultdict[str, dict[str, Task]](dict)  # The running tasks, by winner.
+        for task in tasks:
+            if task.winner:
+                self._won[task.winner][task.id] = task
+
+    def running(self, agents: Iterable[str]) -> list[Task]:
+        return [task for name in agents for task in self._won.get(name, {}).values()]
 
     def take_changes(self) -> Changes:
         changes, self.changes = self.changes, Changes(set(), {})
@@ -57,6 +66,7 @@ class State:
                 )
             case "agent.left":
                 del self.agents[name]
+                self._won.pop(name, None)
             case _:
                 self.agents[name].here = event.type == "agent.returned"
 
@@ -108,6 +118,10 @@ class State:
         counts = self.head.tasks
         if before := self.tasks.get(task.id):
             counts[before.status] -= 1
+            if before.winner:
+                self._won[before.winner].pop(task.id, None)
+        if task.winner and task.status == "running":
+            self._won[task.winner][task.id] = task
         counts[task.status] = counts.get(task.status, 0) + 1
         self.changes.tasks[task.id] = task
         if task.status in OPEN or task.lease:

@@ -4,17 +4,22 @@ from msgspec import to_builtins
 from msgspec.structs import replace
 
 from horncell.call import Caller, Json
-from horncell.catalog.mesh import Meshes
+from horncell.catalog.mesh import Mesh, Meshes
 from horncell.errors import HorncellError
 from horncell.planning.types import think
 from horncell.system import System
 from horncell.workspaces.records import Agent, Head, Task
 
 
-async def winner(system: System, head: Head, task: Task, agent: Agent) -> Caller:
-    """The agent's account, under the limits of who enrolled it, who submitted the task, and its envelope."""
+def mesh_of(system: System, task: Task) -> Mesh:
     if not (mesh := system[Meshes].open.get(task.origin.mesh)):
         raise HorncellError("unavailable", "The sources that the task was submitted with are not open.")
+    return mesh
+
+
+async def winner(system: System, head: Head, task: Task, agent: Agent) -> Caller:
+    """The agent's account, under the limits of who enrolled it, who submitted the task, and its envelope."""
+    mesh = mesh_of(system, task)
     envelope = to_builtins(agent.persona.envelope)
     own = await think("workspaces/offers", "envelope", mesh.id, agent.resident, envelope)
     credits, writes = task.allowances()
