@@ -9,7 +9,8 @@ from horncell.call import Context
 from horncell.errors import HorncellError, invalid
 from horncell.frames.columns import NAMES_SHOWN
 from horncell.frames.conditions import Where, matches
-from horncell.frames.specs import Specs, sorted_rows
+from horncell.frames.expressions import Hidden
+from horncell.frames.specs import Specs, leading_rows, sorted_rows
 from horncell.lazy import pl
 from horncell.payloads.paths import spelled, tables_in
 from horncell.payloads.payload import Payload
@@ -29,21 +30,32 @@ class Filter(Source, kw_only=True):
     ]
 
     def rows(self, ctx: Context, data: Payload) -> pl.Series:
-        """For each row, whether it is kept. A real value matches the placeholder that replaced it."""
+        """For each row, whether it is kept."""
+        return matches(data.table(), self.where, placeholders(ctx, data))
 
-        def hidden(values: list[Any]) -> list[str]:
-            real = [value for value in values if type(value) in (str, int)] if data.redacted else []
-            return [mark for value in real for mark in ctx.system[Redactor].placeholders(value)]
 
-        return matches(data.table(), self.where, hidden)
+def placeholders(ctx: Context, data: Payload) -> Hidden:
+    """Lets a real value in a condition match the placeholder that replaced it."""
+
+    def hidden(values: list[Any]) -> list[str]:
+        real = [value for value in values if type(value) in (str, int)] if data.redacted else []
+        return [mark for value in real for mark in ctx.system[Redactor].placeholders(value)]
+
+    return hidden
 
 
 class Sort(Source):
     by: Annotated[Specs, doc("Columns, or [{field, order: asc|desc}].")] = "value"
     desc: Annotated[bool, doc("Largest first.")] = False
     limit: Annotated[int, doc("Keep only the top N.", ge=0, le=2**31)] | None = None
+    ties: Annotated[bool, doc("Also keep the rows tied with the Nth.")] = False
+    per: Annotated[Specs, doc("The top N for each value of these columns.")] | None = None
 
     def rows(self, data: Payload) -> pl.Series:
+        if self.ties or self.per:
+            if self.limit is None:
+                raise invalid("`ties` and `per` say which rows `limit` keeps. Give `limit` too.")
+            return leading_rows(data.table(), self.by, self.desc, self.limit, self.per or [], self.ties)
         return sorted_rows(data.table(), self.by, self.desc, self.limit)
 
 

@@ -10,10 +10,11 @@ import msgspec
 from horncell.call import Json
 from horncell.errors import exceeded, invalid
 from horncell.frames.aggregates import op_named, summarise
-from horncell.frames.columns import column, table, unknown
+from horncell.frames.columns import column, numbered, only, table, unknown
 from horncell.frames.compare import order
+from horncell.frames.conditions import Where, matches
 from horncell.frames.dates import bucket
-from horncell.frames.expressions import evaluate
+from horncell.frames.expressions import Hidden, evaluate, nothing_hidden
 from horncell.frames.reshape import MAX_CELLS
 from horncell.lazy import pl
 from horncell.tool import Args, parser_of
@@ -33,6 +34,7 @@ class Column(Args):
 
 class Aggregate(Column, kw_only=True):
     op: str
+    where: Where | None = None
 
 
 class SortKey(Column):
@@ -99,29 +101,51 @@ def select(
     return table((values.alias(rename.get(values.name, values.name)) for values in kept), frame.height)
 
 
-def measured(frame: pl.DataFrame, spec: Json) -> tuple[str, str, pl.Series]:
-    """The name, op and column of `{field | expr, op, as}`. A count of no field counts rows."""
+def measured(frame: pl.DataFrame, spec: Json, hidden: Hidden = nothing_hidden) -> tuple[str, str, pl.Series]:
+    """The name, op and column of `{field | expr, op, as, where}`. A count of no field counts rows."""
     wanted: Aggregate = _PARSERS[Aggregate](spec)
     op = op_named(wanted.op)
+    rows = None if wanted.where is None else matches(frame, wanted.where, hidden)
     if op == "count" and wanted.expr is None and wanted.field in (None, "*"):
-        return wanted.name or op, op, pl.repeat(True, frame.height, eager=True)
+        return wanted.name or op, op, only(pl.repeat(True, frame.height, eager=True), rows)
     values = computed(frame, msgspec.structs.replace(wanted, name=None))
-    return wanted.name or f"{op}_{values.name}", op, values
+    return wanted.name or f"{op}_{values.name}", op, only(values, rows)
 
 
-def group(frame: pl.DataFrame, by: Specs, agg: list[Json] | Json) -> pl.DataFrame:
+def group(
+    frame: pl.DataFrame, by: Specs, agg: list[Json] | Json, hidden: Hidden = nothing_hidden
+) -> pl.DataFrame:
     """`agg` may also map fields to ops; without any, the rows of each group are counted."""
     if isinstance(agg, dict) and "op" not in agg:
         agg = [{"field": field, "op": op} for field, ops in agg.items() for op in listed(ops)]
     keys, aggregates = listed(by), listed(agg) or [{"op": "count"}]
     _check_size(frame, len(keys) + len(aggregates))
-    return summarise([computed(frame, key) for key in keys], [measured(frame, each) for each in aggregates])
+    return summarise(
+        [computed(frame, key) for key in keys], [measured(frame, each, hidden) for each in aggregates]
+    )
 
 
 def sorted_rows(frame: pl.DataFrame, by: Specs, desc: bool, limit: int | None) -> pl.Series:
     """Row numbers in order. A key is `name`, `-name`, `name desc` or `{field, order}`."""
     _check_size(frame, len(listed(by)))
     return order([_sort_key(frame, spec, desc) for spec in listed(by)], limit)
+
+
+def leading_rows(frame: pl.DataFrame, by: Specs, desc: bool, limit: int, per: Specs, ties: bool) -> pl.Series:
+    """Row numbers of the first `limit` in each group of `per`; with `ties`, also those level with the last."""
+    _check_size(frame, len(listed(per)) + len(listed(by)))
+    groups = [(computed(frame, spec), False) for spec in listed(per)]
+    keys = groups + [_sort_key(frame, spec, desc) for spec in listed(by)]
+    rows = order(keys)
+    ranked = numbered(values.gather(rows) for values, _ in keys)
+    place = pl.int_range(pl.len())
+
+    def run_start(names: list[str]) -> pl.Expr:
+        changes = [pl.col(name).ne_missing(pl.col(name).shift()) for name in names]
+        return pl.when(pl.any_horizontal(place == 0, *changes)).then(place).forward_fill()
+
+    rank = (run_start(ranked.columns) if ties else place) - run_start(ranked.columns[: len(groups)])
+    return rows.filter(ranked.select(rank < limit).to_series())
 
 
 def _sort_key(frame: pl.DataFrame, spec: Spec, desc: bool) -> tuple[pl.Series, bool]:

@@ -10,7 +10,7 @@ import msgspec
 from horncell.call import Context, Json
 from horncell.errors import invalid
 from horncell.frames import reshape, specs
-from horncell.frames.requests import Filter, Sort, derive
+from horncell.frames.requests import Filter, Sort, derive, placeholders
 from horncell.frames.specs import Spec, Specs, computed, listed
 from horncell.lazy import pl
 from horncell.payloads.payload import Payload
@@ -72,7 +72,11 @@ class Group(Source):
 @tool("frame.group", effect="none", pure=True)
 async def group(ctx: Context, args: Group) -> Payload:
     """Group rows and aggregate: total, average, count, min or max by category or per day, month or year."""
-    return await _rows(ctx, args, lambda frame: specs.group(frame, args.by, args.agg))
+
+    def step(data: Payload) -> Payload:
+        return Payload(rows=specs.group(data.table(), args.by, args.agg, placeholders(ctx, data)))
+
+    return await derive(ctx, args, step)
 
 
 class Pivot(Source, kw_only=True):

@@ -1,0 +1,304 @@
+:- module(question_conditions,
+          [ condition//2                % +Today, -Parts
+          ]).
+:- use_module(library(lists), [append/2, append/3, member/2]).
+:- use_module(glue).
+:- use_module(lexicon).
+:- use_module(nouns).
+:- use_module(schema).
+:- use_module(times).
+:- use_module(tokens).
+
+/** <module> Phrases that narrow the rows
+
+Each gives test(Condition), where a Condition is as in a query but for its slots, and may also be:
+
+  - is(Column, Values), from a slot of values
+  - when(Column, Time)
+  - scaled(Column-Direction, Op, Value), for "older than 30"
+  - a test of `implied`, the quantity that goes without saying
+*/
+
+%!  condition(+Today, -Parts:list)// is nondet.
+condition(_, [Part]) -->
+    attribute(Part).
+condition(_, Parts) -->                         % "region is EMEA", "the customer 'Acme'", "the EMEA or APAC region"
+    (   noun(any, ?(Nouns)),
+        equality(Parts0, Parts),
+        values(Values)
+    ;   values(Values),
+        optional([[as, their], [as, its], [as, the], [as, a], [as, an], [for, their]]),
+        noun(column, ?(Nouns)),
+        { Parts = Parts0 }
+    ),
+    { findall(Cost-Value, ( member(First-Noun, Nouns), member(Second-Value, Values), holds(Noun, Value, Extra),
+                            Cost is First + Second + Extra ),
+              Candidates),
+      Candidates \== [],
+      (   member(Cheapest-rows(Table), Nouns), \+ ( member(Other-_, Nouns), Other < Cheapest ),
+          memberchk(_-is(col(Table, _), _), Candidates)
+      ->  Parts0 = [test(?(Candidates)), aside(?([0-rows(Table)]))]
+      ;   Parts0 = [test(?(Candidates))]
+      )
+    }.
+condition(_, [test(?(Candidates))]) -->
+    values(Candidates).
+condition(_, Parts) -->                         % "name 'Nobody'", which checks refuse unless the column is redacted
+    noun(text, Slot),
+    equality([test(test(Slot, eq, Text))], Parts),
+    \+ named(value, _),
+    ( token(quoted, Text) ; token(email, Text) ; token(code, Text) ; token(phone, Text) ).
+condition(_, Parts) -->                         % "customer 42"
+    noun(table, ?(Tables)),
+    optional([#, number]),
+    token(number, Number),
+    { findall(Cost-own(Key), ( member(Cost-rows(Table), Tables), primary_key(Table, Key), kind(Key, number) ), Keys),
+      Keys \== [],
+      integer(Number),
+      \+ between(1900, 2100, Number),
+      Parts = [test(test(?(Keys), eq, Number)), aside(?(Tables)), cost(4)]
+    }.
+condition(Today, Parts) -->                     % "amount is over 10k", "total amount between 5 and 10"
+    ( noun(number, Term), { Said = [] } ; measure(Term, Said) ),
+    optional([of, by, at, for, [of, the]]),
+    predicate([test(test(Term, Op, Value))|More], Parts),
+    comparison(Today, Op, Value, Aside),
+    unit(Term, Unit),
+    { append([Said, Aside, Unit], More) }.
+condition(Today, [test(test(Term, Op, Value))|Parts]) -->       % "more than 5 deals", "over $10k in sales"
+    comparison(Today, Op, Value, []),
+    { Value \= term(_), Value \= scalar(_, _) },
+    optional([in, of]),
+    ( counted(Term, Parts0) ; measure(Term, Parts0) ),
+    { Op == eq, integer(Value), between(1900, 2100, Value) -> Parts = [cost(5)|Parts0] ; Parts = Parts0 }.
+condition(_, [test(test(Term, Op, Number))|Parts]) -->          % "5 deals or more"
+    amount(Number),
+    counted(Term, Parts),
+    or_more(Op).
+condition(Today, [test(test(implied, Op, Value))|Parts]) -->    % "over 10k"
+    comparison(Today, Op, Value, Aside),
+    { Op \== eq, Value \= term(_) },
+    unit(implied, Unit),
+    { append([cost(3)|Aside], Unit, Parts) }.
+condition(Today, [test(scaled(Slot, Op, Value))|Parts]) -->     % "older than 30"
+    comparative(Dimension, Direction),
+    { scale_slot(Dimension, Direction, Slot), Op = beyond },
+    word(than),
+    operand(Today, Value, Aside),
+    unit(Slot, Unit),
+    { append(Aside, Unit, Parts) }.
+condition(Today, [test(test(Slot, Op, Value))]) -->             % "over 30 years old"
+    comparison(Today, Op, Value, []),
+    one_of([[years, old], [years, of, age]]),
+    { findall(0-Column, ( quantity(Column), name_words(Column, Words), memberchk(age, Words) ), Ages),
+      slot(any, Ages, Slot)
+    }.
+condition(Today, [test(test(Slot, Op, Value))|Parts]) -->       % "a higher amount than the average"
+    (   ( comparative(_, Direction) ; word(more), { Direction = desc } ; one_of([less, fewer]), { Direction = asc } ),
+        noun(quantity, Slot),
+        word(than),
+        operand(Today, Value, Parts),
+        { Direction == desc -> Op = gt ; Op = lt }
+    ;   ( word(above), { Op = gt } ; word(below), { Op = lt } ),
+        optional([-, the]),
+        word(average),
+        noun(quantity, Slot),
+        { Value = scalar(mean, same), Parts = [] }
+    ).
+condition(Today, Parts) -->                     % "closed in March", "in 2026"
+    (   noun(ordered, ?(Nouns)),
+        predicate([test(when(Slot, Time))], Parts),
+        time_phrase(Today, Time),
+        { findall(Cost-Noun, ( member(Cost-Noun, Nouns), ( Noun = own(Column) -> true ; Column = Noun ),
+                               time_condition(Time, Column, _) ),
+                  Candidates)
+        }
+    ;   time_phrase(Today, Time),
+        { time_columns(Time, Candidates), Parts = [test(when(Slot, Time)), undated, cost(1)] }
+    ),
+    { slot(any, Candidates, Slot) }.
+condition(_, Parts) -->                         % "name contains 'pilot'"
+    noun(text, Slot),
+    optional([that, which, do, does, [that, does], [that, do]]),
+    predicate([test(test(Slot, Op, Text))], Parts),
+    text_test(Op),
+    fragment(Text).
+condition(_, [test(test(Slot, contains, Text))]) -->            % "'pilot' in the name"
+    fragment(Text),
+    word(in),
+    one_of([the, its, their, his, her]),
+    noun(text, Slot).
+condition(_, Parts) -->
+    noun(column, Slot),
+    predicate([test(test(Slot, is_empty, none))], Parts),
+    one_of([empty, missing, null, blank]).
+condition(_, [test(test(Slot, is_empty, none)), cost(1)]) -->
+    one_of([missing, empty, blank, null, no, without]),
+    optional([a, an, any, the, their]),
+    noun(column, Slot),
+    { Slot = ?(Candidates), \+ ( member(_-Column, Candidates), Column = col(_, _), flag(Column, _, _) ) }.
+condition(_, Parts) -->
+    noun(column, ?(Columns)),
+    equality([test(?(Candidates))], Parts),
+    word(Word),
+    { findall(Cost-is(Column, [Value]),
+              ( member(Cost-Column, Columns), Column = col(_, _), flag(Column, Yes, No),
+                memberchk(Word-Value, [true-Yes, yes-Yes, false-No, no-No]) ),
+              Candidates),
+      Candidates \== []
+    }.
+
+holds(own(Column), is(Column, _), -1).
+holds(Column, is(Column, _), -1).
+holds(rows(Table), is(col(Table, Name), _), 1) :-
+    ( label(Table, col(Table, Name)) -> true ; unique(col(Table, Name)) ).
+
+%   predicate(+Parts0, -Parts): an optional "is" or "is not".
+predicate(Parts, Parts) -->
+    ( copula ; [] ).
+predicate(Parts, [not|Parts]) -->
+    ( copula ; [] ),
+    negator.
+
+equality(Parts0, Parts) -->
+    predicate(Parts0, Parts),
+    optional([of, =, [=, =], :, as, equals, [equal, to], named, called, titled, in, by, to, at, for]),
+    optional([either, the, a, an, [one, of]]).
+equality(Parts, [not|Parts]) -->
+    one_of([[!, =], [<, >], [other, than]]).
+
+%   Several values of one column. Those joined by "and" are marked, since no row has both.
+values(Candidates) -->
+    named(value, Firsts),
+    (   { Candidates = Firsts }
+    ;   separator(Word),
+        optional([in, from, the, a, an]),
+        values(Others),
+        { findall(Cost-is(Column, Values),
+                  ( member(First-is(Column, Some), Firsts), member(Second-is(Column, Rest), Others),
+                    Cost is (First + Second) // 2,
+                    listed(Word, Some, Rest, Values) ),
+                  Candidates),
+          Candidates \== []
+        }
+    ).
+
+separator(Word) -->
+    (   optional([',']),
+        word(Said),
+        { memberchk(Said-Word, [or-or, nor-or, and-and]) }
+    ;   word(','),
+        { Word = (',') }
+    ).
+
+listed(Word, Some, Rest, Values) :-
+    (   Rest = each(Groups)
+    ->  Word \== or,
+        Values = each([Some|Groups])
+    ;   Word == and
+    ->  Values = each([Some, Rest])
+    ;   append(Some, Rest, Values)
+    ).
+
+comparison(Today, Op, Value, Parts) -->
+    comparator(Op),
+    operand(Today, Value, Parts).
+comparison(_, Op, Number, []) -->
+    optional([exactly, =, [=, =], equals, [equal, to], only, just]),
+    amount(First),
+    (   { Op-Number = eq-First }
+    ;   or_more(Op),
+        { Number = First }
+    ;   word(or),
+        amount(Second),
+        { Op-Number = in-[First, Second] }
+    ).
+comparison(_, between, [Low, High], []) -->
+    one_of([between, from]),
+    amount(Low),
+    one_of([and, to]),
+    amount(High),
+    { \+ ( High >= 1000, Low > 0, Low * 100 < High, Low < 1000 ) }.     % "between 10 and 20k"
+comparison(_, Op, 0, []) -->
+    ( word(negative), { Op = lt } ; word(positive), { Op = gt } ).
+
+or_more(Op) -->
+    (   one_of([[or, more], [or, higher], [or, above], [or, greater], [or, over], [and, above], [and, up], +]),
+        { Op = gte }
+    ;   one_of([[or, less], [or, fewer], [or, lower], [or, below], [or, under], [and, below], [and, under]]),
+        { Op = lte }
+    ).
+
+comparator(Op) -->
+    { member(Op-Words, [ gt-[over, above, exceeding, exceeds, exceed, exceeded, >, [in, excess, of]],
+                         lt-[under, below, <], gte-[[at, least], [>, =], ≥],
+                         lte-[[at, most], [<, =], ≤, [up, to]], neq-[[!, =], [<, >], [other, than]] ])
+    },
+    one_of(Words).
+comparator(Op) -->
+    ( word(no), { Negated = true } ; { Negated = false } ),
+    (   one_of([more, greater, higher, larger, bigger, longer]), { Strict-Loose-Opposite = gt-gte-lte }
+    ;   one_of([less, fewer, lower, smaller, shorter]), { Strict-Loose-Opposite = lt-lte-gte }
+    ),
+    word(than),
+    (   { Negated == true }
+    ->  { Op = Opposite }
+    ;   ( one_of([[or, equal, to]]) -> { Op = Loose } ; { Op = Strict } )
+    ).
+
+comparative(Dimension, Direction) -->
+    word(Word),
+    { Word \== (-), scale(_, Word, _, Dimension, Direction) }.
+comparative(Dimension, Direction) -->
+    word(Degree),
+    word(Word),
+    { scale(Word, _, _, Dimension, More),
+      memberchk(Degree-More-Direction, [more-asc-asc, more-desc-desc, less-asc-desc, less-desc-asc])
+    }.
+
+%   scalar(Op, Of) is an aggregate over all rows, of the `same` column or of a slot.
+operand(_, Number, []) -->
+    amount(Number).
+operand(_, scalar(Op, Of), []) -->
+    optional([the, [the, overall]]),
+    word(Word),
+    { memberchk(Word-Op, [average-mean, mean-mean, avg-mean, median-median, minimum-min, lowest-min, maximum-max,
+                          highest-max])
+    },
+    ( noun(quantity, Of) ; { Of = same } ),
+    ( { true } ; one_of([of, across, among, for]), one_of([all, [all, the]]), noun(table, _) ).
+operand(_, term(Slot), []) -->
+    optional([the, its, their]),
+    noun(quantity, Slot).
+
+unit(_, []) -->
+    optional([dollars, usd, euros]).
+unit(Term, [unit(Term, percent)]) -->
+    one_of(['%', percent]).
+unit(Term, [unit(Term, Word)]) -->
+    word(Word),
+    { unit(Word, _) }.
+
+text_test(Op) -->
+    (   one_of([contains, contain, containing, includes, include, including, mentions, mentioning, like]),
+        { Op = contains }
+    ;   one_of([has, have, having, with]),
+        \+ \+ ( optional([the, a]), one_of([word, substring, letter, text, string]) ),
+        { Op = contains }
+    ;   one_of([starts, start, starting, begins, begin, beginning]), word(with),
+        { Op = starts_with }
+    ;   one_of([ends, end, ending]), one_of([with, in]),
+        { Op = ends_with }
+    ).
+
+fragment(Text) -->
+    (   optional([the, a]),
+        one_of([word, substring, letter, text, string, phrase])
+    ;   []
+    ),
+    [w(Word, Token, _)],
+    { Token.kind \== mark,
+      ( Token.capital == @(true) -> true ; \+ glue(Word, _) ),
+      Text = Token.text,
+      \+ sub_atom(Text, _, _, _, '%')
+    }.

@@ -1,0 +1,157 @@
+:- module(question_logic,
+          [ conditions_of/3,            % +Anchor, +Parts0, -Parts
+            term_of/3,                  % +Anchor, +Said, -Term
+            main_quantity/2             % +Table, -Column
+          ]).
+:- use_module(library(occurs), [sub_term/2]).
+:- use_module(library(lists), [append/3, member/2]).
+:- use_module(glue).
+:- use_module(keys).
+:- use_module(lexicon).
+:- use_module(queries).
+:- use_module(schema).
+:- use_module(times).
+
+/** <module> From the tests that a question's phrases say to conditions, joined by its "not" and "or" */
+
+%!  conditions_of(+Anchor:atom, +Parts0:list, -Parts:list) is semidet.
+%   Each test becomes holds(Condition), or fails(Condition) after a "not"; those joined by "or" become
+%   either(Parts). A "not" before a table becomes none(Table).
+conditions_of(Anchor, Parts0, Parts) :-
+    tests(Parts0, Anchor, none, Parts1),
+    alternatives(Parts1, Parts).
+
+tests([], _, _, []).
+tests([p(Lead0, not)|Later], Anchor, Last, [p(Lead, Part)|Parts]) :-
+    !,
+    Later = [p(More, Next)|Rest],
+    append(Lead0, More, Lead),
+    (   Next = test(_),
+        Rest = [p([], thing(rows(Table)))|_],
+        \+ reaches(Anchor, Table)
+    ->  Part = none(Table),
+        tests(Later, Anchor, Last, Parts)
+    ;   Next = test(_)
+    ->  tests([p(Lead, Next)|Rest], Anchor, Last, [p(_, holds(Condition))|Parts]),
+        Part = fails(Condition)
+    ;   Next = thing(rows(Table))
+    ->  Part = none(Table),
+        tests([p([of], Next)|Rest], Anchor, Last, Parts)
+    ;   refuse('It is not clear what "not" applies to.', [])
+    ).
+tests([p(Lead, test(Said))|Later], Anchor, Last0, [p(Lead, holds(Condition))|Parts]) :-
+    !,
+    condition(Said, Anchor, Last0, Condition),
+    ( Condition = test(Term, _, _), term_kind(Term, number) -> Last = Term ; Last = none ),
+    forall(following(Later, Part), agrees(Part, Lead, Condition)),
+    tests(Later, Anchor, Last, Parts).
+tests([p(Lead, Part)|Later], Anchor, Last, Parts) :-
+    ( ( Part = unit(_, _) ; Part == undated ) -> Parts = Rest ; Parts = [p(Lead, Part)|Rest] ),
+    tests(Later, Anchor, Last, Rest).
+
+following([p([], Part)|Later], Found) :-
+    ( Found = Part ; Part = aside(_), following(Later, Found) ).
+
+%   A unit must be the column's, and "created in May" must not be read from a date of closing.
+agrees(Part, Lead, Condition) :-
+    once(tested(Condition, Term)),
+    once(( sub_term(Column, Term), Column = col(_, _) ; Column = none )),
+    (   Part = unit(_, Unit)
+    ->  (   name_words(Column, Words),
+            ( lemma(Unit, Lemma), memberchk(Lemma, Words) ; unit(Unit, Usual), member(Word, Usual), memberchk(Word, Words) )
+        ->  true
+        ;   refuse('The table does not say that this is measured in ~w. Ask without the unit.', [Unit])
+        )
+    ;   Part == undated,
+        member(Verb, Lead),
+        glue(Verb, Class),
+        \+ memberchk(Class, [plain, asking]),
+        own_words(Column, Words),
+        member(Word, Words),
+        \+ memberchk(Word, [date, time, timestamp, datetime, year, month, day])
+    ->  Column = col(_, Name),
+        refuse('No column says when it was "~w". Did you mean ~w?', [Verb, Name])
+    ;   true
+    ).
+
+condition(is(Column, each(Groups)), _, _, each(Conditions)) :-
+    !,
+    findall(test(Column, in, Values), member(Values, Groups), Conditions).
+condition(is(Column, Values), _, _, test(Column, in, Values)).
+condition(when(Column, Time), _, _, Condition) :-
+    time_condition(Time, Column, Condition).
+condition(scaled(Column-Direction, _, Said), Anchor, _, test(Column, Op, Value)) :-
+    ( Direction == desc -> Op = gt ; Op = lt ),
+    ( quantity(Column) -> true ; refuse('No column of numbers measures that.', []) ),
+    value(Said, Anchor, Column, Value).
+condition(test(Said, Op, Given), Anchor, Last, test(Term, Op, Value)) :-
+    (   Said == implied
+    ->  ( Last \== none -> Term = Last ; main_quantity(Anchor, Term) )
+    ;   Said = tally(Term)
+    ->  true
+    ;   term_of(Anchor, Said, Term)
+    ),
+    value(Given, Anchor, Term, Value).
+
+value(Said, _, Tested, Value) :-
+    (   Said = scalar(Op, Of)
+    ->  ( Of == same -> Column = Tested ; Column = Of ),
+        ( Column = col(Table, _) -> true ; refuse('An average of totals cannot be compared with.', []) ),
+        new_query(Table, Query),
+        Value = scalar(Query.put(select, [agg(Op, Column, [])]))
+    ;   Value = Said
+    ).
+
+%!  term_of(+Anchor:atom, +Said, -Term) is det.
+%   To count a column is to count its different values.
+term_of(Anchor, Said, Term) :-
+    (   Said = tally(Column)
+    ->  Term = agg(sum, Column, [])
+    ;   Said = agg(count, implied, _)
+    ->  Term = agg(count, rows(Anchor), [])
+    ;   Said = agg(Op, implied, _)
+    ->  main_quantity(Anchor, Column),
+        Term = agg(Op, Column, [])
+    ;   Said = agg(count_distinct, rows(Table), _)
+    ->  Term = agg(count, rows(Table), [])
+    ;   Said = agg(count, Column, _),
+        Column \= rows(_)
+    ->  Term = agg(count_distinct, Column, [])
+    ;   Term = Said
+    ).
+
+%!  main_quantity(+Table:atom, -Column) is det.
+%   The amount that goes without saying: the table's one quantity, or its one sum of money.
+main_quantity(Table, Column) :-
+    findall(col(Table, Name), quantity(col(Table, Name)), All),
+    findall(Each, ( member(Each, All), own_words(Each, [Word]),
+                    memberchk(Word, [amount, total, revenue, value]) ), Money),
+    (   ( Money = [Column] ; All = [Column], additive(Column) )
+    ->  true
+    ;   refuse('Say which column of ~w is meant.', [Table])
+    ).
+
+alternatives([], []).
+alternatives([p(Lead, First)|Later0], Parts) :-
+    (   memberchk(or, Lead)
+    ->  refuse('It is not clear what "or" joins.', [])
+    ;   choice(First, Choices),
+        append(Asides, [p(Joint, Second)|Later], Later0),
+        forall(member(p(Glue, Part), Asides), ( Glue == [], ( Part = aside(_) ; Part = thing(rows(_)) ; Part == plural ) )),
+        memberchk(or, Joint)
+    ->  (   Second = holds(_),
+            First \= fails(_),
+            \+ ( member(Word, Lead), memberchk(Word, [and, but]) ),
+            \+ ( Later = [p(Next, Third)|_], memberchk(and, Next), choice(Third, _) )
+        ->  append(Choices, [Second], All),
+            append(Asides, Later, Rest),
+            alternatives([p(Lead, either(All))|Rest], Parts)
+        ;   refuse('It is not clear what "or" joins. Put the choices together, as in "EMEA or APAC".', [])
+        )
+    ;   Parts = [p(Lead, First)|More],
+        alternatives(Later0, More)
+    ).
+
+choice(holds(Condition), [holds(Condition)]).
+choice(fails(Condition), [fails(Condition)]).
+choice(either(Choices), Choices).

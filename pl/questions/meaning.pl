@@ -1,0 +1,267 @@
+:- module(question_meaning,
+          [ meaning/3,                  % +Anchor, +Parts, -Query
+            sort_keys/3,                % +Anchor, +Parts, -Order
+            key_terms/3                 % +Root, +Said, -Terms
+          ]).
+:- use_module(library(apply), [exclude/3, include/3, maplist/3, partition/4]).
+:- use_module(library(lists), [append/2, append/3, last/2, list_to_set/2, member/2, subtract/3]).
+:- use_module(library(occurs), [sub_term/2]).
+:- use_module(finishing).
+:- use_module(keys).
+:- use_module(logic).
+:- use_module(queries).
+:- use_module(roles).
+:- use_module(schema).
+:- use_module(scopes).
+:- use_module(selection).
+
+/** <module> From a question's parts to its query
+
+The subject decides the shape. If an aggregate ranks or tests the rows of another table ("the account with the
+most deals") that table is the root. Otherwise the table of the aggregates is, and plain columns are its groups.
+*/
+
+%!  meaning(+Anchor:atom, +Parts:list, -Query:dict) is semidet.
+%   @throws refusal(Reason)
+meaning(Anchor0, Parts0, Query) :-
+    counted_table(Anchor0, Parts0, Anchor),
+    conditions_of(Anchor, Parts0, Parts1),
+    with_roles(Anchor, Parts1, Parts),
+    selected(Anchor, Parts, Items),
+    sort_keys(Anchor, Parts, Order),
+    findall(Term, ( member(Term-_, Order) ; member(p(_, Part), Parts), sole_condition(Part, C), tested(C, Term) ), Used),
+    include(subsumes_term(agg(_, _, _)), Used, Judges),
+    findall(Key, ( member(p(_, each(Key)), Parts), Key \== implied ), Keys),
+    once(shape(Anchor, Parts, Items, Judges, Keys, Query0, Subject)),
+    cut(Parts, Query0.put(order, Order), Query1),
+    scoped(Parts, Query1, Query2, Subject),
+    finished(Parts, Subject, Query2, Query).
+
+%   "Each account and how many" counts the last table named, not the first.
+counted_table(Anchor0, Parts, Anchor) :-
+    (   sub_term(agg(_, implied, _), Parts),
+        member(p(_, Part), Parts),
+        sub_term(rows(Table), Part),
+        Table \== Anchor0,
+        reaches(Table, Anchor0),
+        \+ reaches(Anchor0, Table)
+    ->  Anchor = Table
+    ;   Anchor = Anchor0
+    ).
+
+%!  sort_keys(+Anchor:atom, +Parts:list, -Order:list(pair)) is det.
+sort_keys(Anchor, Parts, Order) :-
+    findall(Term-Way, ( member(p(_, rank(Said, Way)), Parts), term_of(Anchor, Said, Term) ), Order).
+
+shape(_, Parts, Items, [], Keys, Query, rows) :-                % "what percentage of deals are won"
+    memberchk(p(_, share), Parts),
+    ( Items == [] ; Items = [rows(_)] ),
+    memberchk(p(_, thing(rows(Root))), Parts),
+    maplist(key_terms(Root), Keys, Lists),
+    append(Lists, By),
+    new_query(Root, Query0),
+    Query = Query0.put(_{select: [agg(percent, rows(Root), [])], by: By}).
+shape(_, Parts, _, _, _, _, _) :-
+    memberchk(p(_, share), Parts),
+    refuse('A percentage must be of the rows of a table, as in "what percentage of deals are won".', []).
+shape(_, Parts, Items, [Judge|Judges], Keys, Query, rows) :-    % "accounts with more than 5 deals"
+    table_of(Judge, Measured),
+    subject_table(Parts, Measured, Root),
+    forall(member(Other, Judges), related_aggregate(Root, Other)),
+    subtract(Keys, [rows(Root)], Others),
+    maplist(key_terms(Root), Others, Lists),
+    append(Lists, By),
+    (   member(Item, Items),
+        group_aggregate(Root, Item)
+    ->  exclude(==(rows(Root)), Items, Select)
+    ;   By == [],
+        ( Keys == [] -> Wanted = Items ; memberchk(col(Root, _), Items) -> Wanted = Items ; Wanted = [rows(Root)|Items] ),
+        row_columns(Root, Parts, Wanted, Select)
+    ),
+    new_query(Root, Query0),
+    Query = Query0.put(_{select: Select, by: By}).
+shape(_, Parts, Items, Judges, Keys, Query, Subject) :-         % "total amount by region"
+    partition(subsumes_term(agg(_, _, _)), Items, Measures, Plain),
+    append(Measures, Judges, [First|Aggregates]),
+    !,
+    measured_root([First|Aggregates], Plain, Keys, Root),
+    group_columns(Root, Parts, Plain, Keys, Measures, By, Shown),
+    ( By == [], Judges \== [] -> counted_groups(Items, Root, Query) ; true ),
+    ( Measures == [] -> Subject = values ; Subject = rows ),
+    (   nonvar(Query)
+    ->  true
+    ;   append(Shown, Measures, Select),
+        new_query(Root, Query0),
+        Query = Query0.put(_{select: Select, by: By})
+    ).
+shape(Anchor, Parts, Items, [], Keys, Query, Subject) :-        % "names of the won deals"
+    (   memberchk(p(_, within), Parts)
+    ->  Per = Keys, Wanted0 = Items
+    ;   Per = [],
+        forall(member(Key, Keys), Key = rows(_)),
+        findall(rows(Table), ( member(rows(Table), Keys), \+ memberchk(col(Table, _), Items),
+                               member(col(Other, _), Items), \+ reaches(Table, Other) ), Heads),
+        append(Heads, Items, Wanted0)
+    ),
+    list_to_set(Wanted0, Wanted),
+    ( Wanted == [] -> memberchk(p(_, whole), Parts) ; true ),
+    append(Wanted, Per, Needed),
+    row_root(Anchor, Needed, Root),
+    row_columns(Root, Parts, Wanted, Select0),
+    maplist(key_terms(Root), Per, Lists),
+    append(Lists, Groups),
+    ( Select0 == [] -> Select = [] ; append(Groups, Select0, All), list_to_set(All, Select) ),
+    (   Select = [col(Table, _)|_],
+        \+ memberchk(rows(_), Wanted),
+        \+ ( member(p(_, Part), Parts), ( Part = thing(rows(Named)) ; Part = aside(rows(Named)) ; Part = each(rows(Named)) ),
+             reaches(Named, Table), \+ said_first(Parts) ),
+        forall(member(Column, Select), ( Column = col(_, _), \+ quantity(Column) ))
+    ->  Subject = values
+    ;   Subject = rows
+    ),
+    new_query(Root, Query0),
+    Query = Query0.put(_{select: Select, per: Groups}).
+
+%   "Which regions have deals" asks for regions, and "the regions of the deals" for a list of deals.
+said_first([p(Lead, thing(col(_, _)))|Parts]) :-
+    last(Lead, Word),
+    memberchk(Word, [which, what]),
+    \+ ( member(p(Glue, thing(rows(_))), Parts), memberchk(of, Glue) ).
+
+subject_table(Parts, Measured, Root) :-
+    once(( append(Before, [p(_, Part)|_], Parts), Part \= measure(_), Part \= thing(_), sub_term(agg(_, _, _), Part) )),
+    findall(Table,
+            ( member(p(_, Named), Before),
+              ( Named = thing(rows(Table)) ; Named = each(rows(Table)) ; Named = measure(agg(count, rows(Table), _)) ),
+              \+ reaches(Table, Measured)
+            ),
+            Tables),
+    (   last(Tables, Root)
+    ->  true
+    ;   \+ ( member(p(_, Other), Before), ( Other = thing(_) ; Other = each(_) ; Other = measure(_) ) ),
+        once(member(p(_, thing(rows(Root))), Parts)),
+        \+ reaches(Root, Measured)
+    ).
+
+%   "How many regions have more than 100 deals".
+counted_groups(Items, Root, Query) :-
+    (   Items = [agg(count_distinct, Column, [])]
+    ->  new_query(Root, Query0),
+        Query = Query0.put(_{select: [Column], by: [Column], overall: count})
+    ;   refuse('Say what the rows are to be grouped by.', [])
+    ).
+
+measured_root(Aggregates, Plain, Keys, Root) :-
+    maplist(table_of, Aggregates, Tables),
+    append(Plain, Keys, Groups),
+    (   member(Root, Tables),
+        forall(member(Table, Tables), reaches(Root, Table)),
+        forall(( member(Group, Groups), table_of(Group, Table) ), reaches(Root, Table))
+    ->  true
+    ;   Tables = [Measured|_],
+        member(Group, Groups),
+        table_of(Group, Table),
+        bridge(Measured, Table, Root),
+        Root \== Measured
+    ->  true
+    ;   refuse('Those totals are of different tables. Ask for each on its own.', [])
+    ).
+
+group_columns(Root, Parts, Plain0, Keys, Measures, By, Shown) :-
+    ( Keys == [] -> subtract(Plain0, [rows(Root)], Plain) ; subtract(Plain0, Keys, Plain1), subtract(Plain1, [rows(Root)], Plain) ),
+    (   memberchk(rows(Root), Keys)
+    ->  refuse('Each row of ~w would be a group of its own. Say what to group by.', [Root])
+    ;   Keys == [],
+        ( Plain \== [] ; memberchk(rows(Root), Plain0) ),
+        Measures \== [],
+        \+ memberchk(p(_, each(implied)), Parts),
+        (   Plain == []
+        ;   forall(member(Measure, Measures), ( Measure = agg(Op, _, _), memberchk(Op, [min, max]) )),
+            \+ ( member(p(_, Part), Parts), Part \= measure(_), sub_term(agg(_, _, _), Part) )
+        ;   member(Column, Plain), Column = col(Root, _), ( unique(Column) ; quantity(Column) )
+        )
+    ->  refuse('It is not clear whether rows or groups are meant. Ask "by" a column, or for the row "with the highest".', [])
+    ;   Keys \== [],
+        member(Column, Plain),
+        \+ determined(Keys, Column)
+    ->  refuse('A group may have several of what is asked for beside its totals.', [])
+    ;   true
+    ),
+    findall(Key, ( member(Key, Keys), \+ ( Key = rows(Table), memberchk(col(Table, _), Plain) ) ), Visible),
+    append(Visible, Plain, Asked),
+    maplist(visible_terms(Root), Asked, ShownLists),
+    append(ShownLists, Shown0),
+    list_to_set(Shown0, Shown),
+    findall(rows(Table), ( member(p(_, thing(rows(Table))), Parts), Table \== Root, Keys == [], memberchk(col(Table, _), Plain),
+                           label(Table, Label), memberchk(Label, Plain) ), Owners),
+    append([Asked, Keys, Owners], All),
+    maplist(key_terms(Root), All, Lists),
+    append(Lists, By0),
+    list_to_set(By0, By).
+
+determined(Keys, Term) :-
+    member(Key, Keys),
+    (   Key = bucket(_, Term)
+    ;   ( Key = rows(Table) ; Key = col(Table, _), unique(Key) ; link(Key, col(Table, _)) ),
+        table_of(Term, Own),
+        reaches(Table, Own)
+    ),
+    !.
+
+visible_terms(Root, Said, [Term]) :-
+    key_terms(Root, Said, [Term|_]).
+
+%!  key_terms(+Root:atom, +Said, -Terms:list) is det.
+%   To group by a table is to group by its label, and by its key too if two rows may have the same label.
+key_terms(Root, Said, Terms) :-
+    (   Said = rows(Table)
+    ->  (   once(lookup([], Root, Table, Links)),
+            last(Links, Column-Key)
+        ->  (   label(Table, Label),
+                overlap(Column, Key, Share),
+                Share >= 1
+            ->  ( unique(Label) -> Terms = [Label] ; Terms = [Label, Column] )
+            ;   Terms = [Column]
+            )
+        ;   refuse('A row of ~w has no one row of ~w to be grouped by.', [Root, Table])
+        )
+    ;   Terms = [Said]
+    ).
+
+row_root(Anchor, Items, Root) :-
+    maplist(table_of, Items, Tables),
+    (   ( Tables = [Root|_], memberchk(rows(Root), Items)
+        ; Root = Anchor, \+ memberchk(rows(_), Items)
+        ; member(Root, Tables)
+        ; Tables = [First|Others], member(Other, Others), bridge(First, Other, Root)
+        ),
+        forall(member(Table, Tables), reaches(Root, Table))
+    ->  true
+    ;   refuse('No one evident key joins the tables of those columns.', [])
+    ).
+
+row_columns(Root, Parts, Items, Columns) :-
+    (   memberchk(p(_, whole), Parts)
+    ->  forall(member(Item, Items), Item == rows(Root)),
+        Columns = []
+    ;   Items == [rows(Root)]
+    ->  ( said(Parts, [which, what, who]) -> Manner = named ; Manner = listed ),
+        shown_as(Root, Manner, Columns)
+    ;   maplist(row_column, Items, Columns0),
+        list_to_set(Columns0, Columns)
+    ).
+
+row_column(Item, Column) :-
+    (   Item = rows(Table)
+    ->  ( ( label(Table, Column) ; primary_key(Table, Column) ) -> true ; refuse('Say which columns of ~w to show.', [Table]) )
+    ;   Column = Item
+    ).
+
+cut(Parts, Query0, Query) :-
+    findall(Count, member(p(_, limit(Count)), Parts), Counts),
+    (   Counts = [Count]
+    ->  ( Query0.order == [] -> memberchk(p(_, first), Parts) ; true ),
+        Query = Query0.put(limit, Count)
+    ;   Counts == [],
+        ( memberchk(p(_, only_best), Parts) -> Query = Query0.put(_{limit: 1, ties: true}) ; Query = Query0 )
+    ).

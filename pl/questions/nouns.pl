@@ -1,0 +1,248 @@
+:- module(question_nouns,
+          [ noun//2,                    % +Sort, -Slot
+            modified_noun//3,           % +Sort, -Slot, -Parts
+            measure//2,                 % -Term, -Parts
+            aggregate_word//1,          % -Op
+            counted//2,                 % -Term, -Parts
+            attribute//1,               % -Part
+            period_key//1,              % -Slot
+            superlative//2,             % -Dimension, -Direction
+            scale_slot/3,               % +Dimension, +Direction, -Slot
+            slot/3                      % +Sort, +Candidates, -Slot
+          ]).
+:- use_module(library(apply), [include/3]).
+:- use_module(library(lists), [append/3, member/2, nth1/3]).
+:- use_module(keys).
+:- use_module(lexicon).
+:- use_module(schema).
+:- use_module(tokens).
+
+/** <module> Noun phrases: columns, tables, aggregates and the values that stand before them
+
+What a noun names stays open, as a Slot ?(Candidates), until the whole question is known.
+Parts are what a phrase says on the side: "won deals" names deals, and tests their stage.
+*/
+
+%!  slot(+Sort:atom, +Candidates:list(pair), -Slot) is semidet.
+%   Slot has those of Candidates that are of Sort, and at least one.
+slot(Sort, Candidates, ?(Kept)) :-
+    include(of_sort(Sort), Candidates, Kept),
+    Kept \== [].
+
+of_sort(Sort, _-Thing0) :-
+    ( Thing0 = own(Thing) -> true ; Thing = Thing0 ),
+    once(sort_of(Sort, Thing)).
+
+sort_of(any, _).
+sort_of(table, rows(_)).
+sort_of(column, Thing) :-
+    Thing \= rows(_).
+sort_of(Kind, col(Table, Name)) :-
+    kind(col(Table, Name), Kind).
+sort_of(number, calc(_, _, _)).
+sort_of(ordered, Thing) :-
+    ( sort_of(number, Thing) ; sort_of(date, Thing) ).
+sort_of(quantity, Thing) :-
+    ( Thing = calc(_, _, _) ; Thing = col(_, _), quantity(Thing) ).
+sort_of(countable, Thing) :-
+    \+ sort_of(quantity, Thing).
+
+%!  noun(+Sort:atom, -Slot)// is nondet.
+%   A candidate is own(Column) if the words say which table it is of.
+noun(Sort, Slot) -->
+    candidates(Candidates),
+    { slot(Sort, Candidates, Slot) }.
+
+candidates(Candidates) -->
+    simple(Candidates),
+    gloss(Candidates).
+candidates(Candidates) -->                      % "account industry", "the customer's name"
+    named(noun, Owners),
+    ( one_of([['\'', s], ['’', s], '\'', '.']) ; [] ),
+    simple(Columns),
+    { findall(Cost-own(col(Table, Name)),
+              ( member(First-rows(Table), Owners), member(Second-col(Table, Name), Columns), Cost is First + Second ),
+              Candidates)
+    }.
+candidates(Candidates) -->                      % "region name", "names of regions"
+    (   named(noun, Columns), one_of([name, names])
+    ;   one_of([name, names]), word(of), optional([the, all, [all, the]]), named(noun, Columns)
+    ),
+    { \+ memberchk(_-rows(_), Columns),
+      findall(Cost-Name, ( member(Cost0-Column, Columns), name_of(Column, Name), Cost is Cost0 + 1 ), Candidates)
+    }.
+candidates(Candidates) -->                      % "price times quantity"
+    named(noun, Lefts),
+    { member(Op-Words, [times-[times, *, [multiplied, by]], minus-[minus], plus-[plus, +], over-[[divided, by], /]]) },
+    one_of(Words),
+    named(noun, Rights),
+    { findall(Cost-calc(Op, Left, Right),
+              ( member(First-Left, Lefts), member(Second-Right, Rights), sort_of(number, Left), sort_of(number, Right),
+                Left = col(Table, _), Right = col(Other, _), reaches(Table, Other), Cost is First + Second ),
+              Candidates)
+    }.
+
+name_of(Column, Name) :-
+    (   link(Column, col(Parent, _)),
+        label(Parent, Label)
+    ->  Name = Label
+    ;   kind(Column, text),
+        \+ identifier(Column),
+        \+ ( name_words(Column, Words), memberchk(name, Words) ),
+        Name = Column
+    ).
+
+%   Every table's rows have a "name" and an "id", whatever its columns are called.
+simple(Candidates) -->
+    [w(Word, _, Names)],
+    { lemma(Word, Lemma),
+      memberchk(Lemma-Role, [name-label, id-primary_key]),
+      !,
+      ( memberchk(name(1, noun, Named), Names) -> true ; Named = [] ),
+      findall(2-Column, ( table_facts(Table, _), role(Role, Table, Column) ), Implied),
+      append(Named, Implied, Candidates)
+    }.
+simple(Candidates) -->
+    named(noun, Candidates).
+
+role(label, Table, Column) :-
+    label(Table, Column).
+role(primary_key, Table, Column) :-
+    primary_key(Table, Column).
+
+gloss(Candidates) -->
+    (   word('('), named(noun, Again), word(')'),
+        { member(_-Thing, Again), memberchk(_-Thing, Candidates) }
+    ->  []
+    ;   []
+    ).
+
+%!  attribute(-Part)// is nondet.
+%   A value, or a column that says yes or no, used as an adjective.
+attribute(test(?(Candidates))) -->
+    named(value, Candidates).
+attribute(test(?(Candidates))) -->
+    named(noun, Columns),
+    { findall(Cost-is(Column, [Yes]), ( member(Cost-Column, Columns), flag(Column, Yes, _) ), Candidates),
+      Candidates \== []
+    }.
+
+%!  modified_noun(+Sort:atom, -Slot, -Parts:list)// is nondet.
+modified_noun(Sort, Slot, []) -->
+    noun(Sort, Slot).
+modified_noun(Sort, Slot, [Part|Parts]) -->
+    attribute(Part),
+    ( noun(Sort, Slot), { Parts = [] } ; attribute(Second), noun(Sort, Slot), { Parts = [Second] } ).
+
+%!  measure(-Term, -Parts:list)// is nondet.
+%   An aggregate that is spelled out.
+measure(agg(Op, Slot, []), Parts) -->
+    aggregate_word(Op),
+    optional([of, [of, the], [of, all], [of, all, the], [value, of], [amount, of], [number, of]]),
+    { memberchk(Op, [min, max]) -> Sort = ordered ; Sort = number },
+    ( modified_noun(Sort, Slot, Parts) ; size_of(Slot, Parts) ).
+measure(agg(Op, Slot, []), []) -->
+    noun(quantity, Slot),
+    word(Word),
+    { memberchk(Word-Op, [total-sum, totals-sum, sum-sum, average-mean]) }.
+measure(Term, Parts) -->
+    optional([total, [the, total]]),
+    (   one_of([ [number, of], [numbers, of], [count, of], [counts, of], [#, of], [no, '.', of], [how, many], count,
+                 [count, the, number, of], [count, how, many] ])
+    ;   \+ named(noun, _),
+        one_of([[amount, of]])
+    ),
+    optional([the, all, [all, the], [of, the], [of, our], total]),
+    counted(Term, Parts).
+measure(agg(count, Slot, []), Parts) -->
+    ( modified_noun(table, Slot, Parts), one_of([count, counts]) ; word(total), modified_noun(table, Slot, Parts) ).
+
+size_of(Slot, [thing(Table)]) -->               % "deal size"
+    noun(table, Table),
+    word(size),
+    { scale_slot(size, desc, ?(Keys)), findall(Cost-Column, member(Cost-(Column-_), Keys), Columns), Slot = ?(Columns) }.
+
+%!  aggregate_word(-Op:atom)// is nondet.
+aggregate_word(Op) -->
+    { member(Op-Words, [ sum-[total, sum, [sum, total], combined, [grand, total], summed], mean-[average, avg, mean],
+                         median-[median], max-[maximum, max, maximal], min-[minimum, min, minimal] ])
+    },
+    one_of(Words).
+
+%!  counted(-Term, -Parts:list)// is nondet.
+%   What follows "how many": rows, the different values of a column, or a column that is itself a number of things.
+counted(agg(count, Slot, []), Parts) -->
+    modified_noun(countable, Slot, Parts).
+counted(agg(count_distinct, Slot, []), Parts) -->
+    (   one_of([different, distinct, unique]),
+        optional([[types, of], [kinds, of]])
+    ;   one_of([[types, of], [kinds, of], [type, of]])
+    ->  \+ noun(table, _)
+    ),
+    modified_noun(any, Slot, Parts).
+counted(tally(Slot), Parts) -->
+    modified_noun(quantity, Slot, Parts).
+
+%!  period_key(-Slot)// is nondet.
+%   "month", "close month", "day of the week".
+period_key(?(Candidates)) -->
+    (   period_word(Unit),
+        { findall(3-Column, kind(Column, date), Dates) }
+    ;   noun(date, ?(Dates)),
+        period_word(Unit)
+    ;   period_word(Unit),
+        one_of([of, [of, the]]),
+        noun(date, ?(Dates))
+    ),
+    { findall(Cost-bucket(Unit, Column), ( member(Cost-Date, Dates), ( Date = own(Column) -> true ; Column = Date ) ),
+              Candidates),
+      Candidates \== []
+    }.
+
+period_word(Unit) -->
+    (   word(Word),
+        { lemma(Word, Unit), ( calendar_unit(Unit) -> true ; Unit == weekday ) }
+    ;   one_of([[day, of, week], [day, of, the, week]]),
+        { Unit = weekday }
+    ).
+
+%!  superlative(-Dimension:atom, -Direction:atom)// is nondet.
+superlative(Dimension, Direction) -->
+    word(Word),
+    { Word \== (-), scale(_, _, Word, Dimension, Direction) }.
+superlative(Dimension, Direction) -->
+    word(Degree),
+    word(Word),
+    { scale(Word, _, _, Dimension, Most),
+      ( Degree == most -> Direction = Most ; Degree == least, reversed(Most, Direction) )
+    }.
+superlative(degree, Direction) -->
+    word(Word),
+    { memberchk(Word-Direction, [maximum-desc, max-desc, top-desc, most-desc, minimum-asc, min-asc, least-asc, fewest-asc]) }.
+
+reversed(asc, desc).
+reversed(desc, asc).
+
+%!  scale_slot(+Dimension:atom, +Direction:atom, -Slot) is semidet.
+%   The sort keys, each Column-Direction, that an adjective may stand for.
+scale_slot(Dimension, Direction, ?(Candidates)) :-
+    findall(Cost-(Column-Way), scale_key(Dimension, Direction, Column, Way, Cost), Candidates),
+    Candidates \== [].
+
+scale_key(time, Direction, Column, Direction, 1) :-
+    column(Column, _),
+    ( kind(Column, date) -> true ; year_column(Column), \+ ( Column = col(Table, _), kind(col(Table, _), date) ) ).
+scale_key(age, Direction, Column, Way, 3) :-
+    reversed(Direction, Way),
+    scale_key(time, Way, Column, Way, _).
+scale_key(Dimension, Direction, Column, Way, Cost) :-
+    findall(Lemmas-Sense, dimension(Dimension, Lemmas, Sense), Ranked),
+    nth1(Cost, Ranked, Lemmas-Sense),
+    column(Column, Facts),
+    once(( member(Lemma, Facts.lemmas), memberchk(Lemma, Lemmas) )),
+    (   Sense == same
+    ->  quantity(Column),
+        Way = Direction
+    ;   sort_of(ordered, Column),
+        reversed(Direction, Way)
+    ).

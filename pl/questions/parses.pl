@@ -1,0 +1,109 @@
+:- module(question_parses,
+          [ parses/3,                   % +Today, +Words, -Parses
+            unread_words/3              % +Today, +Words, -Texts
+          ]).
+:- use_module(library(aggregate), [aggregate_all/3]).
+:- use_module(library(apply), [foldl/4, partition/4]).
+:- use_module(library(lists), [append/3, member/2, nth0/3, numlist/3, reverse/2]).
+:- use_module(library(occurs), [sub_term/2]).
+:- use_module(glue).
+:- use_module(phrases).
+
+/** <module> The ways to cut a question into phrases and glue
+
+The fewest phrases win, so "number of employees" is one phrase if it can be. Cuts that cost
+less than one phrase more are kept too. The work grows with the question's length, not with its cuts.
+*/
+
+phrase_cost(10).
+most_parses(24).
+
+%!  parses(+Today, +Words:list, -Parses:list(pair)) is det.
+%   Each is Cost-Parts, cheapest first. A part is p(Lead, Part), with the glue before it, and the last is `end`.
+%   Cost leaves out what the names cost, which depends on what they turn out to name.
+parses(Today, Words, Parses) :-
+    edges(Today, Words, Edges),
+    length(Words, End),
+    findall(Place, between(1, End, Place), Places),
+    foldl(extend(Edges), Places, [0-[path(0, 0, [])]], [_-Paths|_]),
+    findall(Cost-Parts, ( member(path(_, Cost, Back), Paths), reverse(Back, Items), led(Items, [], Parts) ), Parses).
+
+edges(Today, Words, Edges) :-
+    findall(edge(From, To, Estimate, Cost, Items),
+            ( append(Before, Here, Words),
+              edge(Today, Before, Here, Rest, Cost, Items),
+              aggregate_all(sum(Least), ( sub_term(?(Candidates), Items), aggregate_all(min(C), member(C-_, Candidates), Least) ), Names),
+              Estimate is Cost + Names,
+              length(Before, From),
+              length(Here, Left),
+              length(Rest, Over),
+              To is From + Left - Over
+            ),
+            Found),
+    sort(Found, Edges).
+
+edge(Today, _, Here, Rest, Cost, Parts) :-
+    phrase_parts(Today, Said, Here, Rest),
+    partition(subsumes_term(cost(_)), Said, Costs, Parts),
+    phrase_cost(Base),
+    aggregate_all(sum(Extra), member(cost(Extra), Costs), Extras),
+    Cost is Base + Extras.
+edge(_, Before, [w(Word, _, Names)|Rest], Rest, Cost, [glue(Word)]) :-
+    glue(Word, Class),
+    (   member(name(1, Sort, Candidates), Names),
+        member(Least-_, Candidates),
+        Least =< 1,
+        ( Sort == value ; Class \== plain, \+ opening(Before) )
+    ->  Cost = 14
+    ;   Class == plain
+    ->  Cost = 0
+    ;   Cost = 1
+    ).
+
+opening(Before) :-
+    ( Before == [] -> true ; append(_, [w(Word, _, _)], Before), memberchk(Word, ['.', ?, ',', please, and]) ).
+
+extend(Edges, Place, Known, [Place-Kept|Known]) :-
+    findall(path(Estimate, Cost, Back),
+            ( member(edge(From, Place, Guess, Own, Items), Edges),
+              memberchk(From-Paths, Known),
+              member(path(Estimate0, Cost0, Back0), Paths),
+              Estimate is Estimate0 + Guess,
+              Cost is Cost0 + Own,
+              reverse(Items, Reversed),
+              append(Reversed, Back0, Back)
+            ),
+            Found),
+    sort(Found, Sorted),
+    phrase_cost(Margin),
+    most_parses(Most),
+    findall(Path,
+            ( Sorted = [path(Best, _, _)|_], nth0(Rank, Sorted, Path), Rank < Most, arg(1, Path, Estimate),
+              Estimate =< Best + Margin
+            ),
+            Kept).
+
+led([], Lead, [p(Lead, end)]).
+led([Item|Items], Lead0, Parts) :-
+    (   Item = glue(Word)
+    ->  append(Lead0, [Word], Lead),
+        led(Items, Lead, Parts)
+    ;   Parts = [p(Lead0, Item)|More],
+        led(Items, [], More)
+    ).
+
+%!  unread_words(+Today, +Words:list, -Texts:list(atom)) is det.
+%   The fewest words without which the rest can be cut into phrases.
+unread_words(Today, Words, Texts) :-
+    edges(Today, Words, Edges),
+    length(Words, End),
+    numlist(1, End, Places),
+    foldl(skip(Edges, Words), Places, [0-(0-[])], [_-(_-Back)|_]),
+    reverse(Back, Texts).
+
+skip(Edges, Words, Place, Known, [Place-Best|Known]) :-
+    Known = [Last-(Count0-Skipped)|_],
+    nth0(Last, Words, w(_, Token, _)),
+    Count is Count0 + 1,
+    findall(Way, ( member(edge(From, Place, _, _, _), Edges), memberchk(From-Way, Known) ), Ways),
+    msort([Count-[Token.text|Skipped]|Ways], [Best|_]).

@@ -1,0 +1,155 @@
+:- module(question_reference,
+          [ resolved/5                  % +Context, +Parts0, -Anchor, -Parts, -Cost
+          ]).
+:- use_module(library(aggregate), [aggregate_all/3]).
+:- use_module(library(apply), [foldl/5]).
+:- use_module(library(lists), [append/3, last/2, member/2, reverse/2]).
+:- use_module(library(occurs), [sub_term/2]).
+:- use_module(library(terms), [mapsubterms/3]).
+:- use_module(keys).
+:- use_module(lexicon).
+:- use_module(queries, [refuse/2]).
+:- use_module(schema).
+
+/** <module> Which table's column each noun and value names
+
+A noun is first taken for a table or for a column. A column then belongs, if it can, to its
+owner: the table after "of", or else the last table named. The farther from it, the more it costs.
+*/
+
+%!  resolved(+Context, +Parts0:list, -Anchor:atom, -Parts:list, -Cost:integer) is nondet.
+%   Parts has no slots. Anchor is the table that the question is about: the first that it names, or else
+%   that of Context, the last query, or else any.
+resolved(Context, Parts0, Anchor, Parts, Cost) :-
+    foldl(with_tables_chosen, Parts0, Parts1, 0, Chosen),
+    findall(Table, ( member(p(_, Part), Parts1), named_table(Part, Table) ), Named),
+    (   Context = query(Anchor)
+    ->  true
+    ;   Named = [Anchor|_]
+    ->  true
+    ;   setof(Table, slot_table(Parts1, Table), Tables),
+        member(Anchor, Tables)
+    ),
+    filled(Parts1, [], scene(Anchor, Named), Parts, Chosen, Cost).
+
+with_tables_chosen(p(Lead, Part0), p(Lead, Part), Cost0, Cost) :-
+    (   sub_term(?(Candidates), Part0),
+        memberchk(_-rows(_), Candidates)
+    ->  aggregate_all(min(Each), member(Each-rows(_), Candidates), Least),
+        (   member(Least-rows(Table), Candidates),
+            Choice = rows(Table),
+            Cost is Cost0 + Least
+        ;   findall(Each-Column, ( member(Each-Column, Candidates), Column \= rows(_) ), Columns),
+            Columns \== [],
+            Choice = ?(Columns),
+            Cost = Cost0
+        ),
+        replaced(?(Candidates), Choice, Part0, Part)
+    ;   Part-Cost = Part0-Cost0
+    ).
+
+replaced(Old, New, Term0, Term) :-
+    mapsubterms(swap(Old, New), Term0, Term).
+
+swap(Old, New, Old, New).
+
+named_table(Part, Table) :-
+    (   sub_term(rows(Table), Part)
+    ->  true
+    ;   sub_term(?(Candidates), Part),
+        setof(Own, Cost^Name^member(Cost-own(col(Own, Name)), Candidates), [Table])
+    ->  true
+    ).
+
+slot_table(Parts, Table) :-
+    sub_term(?(Candidates), Parts),
+    member(_-Thing, Candidates),
+    table_of(Thing, Table).
+
+filled([], _, _, [], Cost, Cost).
+filled([p(Lead, Part0)|Later], Earlier, Scene, [p(Lead, Part)|Parts], Cost0, Cost) :-
+    owner(Part0, Earlier, Later, Scene, Owner),
+    slots_filled(Part0, Lead, Owner, Scene, Part, Cost0, Cost1),
+    (   Part0 = unit(_, _)
+    ->  Cost2 = Cost0
+    ;   Cost2 = Cost1
+    ),
+    filled(Later, [Part0|Earlier], Scene, Parts, Cost2, Cost).
+
+slots_filled(Part0, Lead, Owner, Scene, Part, Cost0, Cost) :-
+    (   sub_term(?(Candidates), Part0)
+    ->  findall(Total-Thing, ( member(Candidate, Candidates), cost(Candidate, Lead, Owner, Scene, Thing, Total) ), Costed),
+        (   aggregate_all(min(Each), member(Each-_, Costed), Least)
+        ->  setof(Thing, member(Least-Thing, Costed), Things),
+            member(Choice, Things)
+        ;   Candidates = [_-Some|_],
+            table_of(Some, Table),
+            Table \== Owner,
+            \+ distance(Owner, Table, _)
+        ->  refuse('No one evident key joins ~w and ~w.', [Owner, Table])
+        ),
+        replaced(?(Candidates), Choice, Part0, Part1),
+        Cost1 is Cost0 + Least,
+        slots_filled(Part1, Lead, Owner, Scene, Part, Cost1, Cost)
+    ;   Part-Cost = Part0-Cost0
+    ).
+
+owner(Part, Earlier, Later, scene(Anchor, _), Owner) :-
+    (   described(Part, Later, Table)
+    ->  Owner = Table
+    ;   Part \= thing(_),
+        Part \= measure(_),
+        member(Before, Earlier),
+        ( Before = thing(rows(Table)) ; Before = aside(rows(Table)) ; Before = each(rows(Table))
+        ; Before = measure(agg(_, rows(Table), _)) ; Before = test(test(agg(_, rows(Table), _), _, _))
+        ; Before = best(agg(_, rows(Table), _)-_) )
+    ->  Owner = Table
+    ;   Owner = Anchor
+    ).
+
+%   "The name and city of the largest EMEA account"; "won deals".
+described(Part, Later, Table) :-
+    append(Between, [p(Lead, Next)|_], Later),
+    ( Next = thing(rows(Table)) ; Next = each(rows(Table)) ; Next = aside(rows(Table)) ),
+    !,
+    findall(Word, ( member(p(Words, _), [p(Lead, Next)|Between]), member(Word, Words) ), Glue),
+    (   ( Part = thing(_) ; Part = measure(_) ; Part = extreme(_, _) )
+    ->  once(( member(Word, Glue), memberchk(Word, [of, for, among, in, from, do, does, did, across]) ; Glue == [] )),
+        \+ ( member(Word, Glue), memberchk(Word, ['.', ?, that, which, who, whose, with, has, have]) )
+    ;   Glue == [],
+        Next = thing(_)
+    ).
+
+cost(Own-Thing0, Lead, Owner, scene(_, Named), Thing, Cost) :-
+    (   Thing0 = own(Thing)
+    ->  Far = 0
+    ;   Thing = Thing0,
+        table_of(Thing, Table),
+        (   Table == Owner
+        ->  Far = 0
+        ;   distance(Owner, Table, Distance),
+            ( memberchk(Table, Named) -> Far = 3 ; Far is 3 + Distance )
+        )
+    ),
+    fit(Thing, Lead, Owner, Named, Fit),
+    Cost is Own + Far + Fit.
+
+%   "To Oslo" is no origin, and the "cities in Luxembourg" are not those of that name.
+fit(is(Column, _), Lead, Owner, Named, Fit) :-
+    !,
+    name_words(Column, Words),
+    (   reverse(Lead, Back),
+        member(Word, Back),
+        heading_word(Said, Word),
+        member(Own, Words),
+        heading_word(Heading, Own)
+    ->  Said == Heading,
+        Fit = -1
+    ;   last(Lead, Word),
+        memberchk(Word, [in, from]),
+        memberchk(Owner, Named),
+        label(Owner, Column)
+    ->  Fit = 9
+    ;   Fit = 0
+    ).
+fit(_, _, _, _, 0).
