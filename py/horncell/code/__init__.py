@@ -1,0 +1,1 @@
+"""Source code as facts. `rules/batteries/code.pl` says what they mean."""
