@@ -23,7 +23,7 @@ play_weight(solver, 200).
 play_weight(patience, 2).               % What a probe costs, beside the walk to it.
 play_weight(horizon, 150).              % States looked at for one choice, once any has something to try.
 play_weight(novelty, 0.5).              % Exponent: for a state in which something stands where it seldom has.
-play_weight(wanderlust, 0.5).           % Exponent: for a step to where the avatar has seldom been.
+play_weight(wanderlust, 1.5).           % Exponent: for a step to where the avatar has seldom been.
 play_weight(greed, 3).                  % Exponent: for a state near the goal.
 play_weight(changes_kept, 24).          % Of each move, to foresee where it leads.
 

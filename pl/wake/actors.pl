@@ -4,7 +4,7 @@
           ]).
 :- use_module(library(lists), [member/2]).
 :- use_module('../../kernel/roles', [play_weights/2]).
-:- use_module(goals, [state_gap/4]).
+:- use_module(goals, [goal_here/3, state_gap/4]).
 :- use_module(mind).
 :- use_module(pursuit, [pursuit_move/3]).
 :- use_module(search, [search_move/3]).
@@ -26,9 +26,9 @@ new_player(Mesh, Seed, prolog(Player)) :-
 next_move(Player, _, [], _, _, Move) :-
     !,
     search_move(Player, none, Move).
-next_move(Player, Role, [A, B], Done, Granted, Move) :-
-    Goal = reach(A, B),
+next_move(Player, Role, Colours, Done, Granted, Move) :-
     here(Player, Map, State),
+    goal_here(Map, Colours, Goal),
     (   Role == tester,
         Done > 0,
         State \== over,

@@ -1,5 +1,6 @@
 :- module(goals,
           [ gap/3,                      % +Goal, +Things, -Gap
+            goal_here/3,                % +Map, +Colours, -Goal
             concerns/2,                 % +Goal, +Thing
             state_gap/4,                % +Map, +Goal, +State, -Gap
             explanations/2,             % +Player, -Goals
@@ -19,10 +20,29 @@
 A goal relates two colours and names no place. reach(A, B) says that every thing
 of colour B wants a thing of colour A at it. A and B may be one colour: then
 things of different sizes want each other, as a block and its socket do.
+alike(Colours) asks that of each of several colours.
 */
+
+%!  goal_here(+Map, +Colours:list, -Goal) is det.
+%   What is asked of one colour is asked of those whose things have the same sizes in this level.
+goal_here(Map, [A, B], Goal) :-
+    known(Map, start, Start),
+    known(Map, things(Start), Things),
+    (   A == B,
+        sizes(Things, A, Sizes),
+        findall(Colour, sizes(Things, Colour, Sizes), Colours),
+        Colours = [_, _|_]
+    ->  Goal = alike(Colours)
+    ;   Goal = reach(A, B)
+    ).
+
+sizes(Things, Colour, Sizes) :-
+    setof(Size, Place^member([Colour, Size|Place], Things), Sizes).
 
 %!  gap(+Goal, +Things:list, -Gap:number) is det.
 %   How far Things are from meeting Goal: the sum of the distances still to go, in half pixels.
+gap(alike(Colours), Things, Gap) :-
+    aggregate_all(sum(Part), ( member(Colour, Colours), gap(reach(Colour, Colour), Things, Part) ), Gap).
 gap(reach(A, B), Things, Gap) :-
     include(coloured(A), Things, Movers),
     include(coloured(B), Things, Targets),
@@ -45,6 +65,8 @@ nearest([[A, SizeA, XA, YA]|Movers], Target, Distance0, Distance) :-
     nearest(Movers, Target, Distance1, Distance).
 
 %!  concerns(+Goal, +Thing) is semidet.
+concerns(alike(Colours), [Colour|_]) :-
+    memberchk(Colour, Colours).
 concerns(reach(A, B), [Colour|_]) :-
     ( Colour == A -> true ; Colour == B ).
 
