@@ -29,6 +29,7 @@ class Cut:
     """Text that met the limit on tokens."""
 
     text: str
+    reasoning: str = ""
 
 
 @dataclass
@@ -91,7 +92,7 @@ class Scripted:
                 "stop_reason": "max_tokens" if cut else "end_turn",
                 "usage": {"input_tokens": read, "output_tokens": written},
             }
-        message = {"role": "assistant", "content": text}
+        message = {"role": "assistant", "content": text} | ({"reasoning": answer.reasoning} if cut else {})
         return 200, common | {
             "object": "chat.completion",
             "created": 0,

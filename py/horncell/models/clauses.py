@@ -53,6 +53,10 @@ REMEMBER = Brief(
             f"{_WORDS}Statement: Eve lives in Lima.",
             {"facts": [{"type": "attribute", "entity": "eve", "attribute": "city", "value": "Lima"}]},
         ),
+        (
+            f"{_WORDS}Statement: Max has a salary of 900.",
+            {"facts": [{"type": "metric", "entity": "max", "metric": "salary", "value": 900}]},
+        ),
     ],
     max_tokens=1500,
 )

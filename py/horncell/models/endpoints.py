@@ -22,6 +22,7 @@ class Completion(msgspec.Struct):
     text: str
     cut: bool  # It met the limit on tokens.
     tokens: tuple[int, int] | None  # Read and written, if the endpoint says.
+    reasoned: bool  # Some of those written went on reasoning.
 
 
 class Endpoint:
@@ -33,6 +34,7 @@ class Endpoint:
 
     def __init__(self, model: ModelSettings, key: str) -> None:
         self.model, self.host = model, host_of(model)
+        self.reasons = False  # Whether its model has been seen to.
         self._secrets = secrets_in([model.url]) - {model.url} | ({key} if key else set())
         self._sdk = sdk = importlib.import_module(self.package)
         self._response = importlib.import_module("httpx2").Response
@@ -104,9 +106,11 @@ class OpenAI(Endpoint):
 
     def completion(self, body: Any) -> Completion:
         choice, usage = body["choices"][0], body.get("usage")
-        text = choice["message"].get("content") or choice["message"].get("refusal") or ""
+        said, details = choice["message"], (usage or {}).get("completion_tokens_details") or {}
+        text = msgspec.convert(said.get("content") or said.get("refusal") or "", str)
+        reasoned = details.get("reasoning_tokens") or said.get("reasoning") or said.get("reasoning_content")
         tokens = (int(usage["prompt_tokens"]), int(usage["completion_tokens"])) if usage else None
-        return Completion(msgspec.convert(text, str), choice.get("finish_reason") == "length", tokens)
+        return Completion(text, choice.get("finish_reason") == "length", tokens, bool(reasoned))
 
 
 class Anthropic(Endpoint):
@@ -131,6 +135,7 @@ class Anthropic(Endpoint):
             "".join(block["text"] for block in body["content"] if block["type"] == "text"),
             body.get("stop_reason") in ("max_tokens", "model_context_window_exceeded"),
             (int(usage["input_tokens"] + cached), int(usage["output_tokens"])),
+            any("thinking" in block["type"] for block in body["content"]),
         )
 
 

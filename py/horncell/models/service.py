@@ -3,6 +3,7 @@
 import asyncio
 import math
 import os
+from contextlib import suppress
 from typing import Annotated, Literal
 
 import msgspec
@@ -71,6 +72,7 @@ class Models(Service):
             raise exceeded("model_schema_bytes", f"`schema` is over {MAX_SCHEMA_BYTES:,} bytes.")
         checker = checker_of(asked.schema) if asked.schema is not None else None
         endpoint, usage = await self._endpoint(model), Usage()
+        repairs = asked.repairs
         while True:
             done = await _complete(ctx, endpoint, asked, messages, checker, usage)
             reply = {"text": done.text, "model": model.model, "usage": msgspec.structs.asdict(usage)}
@@ -81,9 +83,10 @@ class Models(Service):
                     raise ValueError(f"it was cut off at {asked.max_tokens} tokens")
                 return reply | {"value": checker.value_of(done.text)}
             except ValueError as fault:
-                if done.cut or usage.calls > asked.repairs:
+                if done.cut or not repairs:
                     message = f"The output of {model.model} does not fit the schema: {fault}."
                     raise HorncellError("model_output_invalid", message, usage=reply["usage"]) from None
+                repairs -= 1
                 messages += corrected(done.text, f"That does not fit the schema: {fault}.")
 
     async def close(self) -> None:
@@ -117,7 +120,8 @@ async def _complete(
 ) -> Completion:
     """One request. The most that it can cost is held first: a token is at least a byte."""
     model = endpoint.model
-    most = asked.max_tokens + model.thinking_tokens
+    thinking = model.thinking_tokens if endpoint.reasons else 0
+    most = asked.max_tokens + thinking
     fields = endpoint.request(asked.system, messages, checker, most)
     request = msgspec.json.encode({"model": model.model, **fields, **model.extra})
     if len(request) > MAX_REQUEST_BYTES:
@@ -129,6 +133,7 @@ async def _complete(
         async with asyncio.timeout(seconds):
             done = await endpoint.send(request)
     except TimeoutError:
+        ctx.llm += _price(model, len(request) // BYTES_PER_TOKEN, 0)  # The host bills for what it read.
         message = f"The model {model.model} did not answer within {seconds:g} s. Its `timeout` sets that."
         raise HorncellError("model_timeout", message) from None
     if done.tokens is None:
@@ -138,7 +143,14 @@ async def _complete(
     usage.output_tokens += written
     usage.calls += 1
     usage.sent_bytes += len(request)
-    ctx.llm += min(held, _price(model, read, written))
+    if (price := _price(model, read, written)) > held:  # The endpoint counts more than it was sent.
+        with suppress(HorncellError):
+            await ctx.system[Ledger].hold(ctx, price - held)
+            held = price
+    ctx.llm += min(held, price)
+    endpoint.reasons |= done.reasoned
+    if done.cut and done.reasoned and thinking < model.thinking_tokens:
+        return await _complete(ctx, endpoint, asked, messages, checker, usage)
     return done
 
 

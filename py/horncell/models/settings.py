@@ -27,7 +27,7 @@ class ModelSettings(Settings, frozen=True):
     retries: Annotated[int, Meta(ge=0, le=10)] = 2
     input_credits: Annotated[float, Meta(ge=0, le=1e9)] = 1  # For 1,000 tokens.
     output_credits: Annotated[float, Meta(ge=0, le=1e9)] = 4
-    thinking_tokens: Annotated[int, Meta(ge=0)] = 0  # Added to each call's `max_tokens`.
+    thinking_tokens: Annotated[int, Meta(ge=0)] = 8_000  # Added to `max_tokens`, once it is seen to reason.
     extra: dict[str, Any] = {}  # More fields for each request's body.
 
 

@@ -20,6 +20,9 @@ class Perform(Args):
     demux: Annotated[bool, doc("Run it on every integration that has it.")] = False
     demux_mode: Literal["strict", "fuzzy"] | None = None
     confirm: bool = False
+    analyze: Annotated[Any, doc("A goal for prism.analyze.")] = None
+    refract: Annotated[str, doc("Reshape it, in words.")] | None = None
+    chart: Annotated[Any, doc("What to draw.")] = None
 
 
 @tool(
@@ -33,6 +36,13 @@ async def perform(ctx: Context, args: Perform) -> Forward:
     but pass the cache_ref to frame.group, frame.filter, frame.sort and the like. Any argument can be
     {"cache_ref": REF, "as": "text|csv|json"}.
     """
+    call = _call_of(args)
+    stages = {name: goal for name in ("analyze", "refract", "chart") if (goal := getattr(args, name))}
+    piped = {"tool_name": call.tool, "args": call.args, "head": ctx.args.get("head"), **stages}
+    return Forward("prism.pipe", piped) if stages else call
+
+
+def _call_of(args: Perform) -> Forward:
     if [args.tool_name, args.skill_handle, args.skill_id].count(None) != 2:
         raise invalid("Give `tool_name`, or else one of `skill_handle` and `skill_id`.")
     given = (args.args or {}) | (args.inputs or {})

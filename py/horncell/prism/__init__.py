@@ -1,0 +1,1 @@
+"""Reshaping, analysing, drawing and exporting a table from a goal in words."""

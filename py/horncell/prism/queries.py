@@ -1,0 +1,138 @@
+"""A goal in words as steps over one table: read by the grammar, or else from a form that a model writes."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+from horncell.call import Context, Json
+from horncell.errors import HorncellError, invalid
+from horncell.models.asking import Brief, asked
+from horncell.models.schemas import one_of
+from horncell.models.service import Models
+from horncell.models.settings import HOW
+from horncell.prism.tables import Table
+
+MOST_PARTS = 8  # Of each list in a model's form.
+_BOOKS = """books (900 rows): title (text), genre (Crime|Poetry|Travel), price (number), \
+sold (number), published (date)
+Goal: """
+_EXAMPLES: list[tuple[str, Json]] = [
+    (
+        "how pricey is each kind of book, typically",
+        {"by": [{"column": "genre"}], "select": [{"agg": "mean", "column": "price"}]},
+    ),
+    (
+        "our two best-selling crime books",
+        {
+            "where": [{"column": "genre", "op": "eq", "value": "Crime"}],
+            "select": [{"column": "title"}, {"column": "sold"}],
+            "order": [{"column": "sold", "desc": True}],
+            "limit": 2,
+        },
+    ),
+    ("which authors are French", {"possible": False}),
+    (
+        "copies shifted year by year",
+        {
+            "by": [{"column": "published", "bucket": "year"}],
+            "select": [{"agg": "sum", "column": "sold"}],
+        },
+    ),
+    (
+        "tally the books dearer than 10",
+        {"where": [{"column": "price", "op": "gt", "value": 10}], "select": [{"agg": "count"}]},
+    ),
+]
+REFRACT = Brief(
+    "refract",
+    "Turn the goal into a query on the table. `where` keeps rows, `by` groups them, `select` has columns or "
+    "aggregates, then come `order` and `limit`. Leave empty what the goal does not ask for. Dates are "
+    "YYYY-MM-DD. Set `possible` to false if the table cannot give what is asked.",
+    [
+        (_BOOKS + goal, {"possible": True, "where": [], "by": [], "select": []} | form)
+        for goal, form in _EXAMPLES
+    ],
+)
+
+
+class Refracted(NamedTuple):
+    ref: str
+    route: str  # `symbolic` or `model`.
+    reading: str
+
+
+class UnreadError(HorncellError):
+    """The grammar has no one reading of the goal."""
+
+
+async def refracted(ctx: Context, table: Table, goal: str) -> Refracted:
+    try:
+        return await read(ctx, table, goal)
+    except UnreadError as unread:
+        if ctx.system[Models].configured(REFRACT.task):
+            return await written(ctx, table, goal)
+        advice = f"Use the columns' own names ({', '.join(table.names)}), or set a language model. {HOW}"
+        raise HorncellError("model_required", f"{unread.message} {advice}", **unread.details) from None
+
+
+async def read(ctx: Context, table: Table, goal: str) -> Refracted:
+    """The symbolic route."""
+    found = await _reading(ctx, table, question=goal)
+    if found["status"] == "ambiguous":
+        raise UnreadError("unread", found["reason"], readings=[each["reading"] for each in found["readings"]])
+    if found["status"] != "read":
+        raise UnreadError("unread", found["reason"], words=found["words"])
+    return await _ran(ctx, found, "symbolic")
+
+
+async def written(ctx: Context, table: Table, goal: str) -> Refracted:
+    """The model's route. It sees no row: it writes a form, and the frame tools compute every figure."""
+
+    async def use(output: Json) -> Refracted:
+        if not output["possible"]:
+            message = f"The model finds no way to do that with the columns {', '.join(table.names)}."
+            raise HorncellError("unanswerable", message)
+        form = {key: part for key, part in output.items() if key != "possible"} | {"from": table.name}
+        found = await _reading(ctx, table, form=form)
+        if found["status"] != "read":
+            raise invalid(" ".join(found["errors"]))
+        return await _ran(ctx, found, "model")
+
+    about = await _reading(ctx, table, question=goal, describe=True)
+    parts = _narrowed(about["form_schema"]["properties"], one_of(table.names))
+    del parts["from"]
+    schema = about["form_schema"] | {
+        "properties": {"possible": {"type": "boolean"}, **parts},
+        "required": ["possible", "where", "by", "select"],
+    }
+    return await asked(ctx, REFRACT, f"{about['tables']}\nGoal: {goal}", schema, use)
+
+
+async def run(ctx: Context, ref: str, steps: list[Json]) -> str:
+    """The ref of the last result. Each step is a `tool` and its `args`, but for the data."""
+    for step in steps:
+        await ctx.result(step["tool"], step["args"] | {"cache_ref": ref, "head": True})
+        ref = ctx.nested[-1]["cache_ref"]
+    return ref
+
+
+async def _reading(ctx: Context, table: Table, **args: Any) -> Json:
+    return await ctx.result(
+        "questions.read", args | {"sources": [{"name": table.name, "cache_ref": table.ref}]}
+    )
+
+
+async def _ran(ctx: Context, found: Json, route: str) -> Refracted:
+    await ctx.result("flow.into", {"plan": found["plan"], "lean": True})
+    return Refracted(ctx.nested[-1]["cache_ref"], route, found["reading"])
+
+
+def _narrowed(properties: Json, column: Json) -> Json:
+    """The form's parts, with short lists of this table's columns alone, so that decoding cannot stray."""
+    parts = dict(properties)
+    for name, part in properties.items():
+        if "column" in (inner := part.get("items", {}).get("properties", {})):
+            items = part["items"] | {"properties": inner | {"column": column}}
+            most = len(column["enum"]) + MOST_PARTS if name == "select" else MOST_PARTS
+            parts[name] = part | {"items": items, "maxItems": most}
+    return parts
