@@ -7,6 +7,7 @@
 :- use_module(deadlines, [promotion_deadline/2]).
 :- use_module(packs, [error_text/2]).
 :- use_module(policy, [bounded/1, holds/2, judged/2, quotas/2, redactions/2, refusal/2]).
+:- use_module(records, [recorded/2]).
 :- use_module(vocabulary, [effect/2, origin/2]).
 :- use_module(warden, [screened/2]).
 
@@ -18,7 +19,8 @@ A Verdict is a dict. Its `verdict` is one of:
   - `deny`: refuse with the error `code`, for the `reason`.
   - `hold`: wait for approval, for the `reasons`.
   - `allow`: reserve the `quote`, the `quotas` and the `draws` on allowances; commit the `intent` first if
-    so marked; run it until the `deadline`; `redact` the result; and have Warden `screen` both ends.
+    so marked; run it until the `deadline`; `redact` the result; and have Warden `screen` both ends. A free
+    success leaves a row in the ledger only if it is `recorded`.
 
 All but `need` have the `effect` and the `quote`. Policy that errs or overruns its budget denies.
 */
@@ -79,8 +81,9 @@ ruling(Call, _, Ruling) :-
         intent(Call, Intent),
         draws(Call, Draws),
         screened(Call, Places),
+        recorded(Call, Recorded),
         Ruling = _{verdict: allow, quotas: Quotas, draws: Draws, intent: @(Intent), deadline: Deadline,
-                   redact: Redact, screen: Places}
+                   redact: Redact, screen: Places, recorded: @(Recorded)}
     ;   Ruling = _{verdict: hold, reasons: Holds, deadline: Deadline}
     ).
 

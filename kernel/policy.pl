@@ -34,6 +34,7 @@ that it is nested in. Every one of them applies, so each can only tighten. A lim
   - `tools` and `without`: the patterns of the only tools that may be called, and of those that may not.
   - `allowance`, which pays for every call; or is a number of calls: those of the tools that `counting`
     names, or with one of the `effects`.
+  - `generation`, which refuses nothing: how many firings of schedules in a row led to the call.
 */
 
 :- meta_predicate bounded(0).

@@ -5,9 +5,12 @@ base_price(Call, 0) :-                  % So that an empty account can still col
     integration(Call, Suite),
     memberchk(Suite, [tasks, runs, operator, library, sleep]).
 base_price(Call, 0) :-
-    member(Verb, [heartbeat, call, complete, events, task, cancel]),
-    atom_concat('workspace.', Verb, Tool),
-    tool(Call, Tool).
+    origin(Call, builtin),
+    integration(Call, Suite),
+    memberchk(Suite-Verbs, [workspace-[heartbeat, call, complete, events, task, cancel],
+                            scheduler-[list, get, pause, cancel]]),
+    local_name(Call, Verb),
+    memberchk(Verb, Verbs).
 base_price(_, 1).
 
 premium(Call, 2) :-

@@ -17,7 +17,7 @@ outward(Call) :-
     origin(Call, upstream),
     ( effect(Call, write) ; effect(Call, delete) ).
 outward(Call) :-
-    member(Tool, ['deliverables.share', 'scheduler.create', 'workspace.submit']),
+    member(Tool, ['deliverables.share', 'scheduler.create', 'scheduler.resume', 'workspace.submit']),
     tool(Call, Tool).
 
 injection_threshold(block, 0.75).

@@ -23,6 +23,9 @@ SELF_CONTAINED = (
     "numerics",
     "leases",
     "replicas",
+    "turns",
+    "workspaces",
+    "sleep",
 )
 
 

@@ -89,7 +89,7 @@ class Call(msgspec.Struct):
         """Carry out the verdict. Whatever happens, what was reserved is settled."""
         ctx = self.ctx
         entry, outcome = Entry(ctx, time.time()), "not_run"
-        unmetered = not self.tool.metered and self._is_free()
+        unmetered = not (self.tool.metered and self.verdict["recorded"]) and self._is_free()
         try:
             if not unmetered and self._needs_reservation():
                 await self._reserve(entry)
