@@ -73,16 +73,20 @@ class Logic(ToolStep):
     kind = "logic"
 
 
+@dataclass(frozen=True)
 class Verify(ToolStep):
     """Check earlier results. It fails on `verdict: "block"` or `passed: false`, which blocks their users."""
 
     kind = "verify"
+    tool: str = field(default="warden.scan", kw_only=True)
 
 
+@dataclass(frozen=True)
 class Schedule(ToolStep):
     """Set up future work, once all the steps before it are done."""
 
     kind = "schedule"
+    tool: str = field(default="scheduler.create", kw_only=True)
 
 
 @dataclass(frozen=True)

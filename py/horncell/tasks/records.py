@@ -66,7 +66,8 @@ COLUMNS = ", ".join(Task.__struct_fields__)
 
 
 def stored_caller(caller: Caller) -> Json:
-    return {name: getattr(caller, name) for name in ("account", "mesh", "operator", "server", "limits")}
+    kept = ("account", "mesh", "operator", "server", "limits", "credential")
+    return {name: getattr(caller, name) for name in kept}
 
 
 def failure(error: HorncellError, dg: Json) -> Reply:

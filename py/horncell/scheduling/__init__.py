@@ -1,0 +1,1 @@
+"""Schedules: tool calls at times, and on new answers of a goal."""
