@@ -15,6 +15,8 @@
 The breakout is one more pass over the results. If the gate will not pass it, the template stands in.
 */
 
+:- meta_predicate refuse(?, 0).
+
 %!  compiled(+Turn, -Answer:dict) is semidet.
 compiled(Turn, Answer) :-
     memberchk(compile, Turn.models),
@@ -78,13 +80,13 @@ read_back(Turn, Offers, Workflow, Reply) :-
     workflow_form(Workflow, Form),
     helped(Turn, 'questions.read', _{form: Form, sources: Offers}, Reply).
 
-part(Tables, Reply, Steps, _{step: Last.id, reading: Reply.reading}, Number, Next) :-
+part(Tables, Reply, Steps, _{step: Id, reading: Reply.reading}, Number, Next) :-
     atomic_list_concat([w, Number, '_'], Prefix),
     rebound(Prefix, Tables, Reply.plan, Steps),
     last(Steps, Last),
+    get_dict(id, Last, Id),
     Next is Number + 1.
 
-:- meta_predicate refuse(?, 0).
 refuse(Fault, Goal) :-
     findall(Fault, Goal, Faults0),
     list_to_set(Faults0, Faults),

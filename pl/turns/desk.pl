@@ -31,7 +31,7 @@ trail stay in Python.
   | turn.run     | Validate and run one step, whose bindings read earlier ones |
   | turn.digest  | A result's digest: `whole`, `partial`, `shown`, and `data` or `count` and `columns` |
   | turn.consult | One model call, by inference.invoke |
-  | turn.query   | logic.query, which may write nothing; no results if there is no such cell |
+  | turn.query   | logic.query, which may write nothing; no results if the caller has no such cell |
   | turn.event   | Publish an event |
 
 A Turn is a dict: the `goal` and its `tokens`, the `mesh`, the `helpers` and the tasks with `models` that are

@@ -105,7 +105,7 @@ fact(Result, Lineage, _{figure: num(Count, 0, plain), binding: Binding, series: 
 fact(Result, _, _{figure: Figure, binding: @(none), series: Result.id-[Measure, Name], role: cell, words: Words,
                   measure: Measure}) :-
     \+ get_dict(data, Result, _),
-    member(Column, Result.columns),
+    member(Column, Result.get(columns, [])),
     member(Measure, [min, max]),
     value_figure(Column.get(Measure), Figure),
     get_dict(name, Column, Name),

@@ -73,7 +73,8 @@ class Desk:
         self.announce(asked["event"], **asked["data"])
 
     async def _query(self, asked: Json) -> Any:
-        if asked["namespace"] not in await self._ctx.system[Cells].namespaces(self._ctx.caller.account):
+        cells = await self._ctx.system[Cells].namespaces(self._ctx.caller.account)
+        if asked["namespace"] not in cells or not card_of(self._ctx, "logic.query"):
             return []
         query = asked | {"limit": MOST_FACTS, "head": False}
         return (await self._ctx.result("logic.query", query, {"ceiling": "read"}))["results"]
