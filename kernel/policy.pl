@@ -6,6 +6,7 @@
             redactions/2,               % +Call, -Classes
             standing_verdict/3,         % +Caller, ?Name, -Verdict
             standing_verdicts/2,        % +Caller, -Verdicts
+            enabled/3,                  % +Caller, +Integrations, -Enabled
             like_any/2,                 % +Call, +Patterns
             bounded/1                   % :Goal
           ]).
@@ -108,6 +109,16 @@ beyond(ceiling, Ceiling, Call, side_effect_ceiling, Message) :-
     format(string(Message), "The call would ~w, and the side-effect ceiling is ~w.", [Effect, Ceiling]).
 beyond(destructive, @(false), Call, no_destructive_operations, "Destructive operations are switched off.") :-
     effect(Call, delete).
+
+%!  enabled(+Caller:dict, +Integrations:list(atom), -Enabled:list(atom)) is det.
+%   Those that no limit of Caller leaves out.
+enabled(Caller, Integrations, Enabled) :-
+    get_dict(limits, Caller, Limits),
+    findall(Name,
+            ( member(Name, Integrations),
+              forall(( member(Limit, Limits), get_dict(integrations, Limit, Allowed) ), memberchk(Name, Allowed))
+            ),
+            Enabled).
 
 %!  like_any(+Call:dict, +Patterns:list) is semidet.
 like_any(Call, Patterns) :-

@@ -18,6 +18,7 @@ FIVE = tuple(f"discovery.{verb}" for verb in ("summary", "discover", "plan", "gu
 MOST_ANSWERS = 10_000
 LONGEST_KEPT = 2_000  # Bytes of a question.
 MOST_STANDINGS = 256  # Kept for the callers of one mesh.
+UNSTEADY_SECONDS = 5  # For so long, if a pack can look outside the call.
 
 
 class Standing:
@@ -49,6 +50,7 @@ class Mesh:
         self.used = time.monotonic()
         self._answers: dict[bytes, Any] = {}
         self._steady = False
+        self._stale_at = 0.0
         self._listed: dict[str, Tool] = {}
         self._judged: dict[bytes, Standing] = {}
 
@@ -114,6 +116,8 @@ class Mesh:
     def standing(self, caller: Caller) -> Standing:
         facts = caller_facts(caller) | {"client": "", "depth": 0}
         key = msgspec.json.encode(facts)
+        if not self._steady and time.monotonic() > self._stale_at:
+            self._judged, self._stale_at = {}, time.monotonic() + UNSTEADY_SECONDS
         if key not in self._judged:
             if len(self._judged) >= MOST_STANDINGS:
                 del self._judged[next(iter(self._judged))]
@@ -121,9 +125,11 @@ class Mesh:
         return self._judged[key]
 
     def problems_of(self, caller: Caller) -> dict[str, str]:
-        """What is wrong, but for the integrations that are not enabled for `caller`."""
-        lists = [limit["integrations"] for limit in caller.limits if "integrations" in limit]
-        return {name: text for name, text in self.problems.items() if all(name in each for each in lists)}
+        """What is wrong, but for the integrations and tools that are not enabled for `caller`."""
+        tools = self.problems.keys() & self.tools.keys()
+        shown = {*prolog.ask("policy", "enabled", caller_facts(caller), [*self.problems.keys() - tools])}
+        shown |= tools & self.standing(caller).visible
+        return {name: text for name, text in self.problems.items() if name in shown}
 
     def listed(self) -> dict[str, Tool]:
         """Every tool under its name for `tools/list`."""

@@ -20,6 +20,7 @@ from horncell.cells.ops import Forget, Op
 from horncell.cells.owners import OPERATOR
 from horncell.cells.service import Cells
 from horncell.errors import HorncellError
+from horncell.stamps import Stamp, stamp
 from horncell.system import Service, System, log
 
 SHIPPED = prolog.SOURCES / "rules"
@@ -29,7 +30,6 @@ LARGEST_PACK = 16 << 20
 DEEPEST_TERM = 1_000
 PROBLEMS_SHOWN = 5
 
-Stamp = tuple[int, int, int]
 Listing = list[tuple[Path, bool, Stamp]]  # With whether the file is in a subfolder.
 
 
@@ -74,11 +74,11 @@ class Packs(Service):
             listing = await asyncio.to_thread(lambda: [file for top in folders for file in _files_in(top)])
             if listing == self._listings.get(mesh.id):
                 return
-            for path, nested, stamp in listing:
+            for path, nested, seen in listing:
                 entry = self._entries.setdefault(path, Entry())
-                if entry.stamp != stamp:
+                if entry.stamp != seen:
                     await self._read(path, entry, nested)
-                    entry.stamp = stamp
+                    entry.stamp = seen
             self._listings[mesh.id] = listing
             self._publish(mesh)  # Policy does not wait for the cell host.
             if any(entry.waiting for entry in self._own(mesh).values()):
@@ -234,17 +234,9 @@ def _shipped_batteries() -> dict[str, Pack]:
 
 def _files_in(top: Path) -> Iterator[tuple[Path, bool, Stamp]]:
     if top.is_file():
-        yield top, False, _stamp(top)
+        yield top, False, stamp(top)
     for folder, inner, names in os.walk(top, followlinks=True):
         depth = len(Path(folder).relative_to(top).parts)
         inner[:] = sorted(name for name in inner if not name.startswith(".") and depth < DEEPEST_FOLDER)
         for name in sorted(name for name in names if name.endswith(".pl") and not name.startswith(".")):
-            yield (path := Path(folder, name)), depth > 0, _stamp(path)
-
-
-def _stamp(path: Path) -> Stamp:
-    try:
-        status = path.stat()
-    except OSError:  # An editor is replacing it, or it is a dangling link.
-        return 0, 0, 0
-    return status.st_mtime_ns, status.st_ctime_ns, status.st_size
+            yield (path := Path(folder, name)), depth > 0, stamp(path)

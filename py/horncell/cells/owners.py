@@ -1,5 +1,6 @@
 """The operator's namespaces: cells that every account's calls are judged by, and that no token can reach."""
 
+from horncell.bridge import prolog
 from horncell.call import Caller, Context, Json
 from horncell.cells.ops import Query
 from horncell.errors import HorncellError
@@ -11,16 +12,12 @@ MOST_FACTS = 1_000  # Answers to one fact/3.
 
 
 def owner_of(caller: Caller, namespace: str) -> str:
-    """The account under which `namespace` is stored.
-
-    A nested call is refused even the operator's, since a rule that a token wrote may be what makes it.
-    """
-    if not namespace.startswith(PREFIX):
-        return caller.account
-    if not caller.operator or caller.depth:
+    """The account under which `namespace` is stored."""
+    access = prolog.ask("namespaces", "cell_access", caller.operator, caller.depth, namespace)
+    if access == "none":
         message = f"A namespace that starts with `{PREFIX}` is the operator's, and out of reach of rules."
         raise HorncellError("forbidden", message)
-    return OPERATOR
+    return OPERATOR if access == "operators" else caller.account
 
 
 async def policy_facts(ctx: Context, args: Json, namespace: str, goal: str) -> list[str]:

@@ -16,6 +16,7 @@ from horncell.mux import kept
 from horncell.mux.entries import Credentials, Entry, Override, Written, is_horncell, parse, resolve
 from horncell.mux.variables import Variables, misconfigured
 from horncell.mux.wire import objects, part
+from horncell.stamps import stamp
 
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 LONGEST_NAME = 64
@@ -55,12 +56,12 @@ class Files:
         self._seen: dict[Path, Hashable] = {}
 
     def changed(self) -> bool:
-        return any(_stamp(path) != stamp for path, stamp in self._seen.items())
+        return any(stamp(path) != seen for path, seen in self._seen.items())
 
     def read(self, taken: Collection[str], own_url: str) -> Reading:
         """`taken` are the names of our own suites, and `own_url` is where this gateway listens."""
         reading, added = Reading(), kept.added_file(self._home)
-        self._seen = {path: _stamp(path) for path in (*self._paths, added, kept.tokens_folder(self._home))}
+        self._seen = {path: stamp(path) for path in (*self._paths, added, kept.tokens_folder(self._home))}
         for path in (*self._paths, added):
             try:
                 self._good[path] = self._servers(path) if path != added or path.exists() else {}
@@ -127,7 +128,7 @@ class Files:
             variables = Variables(self._environ, found.workspace, found.inputs)
             for file in filter(None, (written.env_file, own.env_file)):
                 path = self._folder / variables.path(file)
-                self._seen[path] = _stamp(path)
+                self._seen[path] = stamp(path)
             return resolve(name, written, own, variables, self._folder), variables.read
 
         entry, common = entry_for(Credentials())
@@ -162,11 +163,3 @@ def _numbered(name: str) -> Iterator[str]:
 def _is_here(url: str, own_url: str) -> bool:
     there, here = urlsplit(url), urlsplit(own_url)
     return bool(here.port) and there.port == here.port and there.hostname in (*LOOPBACK, here.hostname)
-
-
-def _stamp(path: Path) -> Hashable:
-    try:
-        status = path.stat()
-    except (OSError, ValueError):
-        return None
-    return status.st_mtime_ns, status.st_size, status.st_ino
