@@ -136,6 +136,11 @@ test(the_profile_chooses_the_interstitials,
     tools_run(Calls, Tools),
     exclude(==('crm.list_deals'), Tools, Asides).
 
+test(a_goal_for_later_is_not_answered_now, Calls == []) :-
+    ran('Every weekday count the deals', _{}, [], Outcome, All),
+    Outcome.status == failed,
+    exclude([Name-_]>>( Name == 'turn.event' ), All, Calls).
+
 test(what_warden_blocks_is_withheld_and_no_evidence, [Withheld, Status] == [[d1], failed]) :-
     Seen = _{whole: @(true), shown: x, data: _{n: 8, text: 'A text that is long enough to say something'}},
     ran('deals dough', _{models: [loop], helpers: ['warden.scan']},

@@ -9,6 +9,7 @@
 :- use_module(origins, [leaf/3, origins/4]).
 :- use_module(pages, [paged/4, paging/2]).
 :- use_module(profile, [admissible/2]).
+:- use_module(wording, [recurring/1]).
 :- use_module(writes).
 
 /** <module> The last tier: a model chooses one call at a time, sees digests, and must get its answer past the gate
@@ -26,16 +27,18 @@ looped(Turn, Answer) :-
     search(Turn.goal, builtin, Most, Builtin),
     include(of_use(Turn), Builtin, Helpful),
     findall(Card, limit(Most, ( member(Card, Turn.cards), offered(Turn, Card) )), Outside),
-    append(Outside, Helpful, Cards),
+    findall(Card, ( recurring(Turn), card('scheduler.create', Card), offered(Turn, Card) ), Timed),
+    append([Outside, Timed, Helpful], Cards),
     _{iterations: Iterations, replans: Replans} :< Turn.profile.budgets,
     Blank = _{cards: Cards, results: [], faults: [], iterations: Iterations, replans: Replans},
     foldl(observed(Turn), Turn.sources, Blank, State),
     iterate(Turn, State, Answer).
 
-%   First-party tools for rows are offered once there are rows.
+%   First-party tools for rows are offered once there are rows, and the scheduler by the goal's words.
 of_use(Turn, Card) :-
     offered(Turn, Card),
     \+ memberchk(Card.home, [[frame], [data], [text]]),
+    Card.name \== 'scheduler.create',
     budget(Turn, source_score, Least),
     ( Card.score >= Least -> true ; changing(Card) ).
 
@@ -186,6 +189,10 @@ objection(Turn, Step, _, _, Why) :-
     memberchk(Key, [tool, tool_name]),
     \+ ( card(Name, Card), kind_of(Turn, Card, _), permitted(Turn, Card, [], _) ),
     format(string(Why), "The goal does not ask for ~w to be scheduled.", [Name]).
+objection(Turn, Step, _, _, "Copy `goal` from the user's own words.") :-
+    Step.kind == schedule,
+    get_dict(goal, Step.args, Later),
+    \+ ( atom(Later), sub_atom_icasechk(Turn.goal, _, Later) ).
 objection(Turn, Step, Results, _, Why) :-
     unsound(Turn, Step, Results, Why).
 

@@ -6,7 +6,7 @@
 :- use_module(loop, [looped/2]).
 :- use_module(sources, [acquired/4, surveyed/2]).
 :- use_module(symbolic).
-:- use_module(wording, [content_token/2, follows_up/1, listed/2]).
+:- use_module(wording, [content_token/2, follows_up/1, listed/2, recurring/1]).
 
 /** <module> A turn: the cheapest tier that can answer the goal does
 
@@ -30,8 +30,12 @@ tiers([ tier(direct, =, direct),
 %   Outcome has the `status`, the `tier` and the `reason`. If it is `answered`, it also has the `answer`, the
 %   `plan` behind it, and what is `carried` over to the session's next turn.
 turn(Turn, Outcome) :-
-    tiers(Tiers),
-    route(Tiers, Turn, [], Outcome).
+    (   recurring(Turn)
+    ->  Reason = "The goal is for later, which only scheduler.create can see to.",
+        route([tier(direct, =, direct), tier(loop, briefed, looped)], Turn, [plan-Reason], Outcome)
+    ;   tiers(Tiers),
+        route(Tiers, Turn, [], Outcome)
+    ).
 
 route([], Turn, Declined, Outcome) :-
     exhausted(Turn, Declined, Outcome).

@@ -81,7 +81,8 @@ recurring(Turn) :-
     maplist(get_dict(word), Turn.tokens, Words),
     (   Words = [First|_],
         memberchk(First, [schedule, remind, tomorrow, tonight])
-    ;   append(_, [every|After], Words),
+    ;   append(_, [Lead, every|After], [start|Words]),
+        \+ preposition(Lead),             % "For every week" groups.
         ( After = [Period|_] ; After = ['', Period|_] ),
         singular(Period, One),
         memberchk(One, [ minute, hour, morning, evening, night, day, weekday, week, monday, tuesday, wednesday,

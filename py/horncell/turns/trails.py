@@ -12,7 +12,7 @@ from horncell.flows.journal import SEEN
 from horncell.store.database import Database, Row, Transaction
 from horncell.system import Service, System
 
-SWEEP_SECONDS = 600
+SWEEP_SECONDS = 60
 
 
 @section("turns")

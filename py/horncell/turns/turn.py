@@ -12,6 +12,7 @@ from horncell.call import Context, Json
 from horncell.catalog.mesh import Meshes
 from horncell.errors import HorncellError, exceeded, invalid
 from horncell.ids import moment, new_id
+from horncell.learning.bedtime import Bedtime
 from horncell.models.service import Models
 from horncell.payloads.bindings import escaped
 from horncell.payloads.work import compute
@@ -145,3 +146,4 @@ async def _close(ctx: Context, desk: Desk, trail: Json, outcome: Json) -> None:
     await ctx.system[Trails].keep(
         trail | outcome | counts | {"ctc": ctc or None, "calls": desk.calls, "events": desk.events}
     )
+    await ctx.system[Bedtime].after_turn(ctx.caller)
