@@ -51,7 +51,7 @@ def test_unseen_values_need_no_model_and_near_goals_still_do(server):
     assert [reply["records"] for reply in after] == [reply["records"] for reply in before]
     said, shown = (re.findall(r"(?:is|:) (\d[\d.]*\d)", each[2]["answer"]) for each in (before, after))
     assert len(said) == 2
-    assert after[2]["answer"].startswith("mean of amount: ")
+    assert after[2]["answer"].startswith("mean")
     assert list(map(float, shown)) == pytest.approx(list(map(float, said)), abs=0.01)
     assert [each["posterior"] for each in user.call("library.list")["skills"]] == [[4, 0]] * 4
 

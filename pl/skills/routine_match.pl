@@ -52,7 +52,7 @@ offer_(Tokens, Skill, Offer) :-
     Offer = _{skill_id: Id, summary: Summary, plan: Plan, input_data: Inputs, answer: [Shown|Others],
               labels: Labels, probes: Probes}.
 
-%   What tells a step's result from the others of an answer: its measures, or else its call.
+%   What tells a step's result from the others of an answer: its measures, its columns, or else its call.
 label(Step, Id-Label) :-
     _{id: Id, tool: Tool, args: Args} :< Step,
     findall(Text,
@@ -61,9 +61,11 @@ label(Step, Id-Label) :-
             ),
             Measures),
     findall(Leaf, ( leaf(Args, Leaf), \+ sub_atom(Leaf, 0, _, _, $) ), Values),
-    (   Measures == []
-    ->  atomic_list_concat([Tool|Values], ' ', Label)
-    ;   atomic_list_concat(Measures, ', ', Label)
+    (   Measures \== []
+    ->  atomic_list_concat(Measures, ', ', Label)
+    ;   Tool == 'frame.select'
+    ->  atomic_list_concat(Values, ', ', Label)
+    ;   atomic_list_concat([Tool|Values], ' ', Label)
     ).
 
 probes(Routine, Filler, Probes) :-

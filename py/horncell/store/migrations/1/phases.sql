@@ -10,5 +10,3 @@ CREATE TABLE phases (
     report BYTEA NOT NULL
 );
 CREATE INDEX phases_by_account ON phases (account, started);
--- When each account's scheduled sleep was last claimed, by whichever replica.
-CREATE TABLE bedtimes (account TEXT PRIMARY KEY, claimed DOUBLE PRECISION NOT NULL);
