@@ -27,9 +27,12 @@ checked(Query0, Query) :-
 
 %   "From accounts, the sum of deals.Amount by Industry" sums deals.
 rooted(Query0, Query) :-
-    (   Query0.select = [agg(_, Of, _)|_],
+    (   Query0.overall == none,
+        Query0.select = [agg(_, Of, _)|_],
         table_of(Of, Table),
         reaches(Table, Query0.from),
+        \+ ( tested(all(Query0.where), Tested), Tested = agg(_, _, _) ),
+        ( Query0.by == [] -> Query0.order == [] ; true ),
         forall(member(Term, Query0.select), ( Term = agg(_, Each, _), table_of(Each, Table) ))
     ->  Query = Query0.put(from, Table)
     ;   Query = Query0

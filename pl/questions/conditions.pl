@@ -59,7 +59,11 @@ condition(_, Parts) -->                         % "customer 42"
       Parts = [test(test(?(Keys), eq, Number)), aside(?(Tables)), cost(4)]
     }.
 condition(Today, Parts) -->                     % "amount is over 10k", "total amount between 5 and 10"
-    ( noun(number, Term), { Said = [] } ; measure(Term, Said) ),
+    (   noun(number, Term), { Said = [] }
+    ;   \+ one_of([how, count]),
+        measure(Term, Said),
+        ( { Term = agg(count, _, _) } -> \+ \+ ( copula ; one_of([>, <, =, greater, higher, lower]) ) ; [] )
+    ),
     optional([of, by, at, for, [of, the]]),
     predicate([test(test(Term, Op, Value))|More], Parts),
     comparison(Today, Op, Value, Aside),
@@ -69,8 +73,14 @@ condition(Today, [test(test(Term, Op, Value))|Parts]) -->       % "more than 5 d
     comparison(Today, Op, Value, []),
     { Value \= term(_), Value \= scalar(_, _) },
     optional([in, of]),
-    ( counted(Term, Parts0) ; measure(Term, Parts0) ),
-    { Op == eq, integer(Value), between(1900, 2100, Value) -> Parts = [cost(5)|Parts0] ; Parts = Parts0 }.
+    ( counted(Term, Parts) ; measure(Term, Parts) ),
+    { \+ ( Op == eq, integer(Value), between(1900, 2100, Value) ) }.
+condition(_, [test(test(Slot, Op, Number)), cost(2)]) -->        % "above age 30"
+    comparator(Op),
+    optional([the, a, an]),
+    noun(number, Slot),
+    optional([of]),
+    amount(Number).
 condition(_, [test(test(Term, Op, Number))|Parts]) -->          % "5 deals or more"
     amount(Number),
     counted(Term, Parts),
@@ -135,8 +145,8 @@ condition(_, Parts) -->
 condition(_, [test(test(Slot, is_empty, none)), cost(1)]) -->
     one_of([missing, empty, blank, null, no, without]),
     optional([a, an, any, the, their]),
-    noun(column, Slot),
-    { Slot = ?(Candidates), \+ ( member(_-Column, Candidates), Column = col(_, _), flag(Column, _, _) ) }.
+    noun(any, Slot),
+    { Slot = ?(Candidates), \+ memberchk(_-rows(_), Candidates), \+ ( member(_-Column, Candidates), Column = col(_, _), flag(Column, _, _) ) }.
 condition(_, Parts) -->
     noun(column, ?(Columns)),
     equality([test(?(Candidates))], Parts),
@@ -204,7 +214,7 @@ comparison(Today, Op, Value, Parts) -->
     comparator(Op),
     operand(Today, Value, Parts).
 comparison(_, Op, Number, []) -->
-    optional([exactly, =, [=, =], equals, [equal, to], only, just]),
+    optional([exactly, either, =, [=, =], equals, [equal, to], only, just]),
     amount(First),
     (   { Op-Number = eq-First }
     ;   or_more(Op),

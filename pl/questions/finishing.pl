@@ -3,7 +3,7 @@
             with_joins/3                % +Words, +Query0, -Query
           ]).
 :- use_module(library(apply), [include/3]).
-:- use_module(library(lists), [append/3, member/2, subtract/3]).
+:- use_module(library(lists), [append/3, last/2, member/2, subtract/3]).
 :- use_module(library(occurs), [sub_term/2]).
 :- use_module(glue).
 :- use_module(keys).
@@ -19,7 +19,8 @@
 %   @throws refusal(Reason)
 finished(Parts, Subject, Query0, Query) :-
     with_share(Parts, Query0, Query1),
-    with_overall(Parts, Query1, Query2),
+    with_overall(Parts, Query1, Summed),
+    with_partners(Parts, Summed, Query2),
     (   \+ grouped(Query2),
         ( memberchk(p(_, distinct), Parts) ; Subject == values, Query2.order == [] )
     ->  Query = Query2.put(distinct, true)
@@ -40,6 +41,29 @@ with_share(Parts, Query0, Query) :-
         )
     ;   Query = Query0
     ).
+
+%   A row that refers to no account is in no group "for each account".
+with_partners(Parts, Query0, Query) :-
+    findall(test(Key, not_empty, none),
+            ( member(p(_, Part), Parts),
+              ( Part = each(rows(Table)) ; Part = thing(rows(Table)) ),
+              memberchk(col(Table, _), Query0.by),
+              once(lookup([], Query0.from, Table, Links)),
+              last(Links, _-Key),
+              once(( member(Column-Target, Links), \+ complete(Column, Target) ))
+            ),
+            Tests0),
+    sort(Tests0, Tests),
+    append(Query0.where, Tests, Where),
+    Query = Query0.put(where, Where).
+
+complete(Column, Key) :-
+    overlap(Column, Key, Share),
+    Share >= 1,
+    Column = col(Table, _),
+    column(Column, Facts),
+    table_facts(Table, Whole),
+    Facts.filled =:= Whole.rows.
 
 %   "The total amount of the 10 largest deals" sums after the cut.
 with_overall(Parts, Query0, Query) :-
@@ -133,17 +157,26 @@ doubt(Parts, _, _, 'It is not clear what "~w" adds.', [Word]) :-
     member(p(Lead, _), Parts),
     member(Word, Lead),
     (   Word == same
+    ;   Word == every, \+ ( member(Before, [of, for, list, show]), append(_, [Before, every|_], Lead) )
     ;   Word == when, \+ ( sub_term(Column, Parts), Column = col(_, _), ( kind(Column, date) ; year_column(Column) ) ),
         Parts = [p(Lead, _)|_]
     ;   memberchk(Word, [where, when, how]), Parts = [p(Lead, First)|_], memberchk(Word, Lead), Lead = [Word|_],
         \+ ( First = thing(col(_, _)) )
-    ;   Word == only, Lead \= [only|_], \+ ( member(Verb, [list, show, give, return, now]), memberchk(Verb, Lead) )
-    ;   Word == all, member(Verb, [have, has, with, in, bought, at]), append(_, [Verb, all|_], Lead), Parts \= [p(Lead, _)|_],
-        \+ memberchk(p(_, measure(_)), Parts)
+    ;   Word == only, Lead \= [only|_], \+ ( member(Verb, [list, show, give, return, keep, select, now]), memberchk(Verb, Lead) )
+    ;   Word == all, append(_, [Verb, all|_], Lead), Parts \= [p(Lead, _)|_],
+        ( memberchk(Verb, [have, has, with, where, whose]) ; glue(Verb, relation) ; memberchk(Verb, [in, at, to]), \+ memberchk(p(_, measure(_)), Parts) )
     ).
 doubt(Parts, _, _, 'It is not clear what the number ~w counts.', [Number]) :-
     member(p(Lead, holds(test(agg(_, _, _), eq, Number))), Parts),
     \+ ( member(Word, Lead), ( memberchk(Word, [with, has, have, had, having, by]) ; glue(Word, relation) ) ).
+doubt(_, _, Query, 'Each group has just one of ~w, so they cannot be what is counted.', [Table]) :-
+    query_term(Query, agg(count, rows(Table), _)),
+    Table \== Query.from,
+    member(Key, Query.by),
+    ( Key = col(Table, _), unique(Key) ; link(Key, col(Table, _)) ).
+doubt(Parts, _, Query, 'Say what to sort by.', []) :-
+    memberchk(p(_, sorting), Parts),
+    Query.order == [].
 doubt(Parts, _, _, 'Yes-or-no questions are not read. Ask "how many" or "which".', []) :-
     Parts = [p([Word|_], _)|_],
     memberchk(Word, [is, are, was, were, do, does, did, has, have]).

@@ -94,7 +94,7 @@ truth(Given, Truth) :-
 
 sort_key(Root, Given, Term-Direction) :-
     term([desc], Root, Given, Term),
-    ( is_dict(Given), get_dict(desc, Given, Desc), truth(Desc, true) -> Direction = desc ; Direction = asc ).
+    ( is_dict(Given), get_dict(desc, Given, Desc), truth(Desc, Truth), Truth == true -> Direction = desc ; Direction = asc ).
 
 term(_, Root, Given, Column) :-
     atom(Given),

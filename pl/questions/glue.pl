@@ -22,7 +22,7 @@ glue(Word, Class) :-
     !.
 
 class(plain,
-      [ a, an, the, all, any, some, of, in, on, at, for, from, to, into, with, by, as, among, amongst, across, within,
+      [ a, an, the, all, every, any, some, of, in, on, at, for, from, to, into, with, by, as, among, amongst, across, within,
         and, or, but, both, either, also, too, as, well, along, then, that, which, who, whom, whose, what, where,
         when, is, are, was, were, be, been, being, do, does, did, has, have, had, having, there, it, its, they,
         them, their, his, her, he, she, those, these, this, one, ones, we, our, us, i, me, my, you, please, can,

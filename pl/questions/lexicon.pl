@@ -157,12 +157,12 @@ small_word(Word) :-
 
 %!  key_word(?Lemma:atom) is nondet.
 key_word(Lemma) :-
-    member(Lemma, [id, code, key, number, no, uid, uuid, sku]).
+    member(Lemma, [id, code, key, number, uid, uuid, sku]).
 
 %!  classifier(+Lemma:atom) is semidet.
 %   It says in what form a column holds its subject, so people leave it out: the stage, for StageName.
 classifier(Lemma) :-
-    memberchk(Lemma, [ name, code, id, number, no, date, form, text, flag, amount, value, count, total, level,
+    memberchk(Lemma, [ name, code, id, number, date, form, text, flag, amount, value, count, total, level,
                        usd, eur, gbp, c, million, thousand, percentage, km, mile, kg, minute, hour, day, second ]).
 
 %!  extensive(+Lemma:atom) is semidet.

@@ -22,13 +22,14 @@ conditions_of(Anchor, Parts0, Parts) :-
     alternatives(Parts1, Parts).
 
 tests([], _, _, []).
-tests([p(Lead0, not)|Later], Anchor, Last, [p(Lead, Part)|Parts]) :-
+tests([p(Lead0, Denial)|Later], Anchor, Last, [p(Lead, Part)|Parts]) :-
+    memberchk(Denial, [no, not]),
     !,
     Later = [p(More, Next)|Rest],
     append(Lead0, More, Lead),
     (   Next = test(_),
         Rest = [p([], thing(rows(Table)))|_],
-        \+ reaches(Anchor, Table)
+        ( Denial == no ; More \== [] ; \+ reaches(Anchor, Table) )
     ->  Part = none(Table),
         tests(Later, Anchor, Last, Parts)
     ;   Next = test(_)
@@ -43,7 +44,7 @@ tests([p(Lead, test(Said))|Later], Anchor, Last0, [p(Lead, holds(Condition))|Par
     !,
     condition(Said, Anchor, Last0, Condition),
     ( Condition = test(Term, _, _), term_kind(Term, number) -> Last = Term ; Last = none ),
-    forall(following(Later, Part), agrees(Part, Lead, Condition)),
+    forall(( Condition \= each(_), following(Later, Part) ), agrees(Part, Lead, Condition)),
     tests(Later, Anchor, Last, Parts).
 tests([p(Lead, Part)|Later], Anchor, Last, Parts) :-
     ( ( Part = unit(_, _) ; Part == undated ) -> Parts = Rest ; Parts = [p(Lead, Part)|Rest] ),

@@ -1,6 +1,5 @@
 :- module(question_meaning,
           [ meaning/3,                  % +Anchor, +Parts, -Query
-            sort_keys/3,                % +Anchor, +Parts, -Order
             key_terms/3                 % +Root, +Said, -Terms
           ]).
 :- use_module(library(apply), [exclude/3, include/3, maplist/3, partition/4]).
@@ -27,7 +26,8 @@ meaning(Anchor0, Parts0, Query) :-
     counted_table(Anchor0, Parts0, Anchor),
     conditions_of(Anchor, Parts0, Parts1),
     with_roles(Anchor, Parts1, Parts),
-    selected(Anchor, Parts, Items),
+    selected(Anchor, Parts, Asked),
+    list_to_set(Asked, Items),
     sort_keys(Anchor, Parts, Order),
     findall(Term, ( member(Term-_, Order) ; member(p(_, Part), Parts), sole_condition(Part, C), tested(C, Term) ), Used),
     include(subsumes_term(agg(_, _, _)), Used, Judges),
@@ -49,9 +49,9 @@ counted_table(Anchor0, Parts, Anchor) :-
     ;   Anchor = Anchor0
     ).
 
-%!  sort_keys(+Anchor:atom, +Parts:list, -Order:list(pair)) is det.
 sort_keys(Anchor, Parts, Order) :-
-    findall(Term-Way, ( member(p(_, rank(Said, Way)), Parts), term_of(Anchor, Said, Term) ), Order).
+    findall(Term-Way, ( member(p(_, rank(Said, Way)), Parts), term_of(Anchor, Said, Term) ), Keys),
+    list_to_set(Keys, Order).
 
 shape(_, Parts, Items, [], Keys, Query, rows) :-                % "what percentage of deals are won"
     memberchk(p(_, share), Parts),
@@ -104,8 +104,9 @@ shape(Anchor, Parts, Items, [], Keys, Query, Subject) :-        % "names of the 
         append(Heads, Items, Wanted0)
     ),
     list_to_set(Wanted0, Wanted),
-    ( Wanted == [] -> memberchk(p(_, whole), Parts) ; true ),
-    append(Wanted, Per, Needed),
+    ( Wanted == [] -> once(rows_meant(Parts)) ; true ),
+    findall(Column, ( member(p(_, rank(Column, _)), Parts), Column = col(_, _), memberchk(p(_, only_best), Parts) ), Ranked),
+    append([Wanted, Per, Ranked], Needed),
     row_root(Anchor, Needed, Root),
     row_columns(Root, Parts, Wanted, Select0),
     maplist(key_terms(Root), Per, Lists),
@@ -115,18 +116,27 @@ shape(Anchor, Parts, Items, [], Keys, Query, Subject) :-        % "names of the 
         \+ memberchk(rows(_), Wanted),
         \+ ( member(p(_, Part), Parts), ( Part = thing(rows(Named)) ; Part = aside(rows(Named)) ; Part = each(rows(Named)) ),
              reaches(Named, Table), \+ said_first(Parts) ),
-        forall(member(Column, Select), ( Column = col(_, _), \+ quantity(Column) ))
+        forall(member(Column, Select), ( Column = col(Own, _), \+ quantity(Column), \+ label(Own, Column) ))
     ->  Subject = values
     ;   Subject = rows
     ),
     new_query(Root, Query0),
     Query = Query0.put(_{select: Select, per: Groups}).
 
+%   With one table at hand, "keep only EMEA" and "sort by amount" need not name it.
+rows_meant(Parts) :-
+    memberchk(p(_, whole), Parts).
+rows_meant(Parts) :-
+    findall(Table, table_facts(Table, _), [_]),
+    ( said(Parts, [keep, filter]) ; memberchk(p(_, rank(_, _)), Parts) ).
+
 %   "Which regions have deals" asks for regions, and "the regions of the deals" for a list of deals.
 said_first([p(Lead, thing(col(_, _)))|Parts]) :-
-    last(Lead, Word),
-    memberchk(Word, [which, what]),
-    \+ ( member(p(Glue, thing(rows(_))), Parts), memberchk(of, Glue) ).
+    (   last(Lead, Word),
+        memberchk(Word, [which, what])
+    ->  \+ ( member(p(Glue, thing(rows(_))), Parts), memberchk(of, Glue) )
+    ;   \+ said(Parts, [of, for, from, in])
+    ).
 
 subject_table(Parts, Measured, Root) :-
     once(( append(Before, [p(_, Part)|_], Parts), Part \= measure(_), Part \= thing(_), sub_term(agg(_, _, _), Part) )),

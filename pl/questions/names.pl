@@ -14,7 +14,7 @@
 /** <module> What the words of a question may name: tables, columns and values
 
 Each token becomes w(Word, Token, Names). Names has name(Length, Sort, Candidates) for
-each run of Length tokens that starts there and names something. Sort is `noun` or `value`, and a
+each run of Length tokens that starts there and names something. Sort is `noun`, `value` or `source`, and a
 candidate is Cost-Thing: rows(Table), a column, or is(Column, Values). An exact name costs 0.
 */
 
@@ -84,6 +84,7 @@ cheapest(Cost-Thing, Kept, All) :-
 names(Text, Tokens, Length, value, is(Column, Values), Cost) :-
     spelling(Text, Tokens, Length, Phrase, Changed),
     setof(Value, cell(Phrase, Column, Value), Values),
+    \+ ( Changed > 0, spelling(Text, Tokens, Length, Written, 0), cell(Written, _, _) ),
     kind(Column, text),
     Column = col(Table, _),
     ( label(Table, Column) -> Cost = Changed ; Cost is Changed + 1 ).
@@ -96,6 +97,13 @@ names(_, Tokens, Length, value, is(Column, Values), 5) :-
     findall(Label, ( member(Label-Own, Labels), within(Words, Own) ), Values),
     Run = [First|_],
     part_of_label(Column, First, Words, Values).
+names(_, [Token|_], 1, source, none, 0) :-      % "the CRM", for crm.list_deals
+    table_facts(Table, _),
+    atomic_list_concat([Source, _|_], '.', Table),
+    downcase_atom(Source, Token.word).
+names(_, [Token|_], 1, noun, rows(Table), 1) :-
+    memberchk(Token.word, [row, rows, record, records, entries]),
+    findall(Each, table_facts(Each, _), [Table]).
 names(_, Tokens, Length, noun, Thing, Cost) :-
     longest_name(Most),
     run(Most, Tokens, Length, Run),
@@ -137,7 +145,8 @@ within(Words, Own) :-
 nameable(Thing, Nameable) :-
     (   table_facts(Table, Facts),
         Thing = rows(Table)
-    ;   column(Thing, Facts)
+    ;   column(Thing, Facts),
+        \+ ( Facts.kind == number, own_words(Thing, []), \+ additive(Thing) )    % It numbers its table's rows.
     ),
     findall(Form, ( member(Words, [Facts.words, Facts.lemmas]), atomic_list_concat(Words, Form) ), Squashed),
     Nameable = Facts.put(squashed, Squashed).
@@ -229,7 +238,7 @@ left_out(col(Table, _), Words, Head, Left, Cost) :-
         \+ forall(member(Lemma-_-_, Words), memberchk(Lemma, Own))
     ->  ( memberchk(Head, Left), key_word(Head) -> Cost = 2 ; Cost = 1 )
     ;   \+ memberchk(Head, Left),
-        \+ memberchk(Head, [number, no, count]),
+        \+ memberchk(Head, [number, count]),
         \+ ( member(Word, Telling), negation(Word) )
     ->  Cost = 3
     ;   Left = [Head],

@@ -29,8 +29,10 @@ slot(Sort, Candidates, ?(Kept)) :-
     include(of_sort(Sort), Candidates, Kept),
     Kept \== [].
 
-of_sort(Sort, _-Thing0) :-
+%   "Products" may stand for product_id, but not as a number.
+of_sort(Sort, Cost-Thing0) :-
     ( Thing0 = own(Thing) -> true ; Thing = Thing0 ),
+    \+ ( memberchk(Sort, [number, ordered]), Cost > 2, Thing = col(_, _), identifier(Thing) ),
     once(sort_of(Sort, Thing)).
 
 sort_of(any, _).
@@ -138,7 +140,7 @@ modified_noun(Sort, Slot, [Part|Parts]) -->
 %   An aggregate that is spelled out.
 measure(agg(Op, Slot, []), Parts) -->
     aggregate_word(Op),
-    optional([of, [of, the], [of, all], [of, all, the], [value, of], [amount, of], [number, of]]),
+    optional([of, the, [up, the], [of, the], [of, all], [of, all, the], [value, of], [amount, of], [number, of]]),
     { memberchk(Op, [min, max]) -> Sort = ordered ; Sort = number },
     ( modified_noun(Sort, Slot, Parts) ; size_of(Slot, Parts) ).
 measure(agg(Op, Slot, []), []) -->
@@ -180,8 +182,10 @@ counted(agg(count_distinct, Slot, []), Parts) -->
     ->  \+ noun(table, _)
     ),
     modified_noun(any, Slot, Parts).
-counted(tally(Slot), Parts) -->
-    modified_noun(quantity, Slot, Parts).
+counted(tally(Slot), Parts, Words, Rest) :-
+    modified_noun(quantity, Slot, Parts, Words, Rest),
+    append(_, [w(Last, _, _)|Rest], Words),
+    \+ ( akin(Last, _), \+ plural(Last), Slot = ?([_-own(_)|_]) ).
 
 %!  period_key(-Slot)// is nondet.
 %   "month", "close month", "day of the week".

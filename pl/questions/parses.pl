@@ -48,9 +48,12 @@ edge(Today, _, Here, Rest, Cost, Parts) :-
     phrase_cost(Base),
     aggregate_all(sum(Extra), member(cost(Extra), Costs), Extras),
     Cost is Base + Extras.
+edge(_, _, [w(_, _, Names)|Rest], Rest, 2, []) :-
+    memberchk(name(1, source, _), Names).
 edge(_, Before, [w(Word, _, Names)|Rest], Rest, Cost, [glue(Word)]) :-
     glue(Word, Class),
     (   member(name(1, Sort, Candidates), Names),
+        Sort \== source,
         member(Least-_, Candidates),
         Least =< 1,
         ( Sort == value ; Class \== plain, \+ opening(Before) )

@@ -15,11 +15,11 @@ A question is phrases with glue between them. Each phrase gives some of these pa
     thing(Slot)             a table or a column, on its own
     aside(Slot)             a table that is named only in passing
     measure(Term)           an aggregate
-    test(Condition), not    see the module `conditions`
+    test(Condition), not, no  see the module `conditions`
     each(Term), by(Term)    a group; a group or an order, by what else is asked
-    sort(Term), way(Dir)    an order
+    sort(Term), way(Dir)    an order; `sorting` is the verb alone
     best(Term-Dir)          "with the highest amount"
-    extreme(Term, Dir)      "the highest amount": the amount, or what has it
+    extreme(Term, Dir)      "the highest amount": the amount, or what has it; `single` if it is one row's
     limit(N), top(Dir)      "top 5"
     distinct, whole, total, share, overall(Op)
     cost(N)                 makes this reading of the words less likely than another
@@ -64,8 +64,8 @@ aggregate([measure(tally(Slot))|Parts]) -->
     optional([total]),
     modified_noun(quantity, Slot, Parts).
 aggregate([measure(agg(count, Slot, [])), overall(Op)|Parts]) -->       % "the average number of deals per account"
-    operation(Op),
-    { Op \== sum },
+    aggregate_word(Op),
+    { memberchk(Op, [mean, median]) },
     one_of([[number, of], [count, of]]),
     modified_noun(table, Slot, Parts).
 aggregate([measure(agg(Op, implied, [])), cost(4)]) -->
@@ -148,6 +148,12 @@ ordering([sort(Term)|Parts]) -->
 ordering([way(Direction)]) -->
     optional([sorted, ordered, sort, order, [sort, them], [order, them]]),
     way(Direction).
+ordering([sorting, cost(1)]) -->
+    one_of([sort, rank, arrange, order]),
+    \+ \+ one_of([the, all, our, my]).
+ordering([sorting, cost(1)]) -->
+    one_of([sort, rank]),
+    \+ \+ noun(any, _).
 ordering([way(asc), cost(2)]) -->
     one_of([sorted, [in, order]]).
 ordering([sort(Key)]) -->                       % "oldest first", "from old to young"
@@ -195,7 +201,7 @@ pole(Dimension, Direction) -->
     ( superlative(Dimension, Direction) ; word(Word), { scale(Word, _, _, Dimension, Direction) } ).
 
 ranking(Parts) -->
-    (   optional([top]), whole_number(Count), { Parts = [limit(Count)|More] }
+    (   optional([top]), whole_number(Count), { Count =< 1000, Parts = [limit(Count)|More] }
     ;   { Parts = More }
     ),
     leader(More).
@@ -222,7 +228,8 @@ leader([extreme(Slot, Direction)|Parts]) -->
     optional([[amount, of], [number, of], [value, of]]),
     { Dimension == time -> Sort = ordered ; Sort = number },
     { \+ memberchk(Dimension, [age, price, speed, weight]) -> Fit = any ; Fit = Dimension },
-    modified_noun(Sort, Slot, Parts),
+    modified_noun(Sort, Slot, Said),
+    { Slot = ?([_-own(_)|_]) -> Parts = [single|Said] ; Parts = Said },
     { Fit == any -> true ; scale_slot(Fit, Direction, ?(Keys)), Slot = ?(Columns),
                            once(( member(_-Column, Columns), memberchk(_-(Column-Direction), Keys) )) }.
 leader([best(Term-Direction)|Parts]) -->
@@ -251,10 +258,9 @@ leader(Parts) -->
     ).
 
 operator([not]) -->
-    (   negator
-    ;   one_of([ no, without, except, excluding, exclude, [except, for], [other, than], outside, [outside, of], non,
-                 [not, a, single], neither, zero ])
-    ).
+    ( negator ; one_of([except, excluding, exclude, [except, for], [other, than], outside, [outside, of], non, neither]) ).
+operator([no]) -->
+    one_of([no, without, [not, a, single], zero]).
 operator([distinct]) -->
     one_of([distinct, different, unique, distinctive]).
 operator([whole]) -->

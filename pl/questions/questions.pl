@@ -94,25 +94,18 @@ sound_form(Form, Query, Errors) :-
     ).
 
 result(Cost0-Parts0, Said, Previous, Cost, Result) :-
-    catch(( context(Previous, Context),
-            resolved(Context, Parts0, Anchor, Parts, Names),
-            ( Context == none -> \+ ( Previous \== none, follows(Parts) ) ; follows(Parts) )
+    context(Previous, Context),
+    resolved(Context, Parts0, Anchor, Parts, Names),
+    ( Context == none -> \+ ( Previous \== none, follows(Parts) ) ; follows(Parts) ),
+    Cost is Cost0 + Names,
+    catch(( query(Context, Previous, Anchor, Parts, Query0)
+          ->  checked(Query0, Query1),
+              with_joins(Said, Query1, Query),
+              Result = read(Query, Context)
+          ;   Result = refused('The words are known, but not what they ask together. Try a simpler sentence.')
           ),
           refusal(Reason),
-          true),
-    (   nonvar(Reason)
-    ->  Cost is Cost0 + 100,
-        Result = refused(Reason)
-    ;   Cost is Cost0 + Names,
-        catch(( query(Context, Previous, Anchor, Parts, Query0)
-              ->  checked(Query0, Query1),
-                  with_joins(Said, Query1, Query),
-                  Result = read(Query, Context)
-              ;   Result = refused('The words are known, but not what they ask together. Try a simpler sentence.')
-              ),
-              refusal(Why),
-              Result = refused(Why))
-    ).
+          Result = refused(Reason)).
 
 context(_, none).
 context(Previous, query(Root)) :-

@@ -8,7 +8,6 @@
 :- use_module(library(terms), [mapsubterms/3]).
 :- use_module(keys).
 :- use_module(lexicon).
-:- use_module(queries, [refuse/2]).
 :- use_module(schema).
 
 /** <module> Which table's column each noun and value names
@@ -17,17 +16,20 @@ A noun is first taken for a table or for a column. A column then belongs, if it 
 owner: the table after "of", or else the last table named. The farther from it, the more it costs.
 */
 
-%!  resolved(+Context, +Parts0:list, -Anchor:atom, -Parts:list, -Cost:integer) is nondet.
+%!  resolved(+Context, +Parts0:list, -Anchor:atom, -Parts:list, -Cost:number) is nondet.
 %   Parts has no slots. Anchor is the table that the question is about: the first that it names, or else
 %   that of Context, the last query, or else any.
 resolved(Context, Parts0, Anchor, Parts, Cost) :-
     foldl(with_tables_chosen, Parts0, Parts1, 0, Chosen),
-    findall(Table, ( member(p(_, Part), Parts1), named_table(Part, Table) ), Named),
+    findall(Table, ( member(p(_, Each), Parts1), named_table(Each, Table) ), Named),
     (   Context = query(Anchor)
     ->  true
-    ;   Named = [Anchor|_]
+    ;   member(p(_, Part), Parts1),
+        Part \= each(_),
+        Part \= by(_),
+        named_table(Part, Anchor)
     ->  true
-    ;   setof(Table, slot_table(Parts1, Table), Tables),
+    ;   setof(Table, ( slot_table(Parts1, Table) ; member(Table, Named) ), Tables),
         member(Anchor, Tables)
     ),
     filled(Parts1, [], scene(Anchor, Named), Parts, Chosen, Cost).
@@ -39,7 +41,7 @@ with_tables_chosen(p(Lead, Part0), p(Lead, Part), Cost0, Cost) :-
         (   member(Least-rows(Table), Candidates),
             Choice = rows(Table),
             Cost is Cost0 + Least
-        ;   findall(Each-Column, ( member(Each-Column, Candidates), Column \= rows(_) ), Columns),
+        ;   findall(Each-Column, ( member(Each-Column, Candidates), Column \= rows(_), \+ mere_key(Each-Column, Candidates) ), Columns),
             Columns \== [],
             Choice = ?(Columns),
             Cost = Cost0
@@ -47,6 +49,13 @@ with_tables_chosen(p(Lead, Part0), p(Lead, Part), Cost0, Cost) :-
         replaced(?(Candidates), Choice, Part0, Part)
     ;   Part-Cost = Part0-Cost0
     ).
+
+%   "Customer" is the table, and not the customer_id that leads to it.
+mere_key(Cost-Column, Candidates) :-
+    Cost > 1,
+    link(Column, col(Parent, _)),
+    member(Less-rows(Parent), Candidates),
+    Less < Cost.
 
 replaced(Old, New, Term0, Term) :-
     mapsubterms(swap(Old, New), Term0, Term).
@@ -79,15 +88,9 @@ filled([p(Lead, Part0)|Later], Earlier, Scene, [p(Lead, Part)|Parts], Cost0, Cos
 slots_filled(Part0, Lead, Owner, Scene, Part, Cost0, Cost) :-
     (   sub_term(?(Candidates), Part0)
     ->  findall(Total-Thing, ( member(Candidate, Candidates), cost(Candidate, Lead, Owner, Scene, Thing, Total) ), Costed),
-        (   aggregate_all(min(Each), member(Each-_, Costed), Least)
-        ->  setof(Thing, member(Least-Thing, Costed), Things),
-            member(Choice, Things)
-        ;   Candidates = [_-Some|_],
-            table_of(Some, Table),
-            Table \== Owner,
-            \+ distance(Owner, Table, _)
-        ->  refuse('No one evident key joins ~w and ~w.', [Owner, Table])
-        ),
+        aggregate_all(min(Each), member(Each-_, Costed), Least),
+        setof(Thing, member(Least-Thing, Costed), Things),
+        member(Choice, Things),
         replaced(?(Candidates), Choice, Part0, Part1),
         Cost1 is Cost0 + Least,
         slots_filled(Part1, Lead, Owner, Scene, Part, Cost1, Cost)
@@ -96,6 +99,9 @@ slots_filled(Part0, Lead, Owner, Scene, Part, Cost0, Cost) :-
 
 owner(Part, Earlier, Later, scene(Anchor, _), Owner) :-
     (   described(Part, Later, Table)
+    ->  Owner = Table
+    ;   Part = thing(_),
+        memberchk(each(rows(Table)), Earlier)
     ->  Owner = Table
     ;   Part \= thing(_),
         Part \= measure(_),
@@ -127,8 +133,9 @@ cost(Own-Thing0, Lead, Owner, scene(_, Named), Thing, Cost) :-
         table_of(Thing, Table),
         (   Table == Owner
         ->  Far = 0
-        ;   distance(Owner, Table, Distance),
-            ( memberchk(Table, Named) -> Far = 3 ; Far is 3 + Distance )
+        ;   distance(Owner, Table, Distance)
+        ->  ( memberchk(Table, Named) -> Far = 3 ; Far is 3 + Distance rdiv 8 )
+        ;   Far = 15
         )
     ),
     fit(Thing, Lead, Owner, Named, Fit),

@@ -86,7 +86,8 @@ ranked(Column, Before, After, Term) :-
     (   ( After = [p([], thing(Subject))|_] -> true ; After = [p([], holds(_)), p([], thing(Subject))|_] -> true
         ; subject(Before, Subject) ),
         group_of(Subject, Table)
-    ->  (   additive(Column)
+    ->  (   additive(Column),
+            \+ memberchk(p(_, single), After)
         ->  Term = agg(sum, Column, [])
         ;   Column = col(_, _), kind(Column, date)
         ->  Term = Column
@@ -119,6 +120,13 @@ by_phrase(by(Term0), _, Before, After, Parts) :-
         )
     ;   Term0 = agg(_, _, _)
     ->  Parts = [sort(Term0), p([and], measure(Term0))]
+    ;   Term0 = col(_, _),
+        \+ memberchk(p(_, measure(_)), Others),
+        (   memberchk(p(_, sorting), Before)
+        ;   memberchk(p(_, way(_)), After), memberchk(p(_, thing(col(_, _))), Before), \+ ( member(p(_, thing(Each)), Before), additive(Each) )
+        ;   After = [p(_, sort(Term0-_))|_]
+        )
+    ->  Parts = [sort(Term0)]
     ;   Parts = [each(Term0)]
     ).
 by_phrase(sort(Column), _, Before, _, [sort(Term), p([and], measure(Term))]) :-
@@ -147,6 +155,11 @@ sum_meant(thing(Column), Lead, Before, After, [measure(agg(sum, Column, []))]) :
             \+ ( member(Word, Lead), memberchk(Word, [are, list, all, and, their]) ),
             \+ memberchk(p(_, thing(rows(_))), Before),
             (   name_words(Column, [total|_])
+            ;   own_words(Column, [Money]),
+                memberchk(Money, [amount, revenue, value]),
+                After \= [p([], plural)|_],
+                append(_, [p(_, thing(rows(Table))), p([], plural)|_], After),
+                \+ memberchk(show, Lead)
             ;   \+ memberchk(p(_, thing(rows(_))), After),
                 \+ ( member(p(_, holds(test(Tested, _, _))), Others), ( Tested == Column ; label(Table, Tested) ) ),
                 memberchk(p(_, holds(_)), Others)
@@ -171,6 +184,9 @@ sum_meant(thing(rows(Table)), _, Before, After, [measure(Term)]) :-
     ;   Term = agg(count, rows(Table), [])
     ).
 
+direction(_, sort(Said), _, _, [p(Lead, sort(Column-_))|_], [sorting]) :-    % "by age, oldest first"
+    \+ memberchk(and, Lead),
+    ( Said == Column -> true ; refuse('It is not clear which way to sort.', []) ).
 direction(_, sort(Said), _, Before, After, [rank(Term, Way)]) :-
     (   Said = Term-Way
     ->  true

@@ -20,7 +20,7 @@
             table_of/2                  % +Term, -Table
           ]).
 :- use_module(library(apply), [exclude/3, maplist/3]).
-:- use_module(library(lists), [last/2, member/2, subtract/3]).
+:- use_module(library(lists), [append/3, last/2, member/2, subtract/3]).
 :- use_module(library(occurs), [sub_term/2]).
 :- use_module(lexicon).
 
@@ -52,7 +52,12 @@ learn_table(Table) :-
            assertz(column_facts(Table.name, Column.name, Own))).
 
 with_lemmas(Facts, Named) :-
-    exclude(small_word, Facts.words, Words),
+    (   append(Before, [no|After], Facts.words),
+        ( After = [of|_] ; After == [], Before \== [] )
+    ->  append(Before, [number|After], All)
+    ;   All = Facts.words
+    ),
+    exclude(small_word, All, Words),
     maplist(lemma, Words, Lemmas),
     Named = Facts.put(lemmas, Lemmas).
 
@@ -121,6 +126,7 @@ identifier(Column) :-
 quantity(Column) :-
     kind(Column, number),
     \+ identifier(Column),
+    \+ ( own_words(Column, []), name_words(Column, Words), \+ ( member(Word, Words), extensive(Word) ) ),
     \+ year_column(Column),
     \+ ( name_words(Column, [Unit]), calendar_unit(Unit) ).
 
@@ -165,7 +171,7 @@ label(Table, Column) :-
 
 label_(Table, Column) :-
     Column = col(Table, _),
-    member(Words, [[name], [title], [], [full, name], [subject]]),
+    member(Words, [[name], [title], [full, name], [], [subject]]),
     kind(Column, text),
     own_words(Column, Words),
     !.

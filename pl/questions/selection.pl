@@ -3,7 +3,7 @@
             shown_as/3,                 % +Table, +Manner, -Columns
             said/2                      % +Parts, +Words
           ]).
-:- use_module(library(lists), [append/3, member/2]).
+:- use_module(library(lists), [append/3, last/2, member/2]).
 :- use_module(library(occurs), [sub_term/2]).
 :- use_module(logic, [term_of/3]).
 :- use_module(queries).
@@ -51,11 +51,13 @@ item(thing(rows(Table)), Lead0, Before, After, _, rows(Table)) :-
     ).
 item(thing(Term), Lead0, Before, After, _, Term) :-
     lead(Before, Lead0, Lead, Earlier),
-    (   next(After, p([], thing(_)))
+    (   next(After, p([], thing(Next))),
+        \+ ( Next = rows(_), Earlier == [], among(Lead, [which, what]), memberchk(p([], plural), After) )
     ->  out_of_place(Term)
-    ;   (   \+ asked(Earlier)
+    ;   (   \+ asked(Earlier),
+            \+ ( last(Lead, Word), memberchk(Word, [with, has, have]) )
         ;   among(Lead, [and, ',', '.', ?, their, its, along, well, what, show, list, give, s]),
-            \+ ( among(Lead, [have, has, had]), \+ among(Lead, [what]) )
+            \+ ( among(Lead, [have, has, had]), \+ among(Lead, [what, ?, '.']) )
         ;   Lead == [],
             Earlier = [p(_, thing(rows(_)))|Rest],
             \+ ( member(p(_, Part), Rest), Part \== plural )

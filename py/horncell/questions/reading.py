@@ -60,8 +60,8 @@ def read(request: Json, tables: Mapping[str, Payload], refs: Mapping[str, str]) 
         raise exceeded("question_columns", f"The tables have over {MOST_COLUMNS:,} columns. {advice}")
     profiles = {name: profile(data) for name, data in tables.items()}
     facts = [
-        name_facts(name)
-        | {"ref": refs.get(name, ""), "rows": data.table().height}
+        name_facts(name.rpartition(".")[2])
+        | {"name": name, "ref": refs.get(name, ""), "rows": data.table().height}
         | {"columns": [column.facts for column in profiles[name]]}
         | {"redacted": [field for fields in data.redacted.values() for field in fields]}
         for name, data in tables.items()
