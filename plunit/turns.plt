@@ -4,7 +4,7 @@
 :- use_module('../pl/turns/heeding', [unheeded/4]).
 :- use_module('../pl/turns/pages', [walk/4]).
 :- use_module('../pl/turns/router', [turn/2]).
-:- use_module('../pl/turns/writes', [permitted/4, unserved/3]).
+:- use_module('../pl/turns/writes', [permitted/4, unserved/3, within_goal/2]).
 :- use_module('../pl/types/english', [singular/2]).
 :- use_module(calls, [with_packs/2]).
 
@@ -180,6 +180,12 @@ test(an_order_is_for_one_call_unless_it_says_more) :-
     \+ permitted(One, Card, [Card], _),
     turn_for('Create a note for each deal', _{}, Each),
     permitted(Each, Card, [Card], _).
+
+test(a_scheduled_goal_orders_nothing_new) :-
+    turn_for('Every day, list the deals, and never delete them', _{}, Turn),
+    within_goal(Turn, 'list the deals'),
+    \+ within_goal(Turn, 'delete the deals'),
+    \+ within_goal(Turn, 'charge the deals').
 
 heeds('won deals over 10k', [won, gt, 10000], []).
 heeds('won deals over 10k', [gt, 1000], ["won", "10k"]).

@@ -192,7 +192,7 @@ objection(Turn, Step, _, _, Why) :-
 objection(Turn, Step, _, _, "Copy `goal` from the user's own words.") :-
     Step.kind == schedule,
     get_dict(goal, Step.args, Later),
-    \+ ( atom(Later), sub_atom_icasechk(Turn.goal, _, Later) ).
+    \+ ( atom(Later), within_goal(Turn, Later) ).
 objection(Turn, Step, Results, _, Why) :-
     unsound(Turn, Step, Results, Why).
 

@@ -3,10 +3,12 @@
             request/2,                  % +Turn, -Request
             asks_for/2,                 % +Request, +Card
             permitted/4,                % +Turn, +Card, +Done, -Ceiling
+            within_goal/2,              % +Turn, +Later
             unserved/3                  % +Turn, +Cards, -Verb
           ]).
 :- use_module(library(apply), [include/3]).
-:- use_module(library(lists), [append/3, last/2, member/2]).
+:- use_module(library(lists), [append/3, last/2, member/2, subset/2]).
+:- use_module('../../kernel/words', [name_words/2]).
 :- use_module('../types/english').
 :- use_module(wording, [nouns/2, recurring/1]).
 
@@ -167,6 +169,15 @@ several(order(_, Tokens)) :-
         \+ singular(Head.word, Head.word)
     ),
     !.
+
+%!  within_goal(+Turn, +Later:atom) is semidet.
+%   Later, the goal of another turn, has only words of this one's, and no verb of change that this does not order.
+within_goal(Turn, Later) :-
+    name_words(Turn.goal, Own),
+    name_words(Later, Words),
+    subset(Words, Own),
+    forall(( member(Word, Words), action(Word, Action), changes(Action) ),
+           ( request(Turn, order(Verb, _)), get_dict(word, Verb, Word) )).
 
 %!  unserved(+Turn, +Cards:list(dict), -Verb:atom) is nondet.
 %   The goal orders a change that none of Cards makes.
