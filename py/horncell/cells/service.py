@@ -45,6 +45,7 @@ class Cells(Service):
         super().__init__(system)
         # Namespaces that are filled when a call reads them, each by a function that names the cell.
         self.views: dict[str, Callable[[Context], Awaitable[str]]] = {}
+        self.watchers: list[Callable[[Key, int, Context | None], None]] = []  # Told of each new version.
         self._host: Host | None = None
         self._starting = asyncio.Lock()
         self._cells: dict[Key, Cell] = {}  # The least recently used first.
@@ -84,6 +85,8 @@ class Cells(Service):
                         if written.version != before:
                             changed = {"namespace": namespace, "version": written.version}
                             self.system[Events].publish(cell.key[0], server, "cells", "changed", changed)
+                            for watcher in self.watchers:
+                                watcher(cell.key, written.version, _context(who))
                         return written
                     await asyncio.sleep(random.uniform(0, 0.01))
             raise HorncellError(

@@ -83,10 +83,14 @@ class Action:
             if firing.started and time.time() - firing.started > remembered:
                 raise INTERRUPTED
             caller = await creator_of(self._system, self._schedule)
-            caller = replace(caller, limits=(*caller.limits, {"generation": firing.generation}))
+            limit: Json = {"generation": firing.generation}
             args = terms.args
             if terms.goal:
-                args = filled(template_of(args), lambda binding: _part(firing.detail["answer"], binding))
+                template = template_of(args)
+                args = filled(template, lambda binding: _part(firing.detail["answer"], binding))
+                if "agents.orchestrate" in (terms.tool, args.get("tool_name")) and any(bindings_in(template)):
+                    limit["ceiling"] = "read"  # A turn takes its goal's words as orders, and these are data.
+            caller = replace(caller, limits=(*caller.limits, limit))
             call = {"tool_name": terms.tool, "args": args, "idempotency_key": firing.key}
             async with asyncio.timeout(self._settings.action_minutes * 60):
                 reply = await self._system.door.call(caller, "discovery.perform", call)

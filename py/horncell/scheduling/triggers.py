@@ -94,6 +94,7 @@ class Triggers(Service):
 
     async def start(self) -> None:
         if self.system.serving:
+            self.system[Cells].watchers.append(self._written)
             self.system[Signals].on("triggers", self._watch)
 
     def watch(self, account: str, namespace: str) -> None:

@@ -27,7 +27,7 @@ from horncell.tool import Args, Forward, doc, tool
 
 LARGEST_ACTION = 256_000
 NEXT_TIMES = 3
-CALL_OPTIONS = ("head", "timeout")  # Those that may stand among an action's arguments.
+CALL_OPTIONS = ("head", "timeout", "idempotency_key")  # They may stand among a call's arguments.
 BY_ID = {"id": "schedule_id"}
 
 
@@ -217,35 +217,29 @@ def _action_of(args: Create) -> tuple[str, Json]:
 
 async def _checked(ctx: Context, args: Create, name: str, given: Json) -> tuple[str, Json]:
     """The call to store, unless it could not be made now. One that policy would hold can."""
-    mesh = ctx.system[Meshes].of(ctx.caller)
-    if "idempotency_key" in given and "idempotency_key" not in getattr(
-        mesh.find(name, ctx.caller), "parameters", ()
-    ):
-        raise invalid("Each firing has an `idempotency_key` of its own. Leave it out of `args`.")
-    bound = args.when and any(bindings_in(template_of(given)))
-    reply = await ctx.call(
-        "discovery.perform", {"tool_name": name, "args": {} if bound else given, "estimate_only": True}
-    )
-    if reply.error:
-        raise reply.error
-    for reason in reply.body["reasons"] if reply.body["verdict"] == "deny" else ():
-        if not bound or reason["pack"] == "kernel":  # Another rule may turn on what is still to be bound.
-            raise refused("policy_denied", reason)
-    if target := mesh.find(name, ctx.caller):
-        name = target.name
+    target = ctx.system[Meshes].of(ctx.caller).find(name, ctx.caller)
+    bound = bool(args.when) and any(bindings_in(template_of(given)))
+    if not (bound and target and target.forwards):  # Then which tool it calls is still open.
+        await _refuse_if_denied(ctx, name, None if bound else given)
+    if target:
+        name, options = target.name, (given.keys() & CALL_OPTIONS) - target.parameters
+        if "idempotency_key" in options:
+            raise invalid("Each firing has an `idempotency_key` of its own. Leave it out of `args`.")
         if not bound:
-            target.parse(
-                {
-                    key: value
-                    for key, value in given.items()
-                    if key in target.parameters or key not in CALL_OPTIONS
-                }
-            )
+            target.parse({key: value for key, value in given.items() if key not in options})
     if args.plan and not bound:
         await ctx.result(name, given | {"validate_only": True})
     if stages := {stage: said for stage, said in (("refract", args.refract), ("chart", args.chart)) if said}:
         return "discovery.perform", {"tool_name": name, "args": given, **stages}
     return name, given
+
+
+async def _refuse_if_denied(ctx: Context, name: str, given: Json | None) -> None:
+    """Without the arguments, only the caller's limits count: a pack's rule may turn on them."""
+    verdict = await ctx.result("discovery.perform", {"tool_name": name, "args": given, "estimate_only": True})
+    for reason in verdict["reasons"] if verdict["verdict"] == "deny" else ():
+        if given is not None or reason["pack"] == "kernel":
+            raise refused("policy_denied", reason)
 
 
 def _check_variables(arguments: Json, found: triggers.Look) -> None:
