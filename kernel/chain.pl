@@ -53,7 +53,11 @@ screen(Call, _{verdict: allow, effect: none, redact: Redact}) :-
     redactions(Call, Redact).
 
 decide(Call, Verdict) :-
-    quote(Call, Quote),
+    recorded(Call, Recorded),
+    (   Recorded == true
+    ->  quote(Call, Quote)
+    ;   Quote = _{base: 0, premium: 0, estimated: 0}
+    ),
     ruling(Call, Quote, Ruling),
     effect(Call, Effect),
     put_dict(_{effect: Effect, quote: Quote}, Ruling, Verdict).
