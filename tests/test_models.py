@@ -195,6 +195,7 @@ def test_refract_mends_a_models_form_and_shows_it_no_row(server, model, deals):
     model.script(FORM | {"select": [{"agg": "sum", "column": "Name"}]}, FORM)
     reply = server.call("prism.refract", cache_ref=deals, goal=VAGUE)
     assert (totals(reply["records"]), reply["route"]) == (WON, "model") and "Closed Won" in reply["reading"]
+    assert "does not say: Closed Won" in reply["_dg"]["degraded"][0]
     assert model.requests[0].size < 8000 and DEALS[100]["Id"] not in model.requests[1].text
     model.script(FORM | {"possible": False})
     assert server.fail("prism.refract", cache_ref=deals, goal="who is their boss")["code"] == "unanswerable"

@@ -15,6 +15,7 @@ from horncell.models.settings import HOW
 from horncell.payloads.outline import abridged
 
 T = TypeVar("T")
+SPEAKER = "user"  # The name for "I" and "we".
 LONGEST_TEXT = 4_000
 MOST_FACTS = 40  # From one statement.
 PREDICATES, SAMPLED, SHOWN = 40, 200, 16  # In a cell's digest: predicates, clauses read, and clauses shown.
@@ -38,7 +39,7 @@ REMEMBER = Brief(
     "logic",
     "Write the facts that the statement gives, and no others. A relation links two things, a metric is a "
     "number, an attribute is any other value, and a tag is a label. Reuse the words in use where they fit. "
-    "New names are lower_case.",
+    f"New names are lower_case, and the speaker is {SPEAKER}.",
     [
         (
             f"{_WORDS}Names: tom\nStatement: Tom is 41 and he manages Eve.",
@@ -133,7 +134,7 @@ async def remembered(ctx: Context, statement: str, args: Json) -> Json:
     async def use(output: Json) -> Json:
         if not output["facts"]:
             raise HorncellError("unanswerable", "The model finds no fact in the statement. Give `facts`.")
-        faults = [faithful.unsaid(statement, _things(fact)) for fact in output["facts"]]
+        faults = [faithful.unsaid(f"{statement} {SPEAKER}", _things(fact)) for fact in output["facts"]]
         if not (facts := [fact for fact, fault in zip(output["facts"], faults, strict=True) if not fault]):
             raise invalid(f"The statement does not say {faults[0]}. Give only the facts that it states.")
         prolog = "\n".join(map(_clause, facts))

@@ -11,7 +11,6 @@ _NUMBER = re.compile(r"\d+(?:\.\d+)?(?:e\d+)?")
 _SMALL = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _SCALES = {"%": 0.01, "percent": 0.01, "k": 1e3, "thousand": 1e3, "m": 1e6, "million": 1e6, "billion": 1e9}
-_FIRST_PERSON = {"i", "me", "my", "we", "us", "our"}  # The model must make up a name for the speaker.
 
 
 def words_in(text: str) -> list[str]:
@@ -28,7 +27,7 @@ def unsaid(said: str, values: Iterable[Any]) -> str:
     for value in values:
         if not all(any(_stands_for(each, number, said) for each in known) for number in _numbers(str(value))):
             return str(value)
-        named = isinstance(value, str) and value not in ("true", "false") and _FIRST_PERSON.isdisjoint(words)
+        named = isinstance(value, str) and value not in ("true", "false")
         if named and (parts := words_in(value)) and not any(part in said.casefold() for part in parts):
             return str(value)
     return ""

@@ -34,6 +34,7 @@ class Chart(Source):
     y: Annotated[list[str] | str, doc("The columns of values.")] = []
     series: Annotated[str, doc("The column that splits the values by colour.")] | None = None
     title: str = ""
+    subtitle: Annotated[str, doc("By default, how the goal was read.")] = ""
     x_label: str = ""
     y_label: str = ""
     width: Pixels = 640
@@ -63,9 +64,8 @@ async def charted(ctx: Context, args: Chart) -> Payload:
         ctx.degrade(f"the chart does not show every row: {note}")
     notes += ["the data is incomplete"] * any(data.partial for data in ctx.inputs)
     notes += [f"does not heed: {about['unheeded']}"] if "unheeded" in about else []
-    words = _words(args, design) | {
-        "notes": "; ".join([about["reading"].rstrip("."), *notes] if "reading" in about else notes)
-    }
+    said = args.subtitle or about.get("reading")
+    words = _words(args, design) | {"notes": "; ".join([said.rstrip("."), *notes] if said else notes)}
     written = await compute(points.height * 50, specification, points, design, words, args.width, args.height)
     image = await drawn(msgspec.json.encode(written), args.format)
     block = {"type": "image", "mimeType": MEDIA[args.format], "data": await encoded(image)}

@@ -98,7 +98,7 @@ def specification(points: pl.DataFrame, design: Json, words: Json, width: int, h
     return {
         "title": {
             "text": _label(words["title"]),
-            "subtitle": textwrap.wrap(_UNWRITABLE.sub(" ", words["notes"]), width // LETTER),
+            "subtitle": textwrap.wrap(_UNWRITABLE.sub(" ", words["notes"]), width // LETTER, max_lines=6),
         },
         "width": width,
         "height": height,

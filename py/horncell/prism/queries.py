@@ -2,16 +2,22 @@
 
 from __future__ import annotations
 
+from datetime import date
 from typing import Any, NamedTuple
+
+import msgspec
 
 from horncell.call import Context, Json
 from horncell.errors import HorncellError, invalid
-from horncell.models.asking import Brief, asked
-from horncell.models.schemas import one_of
+from horncell.frames.specs import listed
+from horncell.models.asking import Brief, asked, compact
+from horncell.models.faithful import unsaid
+from horncell.models.schemas import one_of, record
 from horncell.models.service import Models
 from horncell.models.settings import HOW
 from horncell.prism.tables import Table
 
+EACH = "each"  # In place of no aggregate. A small model leaves out whatever it may.
 MOST_PARTS = 8  # Of each list in a model's form.
 _BOOKS = """books (900 rows): title (text), genre (Crime|Poetry|Travel), price (number), \
 sold (number), published (date)
@@ -25,7 +31,7 @@ _EXAMPLES: list[tuple[str, Json]] = [
         "our two best-selling crime books",
         {
             "where": [{"column": "genre", "op": "eq", "value": "Crime"}],
-            "select": [{"column": "title"}, {"column": "sold"}],
+            "select": [{"agg": EACH, "column": "title"}, {"agg": EACH, "column": "sold"}],
             "order": [{"column": "sold", "desc": True}],
             "limit": 2,
         },
@@ -45,9 +51,9 @@ _EXAMPLES: list[tuple[str, Json]] = [
 ]
 REFRACT = Brief(
     "refract",
-    "Turn the goal into a query on the table. `where` keeps rows, `by` groups them, `select` has columns or "
-    "aggregates, then come `order` and `limit`. Leave empty what the goal does not ask for. Dates are "
-    "YYYY-MM-DD. Set `possible` to false if the table cannot give what is asked.",
+    "Turn the goal into a query on the table. `where` keeps rows: give only conditions that the goal states, "
+    "and often there are none. `by` groups rows. `select` has aggregates, or `each` value of a column. Then "
+    "come `order` and `limit`. Dates are YYYY-MM-DD. If the table cannot answer, `possible` is false.",
     [
         (_BOOKS + goal, {"possible": True, "where": [], "by": [], "select": []} | form)
         for goal, form in _EXAMPLES
@@ -93,19 +99,23 @@ async def written(ctx: Context, table: Table, goal: str) -> Refracted:
             message = f"The model finds no way to do that with the columns {', '.join(table.names)}."
             raise HorncellError("unanswerable", message)
         form = {key: part for key, part in output.items() if key != "possible"} | {"from": table.name}
+        form["select"] = [each | {"agg": None} if each["agg"] == EACH else each for each in form["select"]]
         found = await _reading(ctx, table, form=form)
         if found["status"] != "read":
             raise invalid(" ".join(found["errors"]))
+        values = [value for each in form["where"] for value in listed(each.get("value", []))]
+        if guessed := [str(value) for value in values if unsaid(goal, [value])]:
+            ctx.degrade(f"the model filters on what the goal does not say: {', '.join(guessed)[:300]}")
         return await _ran(ctx, found, "model")
 
     about = await _reading(ctx, table, question=goal, describe=True)
-    parts = _narrowed(about["form_schema"]["properties"], one_of(table.names))
-    del parts["from"]
-    schema = about["form_schema"] | {
-        "properties": {"possible": {"type": "boolean"}, **parts},
-        "required": ["possible", "where", "by", "select"],
-    }
-    return await asked(ctx, REFRACT, f"{about['tables']}\nGoal: {goal}", schema, use)
+    return await asked(
+        ctx,
+        REFRACT,
+        f"Today is {date.today()}.\n{about['tables']}\nGoal: {goal}",
+        _schema(about["form_schema"], table),
+        use,
+    )
 
 
 async def run(ctx: Context, ref: str, steps: list[Json]) -> str:
@@ -127,12 +137,19 @@ async def _ran(ctx: Context, found: Json, route: str) -> Refracted:
     return Refracted(ctx.nested[-1]["cache_ref"], route, found["reading"])
 
 
-def _narrowed(properties: Json, column: Json) -> Json:
-    """The form's parts, with short lists of this table's columns alone, so that decoding cannot stray."""
-    parts = dict(properties)
-    for name, part in properties.items():
-        if "column" in (inner := part.get("items", {}).get("properties", {})):
-            items = part["items"] | {"properties": inner | {"column": column}}
-            most = len(column["enum"]) + MOST_PARTS if name == "select" else MOST_PARTS
-            parts[name] = part | {"items": items, "maxItems": most}
-    return parts
+def _schema(form: Json, table: Table) -> Json:
+    """The form's schema, narrowed to short lists of this table's columns, so that decoding cannot stray."""
+    shared = compact(form["properties"])  # Through text, so that no two parts are one object.
+    parts: Json = {"possible": {"type": "boolean"}, **msgspec.json.decode(shared)}
+    column = one_of(table.names)
+    del parts["from"]
+    for name in ("where", "by", "select", "having", "order"):
+        parts[name]["items"]["properties"]["column"] = column
+        parts[name]["maxItems"] = MOST_PARTS + len(table.names) * (name == "select")
+    term, key = parts["select"]["items"], parts["by"]["items"]["properties"]
+    term["properties"]["agg"] = one_of([*term["properties"]["agg"]["enum"], EACH])
+    term["required"] = ["agg"]
+    dates = [each["name"] for each in table.columns if each["kind"] == "date"]
+    periods = [record(column=one_of(dates), bucket=key["bucket"])] if dates else []
+    parts["by"]["items"] = {"anyOf": [record(column=column), *periods]}
+    return form | {"properties": parts, "required": ["possible", "where", "by", "select"]}

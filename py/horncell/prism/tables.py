@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from typing import Annotated, Any
 
 import msgspec
@@ -21,14 +20,13 @@ from horncell.tool import BUILTIN, doc
 MOST_COLUMNS = 100  # That Prolog chooses among; those that the goal names come first.
 KINDS = {"number": "number", "date": "date", "text": "text", "boolean": "text"}
 SAME_ROWS = frozenset({"frame.filter", "frame.sort", "frame.slice", "frame.select"})
-AROUND_NOUN = re.compile(r"^(list|get|search|find|fetch|query)[_-]|[_-](by|for)[_-].*")
 PERIOD = r"^\d{4}-(0[1-9]|1[0-2]|Q[1-4]|W\d\d)$"
 
 Goal = Annotated[str, doc("In plain words.", max_length=2_000)]
 
 
 class Table(msgspec.Struct):
-    name: str  # What its rows are, as far as its source says.
+    name: str  # What its rows are, as far as its source says: the grammar reads the name.
     ref: str
     data: Payload
     frame: pl.DataFrame
@@ -76,9 +74,8 @@ def decided(module: str, predicate: str, *inputs: Any) -> Any:
 def _name_of(chain: list[str]) -> str:
     """The rows of `crm.list_deals` are deals, also once filtered or sorted, but not once grouped."""
     *since, source = chain or [""]
-    if source in BUILTIN or not SAME_ROWS.issuperset(since):
-        return "rows"
-    return AROUND_NOUN.sub("", source.partition(".")[2]) or "rows"
+    kept = source and source not in BUILTIN and SAME_ROWS.issuperset(since)
+    return source.removeprefix("tables.") if kept else "rows"
 
 
 def _described(whole: pl.Series, profiled: Column) -> Json:

@@ -59,9 +59,8 @@ async def refract(ctx: Context, args: Refract) -> Payload:
     about: Json = {"route": found.route, "reading": found.reading}
     result = await ctx.system[Refs].get(ctx, found.ref)
     if args.chart:
-        picture = await charted(
-            ctx, Chart(cache_ref=found.ref, goal="" if args.chart is True else args.chart)
-        )
+        goal = "" if args.chart is True else args.chart
+        picture = await charted(ctx, Chart(cache_ref=found.ref, goal=goal, subtitle=found.reading))
         return result.noting(extra=about | {"chart": picture.value}, blocks=picture.blocks)
     return result.noting(extra=about)
 
@@ -164,6 +163,7 @@ async def pipe(ctx: Context, args: Pipe) -> Reply:
             break
         if name == "refract":
             last = reply
+            stages.get("chart", {}).setdefault("subtitle", reply.body["reading"])
         else:
             shown = reply.body | {"cache_ref": reply.dg.get("cache_ref")}
             beside["analysis" if name == "analyze" else name] = shown
@@ -181,4 +181,4 @@ def _stage(name: str, given: Any) -> Json:
         _STAGES[name](args)
     except HorncellError as error:
         raise invalid(f"`{name}`: {error.message}") from error
-    return args
+    return dict(args)
