@@ -60,7 +60,7 @@ def serve(
         if example:
             print(_welcome(url, token), flush=True)
         elif not no_auth:
-            print("`horncell token` prints a token for a client.", flush=True)
+            print(f"`horncell token` prints a token for a client, or for the console at {url}/", flush=True)
 
     sources = sources_of(mcp, data, rules, expose)
     serving = server.Serving(place, sources, host, port, store, no_auth, detached, tls_host, tls_port)
@@ -75,6 +75,9 @@ def _welcome(url: str, token: str) -> str:
     }
     return f"""
 Token: {token}
+
+Web console:
+  {url}/#token={token}
 
 Try it:
   curl {url}/call -H {shlex.quote(bearer)} -H 'Content-Type: application/json' -d {shlex.quote(call)}

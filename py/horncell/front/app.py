@@ -9,7 +9,7 @@ from starlette.types import Message, Receive, Scope, Send
 
 from horncell.catalog.mesh import Meshes
 from horncell.errors import HorncellError
-from horncell.front import certificates, conduit, ctcs, oauth, onramp, reactor, rest
+from horncell.front import certificates, conduit, console, ctcs, oauth, onramp, reactor, rest
 from horncell.front.guard import Admission, Guard
 from horncell.front.http import respond, status_of
 from horncell.front.mcp.endpoint import McpEndpoint
@@ -55,6 +55,7 @@ class App:
                 "rpc": self._rpc,
                 "ws": _upgrade_required,
                 "metrics": self._metrics,
+                console.CALL: partial(console.call, system),
             },
             "websocket": dict.fromkeys(("ws", *conduit.SOCKET_ROUTES), self._sockets.serve),
         }
@@ -86,6 +87,8 @@ class App:
             if name == "healthz":
                 status, said = (200, "ok") if self.indexed else (503, "starting")
                 return await respond(send, status, {"status": said})
+            if not server and (file := console.files().get(name)):
+                return await console.send_file(file, scope, send)
             if opened := oauth.resource_metadata if oauth.RESOURCE_METADATA in name else OPEN.get(name):
                 return await opened(self._system, scope, receive, send, server)
             if name.startswith(".well-known/"):  # A client that probes for metadata goes on after a 404.

@@ -6,7 +6,7 @@ import re
 from contextlib import suppress
 from functools import lru_cache
 from typing import Annotated
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 import msgspec
 from starlette.types import Message, Receive, Scope
@@ -21,6 +21,7 @@ from horncell.gateway.servers import caller_of
 from horncell.system import System
 
 AUTHORITY = r"[A-Za-z0-9_.:\[\]-]*"  # A host and port. It is echoed in headers, so it holds no quote.
+BEARER = "horncell.bearer."  # A browser can set no header on a WebSocket but its subprotocols.
 RECHECK_SECONDS = 1.0  # For a connection that stays open: credentials expire and settings change.
 
 
@@ -40,7 +41,12 @@ def is_loopback(host: str) -> bool:
 
 def token_of(scope: Scope) -> str:
     scheme, _, token = header(scope, b"authorization").partition(" ")
-    return token.strip() if scheme.lower() == "bearer" else header(scope, b"x-api-key")
+    if scheme.lower() == "bearer":
+        return token.strip()
+    for offered in scope.get("subprotocols", ()):
+        if offered.startswith(BEARER):
+            return unquote(offered.removeprefix(BEARER))
+    return header(scope, b"x-api-key")
 
 
 def proof_of(scope: Scope) -> str | bytes:

@@ -1,0 +1,89 @@
+// The console's side of the gateway: the token, calls and events.
+
+const TOPICS = ["events", "turns.*", "workspaces.*", "cells", "scheduler"];
+const RECONNECT_MS = 3000;
+
+/** Whose token it is, and which `account` and set of `sources` the pages show. */
+export const view = { session: null, account: "", sources: "" };
+/** Says `event` for each of the account's, `link` when the socket opens or closes, and `refused`. */
+export const gateway = new EventTarget();
+
+export const token = {
+  get: () => sessionStorage.getItem("token"),
+  set: (value) => (value ? sessionStorage.setItem("token", value) : sessionStorage.removeItem("token")),
+};
+
+export class CallError extends Error {
+  constructor({ code, message }) {
+    super(message);
+    this.code = code;
+  }
+}
+
+const tell = (name, detail) => gateway.dispatchEvent(new CustomEvent(name, { detail }));
+
+// A number that a double cannot hold, such as a long id, keeps its digits.
+const exact = (_, value, { source } = {}) =>
+  typeof value === "number" && /^-?\d{16,}$/.test(source) && !Number.isSafeInteger(value)
+    ? JSON.rawJSON(source)
+    : value;
+
+async function request(path, options) {
+  const headers = token.get() ? { Authorization: `Bearer ${encodeURI(token.get())}` } : {};
+  const response = await fetch(path, { ...options, headers }).catch(() => {
+    throw new CallError({ code: "unreachable", message: "The gateway does not answer. Is it running?" });
+  });
+  const body = await response.text();
+  if (response.ok) return body;
+  if (response.status === 401) tell("refused");
+  const ours = response.headers.get("content-type") === "application/json";
+  throw new CallError(ours ? JSON.parse(body).error : { code: "http", message: `HTTP ${response.status}` });
+}
+
+async function send(sources, account, tool, args) {
+  const server = sources && `servers/${encodeURIComponent(sources)}/`;
+  const query = account && `?account=${encodeURIComponent(account)}`;
+  const body = JSON.stringify({ tool, args: { ...args, head: false } });
+  return JSON.parse(await request(`${server}console/call${query}`, { method: "POST", body }), exact);
+}
+
+/** Call a tool as the account that is shown. */
+export const call = (tool, args) => send(view.sources, view.account, tool, args);
+/** Call a tool as the token itself. */
+export const operate = (tool, args) => send(view.sources, "", tool, args);
+export const session = () => send("", "", "console.session");
+export const certificateText = (id) => request(`api/ctcs/${encodeURIComponent(id)}/txt`);
+export const showsOwn = () => view.account === view.session.account;
+
+/** Hear the token's own account until `signal` aborts. A hidden tab does not listen. */
+export function listen(signal) {
+  let socket;
+  const open = () => {
+    if (signal.aborted || document.hidden || socket?.readyState <= WebSocket.OPEN) return;
+    const bearer = token.get() ? [`horncell.bearer.${encodeURIComponent(token.get())}`] : [];
+    socket = new WebSocket(new URL("ws", location.href).href.replace("http", "ws"), [
+      "datagrout-jsonrpc.v1",
+      ...bearer,
+    ]);
+    socket.onopen = ({ target }) =>
+      target.send(
+        JSON.stringify(
+          TOPICS.map((topic, id) => ({ jsonrpc: "2.0", id, method: "subscribe", params: { topic } })),
+        ),
+      );
+    socket.onmessage = ({ data }) => {
+      const message = JSON.parse(data);
+      if (Array.isArray(message)) tell("link", true);
+      else if (message.method === "notification") tell("event", message.params);
+    };
+    socket.onclose = () => {
+      tell("link", false);
+      setTimeout(open, RECONNECT_MS);
+    };
+  };
+  document.addEventListener("visibilitychange", () => (document.hidden ? socket?.close() : open()), {
+    signal,
+  });
+  signal.addEventListener("abort", () => socket?.close());
+  open();
+}
