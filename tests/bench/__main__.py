@@ -26,6 +26,7 @@ SELF_CONTAINED = (
     "turns",
     "workspaces",
     "sleep",
+    "scheduler",
 )
 
 
