@@ -17,6 +17,7 @@ from horncell.payloads.payload import Payload
 from horncell.payloads.refs import Refs
 from horncell.payloads.rendering import cell_text
 from horncell.payloads.work import compute
+from horncell.prism.documents import rounded
 from horncell.prism.queries import REFRACT, UnreadError, read, run, written
 from horncell.prism.tables import Table, decided
 from horncell.readers.records import records_of
@@ -24,14 +25,15 @@ from horncell.readers.records import records_of
 Mode = Literal["exploratory", "comparative", "causal", "deductive"]
 Depth = Literal["shallow", "deep"]
 SHOWN_ROWS = 12  # Of a finding, in a reply and to a model.
+SHOWN_COLUMNS = 20
 ANALYZE = Brief(
     "analyze",
     "Answer the goal in one to four sentences, from the findings alone. Copy each figure from them: do no "
     "arithmetic, and add no other numbers. If they do not settle the goal, say so.",
     [
         (
-            'Findings:\nsold by genre\n{"genre":"Crime","sum of sold":5210}\n'
-            '{"genre":"Poetry","sum of sold":340}\nGoal (comparative): what sells',
+            'Findings:\nsold by genre\n["genre","sum of sold"]\n["Crime",5210]\n["Poetry",340]\n'
+            "Goal (comparative): what sells",
             {"answer": "Crime sells best, with 5,210 sold. Poetry is last, with 340."},
         )
     ],
@@ -51,7 +53,14 @@ class Finding(msgspec.Struct):
 
     def digest(self) -> str:
         cut = f" (the first {SHOWN_ROWS} of {self.count} rows)" if self.count > SHOWN_ROWS else ""
-        return "\n".join([self.title + cut, *map(compact, self.records)])
+        frame = rounded(
+            self.data.table().head(SHOWN_ROWS)
+        )  # Each digit, and each repeated key, costs a token.
+        rows = [
+            compact([abridged(cell, 100) for cell in row.values()][:SHOWN_COLUMNS])
+            for row in records_of(frame)
+        ]
+        return "\n".join([self.title + cut, compact(frame.columns[:SHOWN_COLUMNS]), *rows])
 
 
 class Analysis(NamedTuple):
