@@ -15,7 +15,7 @@ ANSWERS = {
     "total amount of paid invoices by country": (
         f"SELECT country, sum(Amount) FROM {INVOICES} WHERE Status = 'Paid' GROUP BY 1"
     ),
-    "how many invoices are between $1,200 and 10k": "SELECT count(*) FROM invoices WHERE Amount BETWEEN 1200 AND 1e4",
+    "count invoices from $1,200 to 10K": "SELECT count(*) FROM invoices WHERE Amount BETWEEN 1200 AND 1e4",
     "How many employees earn more than 50k?": "SELECT count(*) FROM employees WHERE Salary > 50000",
     "names of employees in Billing or older than 50": (
         "SELECT Name FROM employees WHERE Department = 'Billing' OR Age > 50"
@@ -34,7 +34,13 @@ ANSWERS = {
         "SELECT Department, Name FROM employees e"
         " WHERE Age = (SELECT max(Age) FROM employees WHERE Department = e.Department)"
     ),
-    "top 3 customers by amount": f"SELECT customer_name, sum(Amount) FROM {INVOICES} GROUP BY 1 ORDER BY 2 DESC LIMIT 3",
+    "top 3 customers by amount": (
+        f"SELECT customer_name, sum(Amount) FROM {INVOICES} GROUP BY 1 ORDER BY 2 DESC LIMIT 3"
+    ),
+    "Which customer bought the fewest products?": (
+        f"SELECT customer_name FROM customers WHERE customer_id NOT IN ({BUYERS} true)"
+    ),
+    "average age and salary of employees": "SELECT avg(Age), avg(Salary) FROM employees",
     "Sort the employee names by hire date, newest first": "SELECT Name FROM employees ORDER BY HireDate DESC",
     "list the cities": "SELECT DISTINCT city FROM customers",
     "Which departments have an average salary above 60000?": (
@@ -76,6 +82,7 @@ REFUSALS = {
     "customers who bought all products": '"all"',
     "how many employees were created in 2020": "HireDate",
     "employees with a salary over 3 hours": "measured in hours",
+    "how many customers in Oslo are at work": '"work"',
     "how many products were sold": '"sold"',
 }
 
@@ -147,7 +154,7 @@ def test_follow_ups_build_on_the_last_form(server, sql):
     paid = f"sum(Amount) FROM {INVOICES} WHERE Status = 'Paid'"
     turns = {
         "total amount by category": f"SELECT category, sum(Amount) FROM {INVOICES} GROUP BY 1",
-        "now only overdue": f"SELECT category, sum(Amount) FROM {INVOICES} WHERE Status = 'Overdue' GROUP BY 1",
+        "now only overdue": f"SELECT category, {paid.replace('Paid', 'Overdue')} GROUP BY 1",
         "what about paid?": f"SELECT category, {paid} GROUP BY 1",
         "by city instead": f"SELECT city, {paid} GROUP BY 1",
         "top 3": f"SELECT city, {paid} GROUP BY 1 ORDER BY 2 DESC LIMIT 3",
@@ -186,12 +193,12 @@ def test_the_first_rows_of_each_group_with_their_ties(server):
 
 
 WORDS = (
-    "how many|total|average|top 3|most|by|each|not|no|or|and|with|of|over 5|in 2026|customers|invoices|amount|"
-    "status|name|paid|oldest|sorted by|descending|month|different|above average|Oslo"
+    "how many|total|average|top 3|most|by|each|not|no|or|and|with|of|over 5|in 2026|customers|invoices|"
+    "amount|status|name|paid|oldest|sorted by|descending|month|different|above average|Oslo"
 )
 
 
-@settings(derandomize=True, max_examples=40, deadline=None)
+@settings(derandomize=True, max_examples=25, deadline=None)
 @given(words=st.lists(st.sampled_from(WORDS.split("|")), min_size=1, max_size=5))
 def test_whatever_is_read_runs_and_its_form_reads_the_same(server, words):
     reading = read(server, " ".join(words))

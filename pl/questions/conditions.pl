@@ -15,7 +15,7 @@ Each gives test(Condition), where a Condition is as in a query but for its slots
 
   - is(Column, Values), from a slot of values
   - when(Column, Time)
-  - scaled(Column-Direction, Op, Value), for "older than 30"
+  - scaled(Column-Direction, Value), for "older than 30"
   - a test of `implied`, the quantity that goes without saying
 */
 
@@ -67,7 +67,7 @@ condition(Today, Parts) -->                     % "amount is over 10k", "total a
     optional([of, by, at, for, [of, the]]),
     predicate([test(test(Term, Op, Value))|More], Parts),
     comparison(Today, Op, Value, Aside),
-    unit(Term, Unit),
+    unit(Unit),
     { append([Said, Aside, Unit], More) }.
 condition(Today, [test(test(Term, Op, Value))|Parts]) -->       % "more than 5 deals", "over $10k in sales"
     comparison(Today, Op, Value, []),
@@ -88,14 +88,14 @@ condition(_, [test(test(Term, Op, Number))|Parts]) -->          % "5 deals or mo
 condition(Today, [test(test(implied, Op, Value))|Parts]) -->    % "over 10k"
     comparison(Today, Op, Value, Aside),
     { Op \== eq, Value \= term(_) },
-    unit(implied, Unit),
+    unit(Unit),
     { append([cost(3)|Aside], Unit, Parts) }.
-condition(Today, [test(scaled(Slot, Op, Value))|Parts]) -->     % "older than 30"
+condition(Today, [test(scaled(Slot, Value))|Parts]) -->     % "older than 30"
     comparative(Dimension, Direction),
-    { scale_slot(Dimension, Direction, Slot), Op = beyond },
+    { scale_slot(Dimension, Direction, Slot) },
     word(than),
     operand(Today, Value, Aside),
-    unit(Slot, Unit),
+    unit(Unit),
     { append(Aside, Unit, Parts) }.
 condition(Today, [test(test(Slot, Op, Value))]) -->             % "over 30 years old"
     comparison(Today, Op, Value, []),
@@ -281,11 +281,11 @@ operand(_, term(Slot), []) -->
     optional([the, its, their]),
     noun(quantity, Slot).
 
-unit(_, []) -->
+unit([]) -->
     optional([dollars, usd, euros]).
-unit(Term, [unit(Term, percent)]) -->
+unit([unit(percent)]) -->
     one_of(['%', percent]).
-unit(Term, [unit(Term, Word)]) -->
+unit([unit(Word)]) -->
     word(Word),
     { unit(Word, _) }.
 

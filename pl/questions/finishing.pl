@@ -93,26 +93,38 @@ with_overall(Parts, Query0, Query) :-
 doubt(Parts, _, Query, 'It is not clear what "~w" refers to in these tables.', [Verb]) :-
     member(p(Lead, _), Parts),
     member(Verb, Lead),
-    glue(Verb, Class),
-    \+ memberchk(Class, [plain, asking]),
+    tying_verb(Verb),
     findall(Table, ( sub_term(Thing, Parts), compound(Thing), ( Thing = col(Table, _) ; Thing = rows(Table) ) ), All),
     sort(All, Tables),
     Tables = [_],
-    (   Class == relation
-    ->  \+ memberchk(agg(sum, _, _), Query.select)
+    (   glue(Verb, relation)
+    ->  \+ memberchk(agg(sum, _, _), Query.select),
+        \+ memberchk(p(_, only_best), Parts)
     ;   Query.where == [],
         Query.by == [],
         Query.order == [],
         \+ ( Query.select = [agg(count_distinct, _, _)] ; Query.select = [_, _|_] ; Query.select = [agg(sum, _, _)]
            ; Query.distinct == true )
     ).
-doubt(Parts, values, Query, 'It is not clear whether some row or no row is to meet that condition.', []) :-
-    member(p(Lead, fails(_)), Parts),
-    \+ ( member(Word, Lead), memberchk(Word, [is, are, was, were]) ),
-    Query.select = [Column|_],
-    Column = col(_, _),
-    \+ unique(Column),
-    \+ label(_, Column).
+doubt(Parts, Subject, Query, 'It is not clear whether some row or no row is to meet that condition.', []) :-
+    Query.select = [col(Table, Name)|_],
+    \+ ( Table == Query.from, ( Subject == rows ; unique(col(Table, Name)) ) ),
+    Query.by == [],
+    member(p(Lead, Part), Parts),
+    (   Part = none(_)
+    ;   Part = fails(_),
+        member(Word, Lead),
+        ( memberchk(Word, [do, does, did, have, has]) ; tying_verb(Word) )
+    ).
+doubt(Parts, _, _, 'It is not clear what "~w" says of the rows.', [Word]) :-
+    Parts = [p(Lead, thing(_))|_],
+    last(Lead, Word),
+    tying_verb(Word).
+doubt(_, _, Query, 'Each row of ~w would be a group of its own.', [Query.from]) :-
+    member(Key, Query.by),
+    Key = col(Query.from, _),
+    primary_key(Query.from, Key),
+    ( Query.having \== [] ; Query.order = [agg(count, _, _)-_|_] ).
 doubt(Parts, _, Query, 'It is not clear whether one row or two are meant by "both".', []) :-
     said(Parts, [both]),
     \+ ( member(Condition, Query.where), Condition = test(agg(_, _, _), _, _) ),
@@ -157,6 +169,8 @@ doubt(Parts, _, _, 'It is not clear what "~w" adds.', [Word]) :-
     member(p(Lead, _), Parts),
     member(Word, Lead),
     (   Word == same
+    ;   tying_verb(Word), \+ participle(Word), append(_, [Before, Word|_], Lead),     % It is a noun here.
+        memberchk(Before, [a, an, the, by, of, in, on, at, for, with, from, their, its, our])
     ;   Word == every, \+ ( member(Before, [of, for, list, show]), append(_, [Before, every|_], Lead) )
     ;   Word == when, \+ ( sub_term(Column, Parts), Column = col(_, _), ( kind(Column, date) ; year_column(Column) ) ),
         Parts = [p(Lead, _)|_]
@@ -177,6 +191,15 @@ doubt(_, _, Query, 'Each group has just one of ~w, so they cannot be what is cou
 doubt(Parts, _, Query, 'Say what to sort by.', []) :-
     memberchk(p(_, sorting), Parts),
     Query.order == [].
+doubt(Parts, _, _, 'To "~w" may be to have that date, or to have the ~w "~w".', [Verb, Name, Label]) :-
+    member(p(Lead, holds(Condition)), Parts),
+    last(Lead, we),
+    once(( tested(Condition, Term), sub_term(col(Table, Date), Term) )),
+    kind(col(Table, Date), date),
+    own_words(col(Table, Date), [Verb|_]),
+    column(col(Table, Name), Facts),
+    member(Label, Facts.labels),
+    sub_atom_icasechk(Label, 0, Verb).
 doubt(Parts, _, _, 'Yes-or-no questions are not read. Ask "how many" or "which".', []) :-
     Parts = [p([Word|_], _)|_],
     memberchk(Word, [is, are, was, were, do, does, did, has, have]).

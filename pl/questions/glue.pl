@@ -1,5 +1,6 @@
 :- module(question_glue,
           [ glue/2,                     % +Word, -Class
+            tying_verb/1,               % +Word
             number_word/2               % ?Word, ?Number
           ]).
 :- use_module(library(lists), [member/2, nth0/3]).
@@ -20,6 +21,11 @@ glue(Word, Class) :-
     class(Class, Words),
     memberchk(Word, Words),
     !.
+
+%!  tying_verb(+Word:atom) is semidet.
+tying_verb(Word) :-
+    glue(Word, Class),
+    \+ memberchk(Class, [plain, asking]).
 
 class(plain,
       [ a, an, the, all, every, any, some, of, in, on, at, for, from, to, into, with, by, as, among, amongst, across, within,
@@ -42,9 +48,10 @@ class(state,
         offers, offered, provided, provides, share, shares, shared, assigned, handled, considered, classified,
         marked, depart, departs, departed, departing, leave, leaves, leaving, left, arrive, arrives, arrived,
         arriving, land, lands, landed, landing, originate, originating, out, play, plays, played, playing, appear,
-        appears, happened, occurred, dated, placed, involve, involves, involved, involving, found ]).
+        appears, happened, occurred, dated, placed, involve, involves, involved, involving, found, given, shows, showed,
+        shown, showing, run, runs ]).
 class(making,
-      [ made, makes, produce, produces, produced, built, created, manufactured, designed, released, issued, held,
+      [ made, makes, create, produce, produces, produced, built, created, manufactured, designed, released, issued, held,
         founded, opened, generate, generated, generates ]).
 class(relation,
       [ buy, buys, bought, purchase, purchased, sell, sells, sold, place, ordered, own, owns, owned, owning, visit,

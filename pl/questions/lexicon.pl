@@ -92,6 +92,11 @@ akin(Word, Lemma) :-
     ),
     member(Lemma, Words),
     Lemma \== Own.
+akin(Word, Lemma) :-                    % "approver" for approved_by
+    lemma(Word, Own),
+    member(Ending, [er, or]),
+    atom_concat(Stem, Ending, Own),
+    atom_concat(Stem, ed, Lemma).
 
 synonyms([country, nation]).
 synonyms([city, town]).
@@ -134,7 +139,7 @@ stands_for([delivered], [delivery]).
 stands_for([owned], [owner]).
 stands_for([managed], [manager]).
 stands_for([directed], [director]).
-stands_for([written, wrote], [writer, author, written]).
+stands_for([written, wrote, writer, author], [writer, author, written]).
 stands_for([published], [publisher, publication]).
 stands_for([supplied], [supplier]).
 stands_for([made, built, manufactured], [maker, manufacturer]).

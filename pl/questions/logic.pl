@@ -37,7 +37,7 @@ tests([p(Lead0, Denial)|Later], Anchor, Last, [p(Lead, Part)|Parts]) :-
         Part = fails(Condition)
     ;   Next = thing(rows(Table))
     ->  Part = none(Table),
-        tests([p([of], Next)|Rest], Anchor, Last, Parts)
+        tests([p([among], Next)|Rest], Anchor, Last, Parts)
     ;   refuse('It is not clear what "not" applies to.', [])
     ).
 tests([p(Lead, test(Said))|Later], Anchor, Last0, [p(Lead, holds(Condition))|Parts]) :-
@@ -47,7 +47,7 @@ tests([p(Lead, test(Said))|Later], Anchor, Last0, [p(Lead, holds(Condition))|Par
     forall(( Condition \= each(_), following(Later, Part) ), agrees(Part, Lead, Condition)),
     tests(Later, Anchor, Last, Parts).
 tests([p(Lead, Part)|Later], Anchor, Last, Parts) :-
-    ( ( Part = unit(_, _) ; Part == undated ) -> Parts = Rest ; Parts = [p(Lead, Part)|Rest] ),
+    ( ( Part = unit(_) ; Part == undated ) -> Parts = Rest ; Parts = [p(Lead, Part)|Rest] ),
     tests(Later, Anchor, Last, Rest).
 
 following([p([], Part)|Later], Found) :-
@@ -57,7 +57,7 @@ following([p([], Part)|Later], Found) :-
 agrees(Part, Lead, Condition) :-
     once(tested(Condition, Term)),
     once(( sub_term(Column, Term), Column = col(_, _) ; Column = none )),
-    (   Part = unit(_, Unit)
+    (   Part = unit(Unit)
     ->  (   name_words(Column, Words),
             ( lemma(Unit, Lemma), memberchk(Lemma, Words) ; unit(Unit, Usual), member(Word, Usual), memberchk(Word, Words) )
         ->  true
@@ -65,8 +65,7 @@ agrees(Part, Lead, Condition) :-
         )
     ;   Part == undated,
         member(Verb, Lead),
-        glue(Verb, Class),
-        \+ memberchk(Class, [plain, asking]),
+        tying_verb(Verb),
         own_words(Column, Words),
         member(Word, Words),
         \+ memberchk(Word, [date, time, timestamp, datetime, year, month, day])
@@ -81,10 +80,10 @@ condition(is(Column, each(Groups)), _, _, each(Conditions)) :-
 condition(is(Column, Values), _, _, test(Column, in, Values)).
 condition(when(Column, Time), _, _, Condition) :-
     time_condition(Time, Column, Condition).
-condition(scaled(Column-Direction, _, Said), Anchor, _, test(Column, Op, Value)) :-
+condition(scaled(Column-Direction, Said), _, _, test(Column, Op, Value)) :-
     ( Direction == desc -> Op = gt ; Op = lt ),
     ( quantity(Column) -> true ; refuse('No column of numbers measures that.', []) ),
-    value(Said, Anchor, Column, Value).
+    value(Said, Column, Value).
 condition(test(Said, Op, Given), Anchor, Last, test(Term, Op, Value)) :-
     (   Said == implied
     ->  ( Last \== none -> Term = Last ; main_quantity(Anchor, Term) )
@@ -92,9 +91,9 @@ condition(test(Said, Op, Given), Anchor, Last, test(Term, Op, Value)) :-
     ->  true
     ;   term_of(Anchor, Said, Term)
     ),
-    value(Given, Anchor, Term, Value).
+    value(Given, Term, Value).
 
-value(Said, _, Tested, Value) :-
+value(Said, Tested, Value) :-
     (   Said = scalar(Op, Of)
     ->  ( Of == same -> Column = Tested ; Column = Of ),
         ( Column = col(Table, _) -> true ; refuse('An average of totals cannot be compared with.', []) ),

@@ -191,6 +191,13 @@ group_columns(Root, Parts, Plain0, Keys, Measures, By, Shown) :-
         ;   member(Column, Plain), Column = col(Root, _), ( unique(Column) ; quantity(Column) )
         )
     ->  refuse('It is not clear whether rows or groups are meant. Ask "by" a column, or for the row "with the highest".', [])
+    ;   Keys == [],
+        \+ memberchk(p(_, each(implied)), Parts),
+        once(( member(p(_, First), Parts), ( First = measure(_) ; First = thing(_) ) )),
+        First = measure(_),
+        memberchk(col(_, _), Plain),
+        \+ memberchk(p(_, rank(_, _)), Parts)
+    ->  refuse('It is not clear whether a column named after a total is to be grouped by. Say "by" or "for each".', [])
     ;   Keys \== [],
         member(Column, Plain),
         \+ determined(Keys, Column)

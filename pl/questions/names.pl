@@ -242,7 +242,7 @@ left_out(col(Table, _), Words, Head, Left, Cost) :-
         \+ ( member(Word, Telling), negation(Word) )
     ->  Cost = 3
     ;   Left = [Head],
-        memberchk(Head, [type, description, status, year, time, rate, category]),
+        memberchk(Head, [type, description, status, year, time, category]),
         \+ forall(member(Lemma-_-_, Words), memberchk(Lemma, Own))
     ->  Cost = 4
     ).

@@ -1,6 +1,7 @@
 :- module(question_nouns,
           [ noun//2,                    % +Sort, -Slot
             modified_noun//3,           % +Sort, -Slot, -Parts
+            ending_in//2,               % -Word, :Rule
             measure//2,                 % -Term, -Parts
             aggregate_word//1,          % -Op
             counted//2,                 % -Term, -Parts
@@ -23,16 +24,19 @@ What a noun names stays open, as a Slot ?(Candidates), until the whole question 
 Parts are what a phrase says on the side: "won deals" names deals, and tests their stage.
 */
 
+:- meta_predicate ending_in(-, //, ?, ?).
+
 %!  slot(+Sort:atom, +Candidates:list(pair), -Slot) is semidet.
 %   Slot has those of Candidates that are of Sort, and at least one.
 slot(Sort, Candidates, ?(Kept)) :-
     include(of_sort(Sort), Candidates, Kept),
     Kept \== [].
 
-%   "Products" may stand for product_id, but not as a number.
+%   "Products" may stand for product_id, and "hires" for year_hired, but not as a number.
 of_sort(Sort, Cost-Thing0) :-
     ( Thing0 = own(Thing) -> true ; Thing = Thing0 ),
     \+ ( memberchk(Sort, [number, ordered]), Cost > 2, Thing = col(_, _), identifier(Thing) ),
+    \+ ( Sort == number, Cost > 4, Thing = col(_, _), year_column(Thing) ),
     once(sort_of(Sort, Thing)).
 
 sort_of(any, _).
@@ -59,9 +63,10 @@ candidates(Candidates) -->
     simple(Candidates),
     gloss(Candidates).
 candidates(Candidates) -->                      % "account industry", "the customer's name"
-    named(noun, Owners),
-    ( one_of([['\'', s], ['’', s], '\'', '.']) ; [] ),
-    simple(Columns),
+    ending_in(Owner, named(noun, Owners)),
+    ( one_of([['\'', s], ['’', s], '\'', '.']) ; { \+ plural(Owner) ; Owner == sales } ),
+    ending_in(Last, simple(Columns)),
+    { Last \== by, \+ participle(Last) },
     { findall(Cost-own(col(Table, Name)),
               ( member(First-rows(Table), Owners), member(Second-col(Table, Name), Columns), Cost is First + Second ),
               Candidates)
@@ -83,6 +88,12 @@ candidates(Candidates) -->                      % "price times quantity"
                 Left = col(Table, _), Right = col(Other, _), reaches(Table, Other), Cost is First + Second ),
               Candidates)
     }.
+
+%!  ending_in(-Word:atom, :Rule)// is nondet.
+%   Word is the last that Rule reads.
+ending_in(Word, Rule, Words, Rest) :-
+    phrase(Rule, Words, Rest),
+    once(append(_, [w(Word, _, _)|Rest], Words)).
 
 name_of(Column, Name) :-
     (   link(Column, col(Parent, _)),
@@ -125,7 +136,7 @@ attribute(test(?(Candidates))) -->
     named(value, Candidates).
 attribute(test(?(Candidates))) -->
     named(noun, Columns),
-    { findall(Cost-is(Column, [Yes]), ( member(Cost-Column, Columns), flag(Column, Yes, _) ), Candidates),
+    { findall(Cost-is(Column, [Yes]), ( member(Cost-Column, Columns), Cost < 4, flag(Column, Yes, _) ), Candidates),
       Candidates \== []
     }.
 
@@ -182,10 +193,8 @@ counted(agg(count_distinct, Slot, []), Parts) -->
     ->  \+ noun(table, _)
     ),
     modified_noun(any, Slot, Parts).
-counted(tally(Slot), Parts, Words, Rest) :-
-    modified_noun(quantity, Slot, Parts, Words, Rest),
-    append(_, [w(Last, _, _)|Rest], Words),
-    \+ ( akin(Last, _), \+ plural(Last), Slot = ?([_-own(_)|_]) ).
+counted(tally(Slot), Parts) -->
+    modified_noun(quantity, Slot, Parts).
 
 %!  period_key(-Slot)// is nondet.
 %   "month", "close month", "day of the week".
@@ -220,6 +229,10 @@ superlative(Dimension, Direction) -->
     { scale(Word, _, _, Dimension, Most),
       ( Degree == most -> Direction = Most ; Degree == least, reversed(Most, Direction) )
     }.
+superlative(Dimension, desc) -->
+    word(most),
+    word(Word),
+    { memberchk(Word-Dimension, [recently-time, highly-degree]) }.
 superlative(degree, Direction) -->
     word(Word),
     { memberchk(Word-Direction, [maximum-desc, max-desc, top-desc, most-desc, minimum-asc, min-asc, least-asc, fewest-asc]) }.

@@ -1,7 +1,7 @@
 :- module(question_phrases,
           [ phrase_parts//2             % +Today, -Parts
           ]).
-:- use_module(library(lists), [append/3, last/2, member/2]).
+:- use_module(library(lists), [append/3, member/2]).
 :- use_module(conditions).
 :- use_module(lexicon).
 :- use_module(nouns).
@@ -31,12 +31,11 @@ phrase_parts(Today, Parts) -->
 phrase_parts(_, Parts) -->
     ( subject(Parts) ; aggregate(Parts) ; grouping(Parts) ; ordering(Parts) ; ranking(Parts) ; operator(Parts) ).
 
-subject([thing(Slot)|Parts], Words, Rest) :-
-    noun(any, Slot, Words, Rest),
-    append(Run, Rest, Words),
-    last(Run, w(Word, _, _)),
-    \+ ( participle(Word), Slot = ?(Candidates), \+ memberchk(1-_, Candidates) ),
-    ( plural(Word) -> Parts = [plural] ; Parts = [] ).
+subject([thing(Slot)|Parts]) -->
+    ending_in(Word, noun(any, Slot)),
+    { \+ ( participle(Word), Slot = ?(Candidates), \+ memberchk(1-_, Candidates) ),
+      ( plural(Word) -> Parts = [plural] ; Parts = [] )
+    }.
 subject([thing(Slot)]) -->
     period_key(Slot).
 subject([thing(Slot)]) -->                      % "how old"
@@ -242,11 +241,19 @@ leader([best(Term-Direction)|Parts]) -->
     ).
 leader([best(Term-Direction)|Parts]) -->
     ( word(most), { Direction = desc } ; one_of([fewest, least]), { Direction = asc } ),
-    (   counted(Term, Parts),
+    (   optional([of]),
+        counted(Term, Parts),
         { Term \= tally(_) }
     ;   one_of([often, frequently, times]),
         { Term-Parts = agg(count, implied, [])-[] }
     ).
+leader([best(Term-Direction)|Parts]) -->        % "whose amount is the highest"
+    ( noun(number, Term), { Parts = [] } ; measure(Term, Parts), { Term \= tally(_) } ),
+    copula,
+    optional([the]),
+    superlative(Dimension, Direction),
+    { memberchk(Dimension, [degree, size]) },
+    \+ noun(column, _).
 leader([best(Slot), cost(2)]) -->
     superlative(Dimension, Direction),
     { scale_slot(Dimension, Direction, Slot) }.
@@ -268,6 +275,8 @@ operator([whole]) -->
     one_of([information, info, details, columns, fields, data]).
 operator([total, cost(-6)]) -->
     one_of([[in, total], [in, all], together, altogether, combined]).
+operator([]) -->
+    one_of([[break, down], [breakdown, of]]).
 operator([]) -->
     one_of([named, called, titled]),
     \+ \+ named(value, _).

@@ -32,7 +32,8 @@ resolved(Context, Parts0, Anchor, Parts, Cost) :-
     ;   setof(Table, ( slot_table(Parts1, Table) ; member(Table, Named) ), Tables),
         member(Anchor, Tables)
     ),
-    filled(Parts1, [], scene(Anchor, Named), Parts, Chosen, Cost).
+    ( memberchk(Anchor, Named) -> Start = Chosen ; Named == [] -> Start = Chosen ; Start is Chosen + 1 rdiv 16 ),
+    filled(Parts1, [], scene(Anchor, Named), Parts, Start, Cost).
 
 with_tables_chosen(p(Lead, Part0), p(Lead, Part), Cost0, Cost) :-
     (   sub_term(?(Candidates), Part0),
@@ -79,11 +80,7 @@ filled([], _, _, [], Cost, Cost).
 filled([p(Lead, Part0)|Later], Earlier, Scene, [p(Lead, Part)|Parts], Cost0, Cost) :-
     owner(Part0, Earlier, Later, Scene, Owner),
     slots_filled(Part0, Lead, Owner, Scene, Part, Cost0, Cost1),
-    (   Part0 = unit(_, _)
-    ->  Cost2 = Cost0
-    ;   Cost2 = Cost1
-    ),
-    filled(Later, [Part0|Earlier], Scene, Parts, Cost2, Cost).
+    filled(Later, [Part0|Earlier], Scene, Parts, Cost1, Cost).
 
 slots_filled(Part0, Lead, Owner, Scene, Part, Cost0, Cost) :-
     (   sub_term(?(Candidates), Part0)

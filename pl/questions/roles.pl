@@ -20,7 +20,8 @@ first is wanted, and `within` that it is wanted of each group.
 with_roles(Anchor, Parts0, Parts) :-
     rewritten(superlative, Parts0, Parts1),
     rewritten(by_phrase, Parts1, Parts2),
-    rewritten(sum_meant, Parts2, Parts3),
+    rewritten(sum_meant, Parts2, Summed),
+    rewritten(distributed, Summed, Parts3),
     rewritten(direction(Anchor), Parts3, Parts4),
     include(subsumes_term(p(_, only_best)), Parts4, Bests),
     (   Bests = [_, _|_]
@@ -52,10 +53,10 @@ superlative(extreme(Column, Way), Lead, Before, After, Parts) :-
         ;   After = [p([], thing(_))|_]
         ;   subject(Before, _),
             member(Word, Lead),
-            ( memberchk(Word, [with, has, have, had, having, whose, by, got, at, in]) ; glue(Word, Class), \+ memberchk(Class, [plain, asking]) ),
+            ( memberchk(Word, [with, has, have, had, having, whose, by, got, at, in]) ; tying_verb(Word) ),
             \+ memberchk(what, Lead)
         )
-    ->  ranked(Column, Before, After, Term),
+    ->  ranked(best, Column, Before, After, Term),
         Parts = [rank(Term, Way), only_best]
     ;   memberchk(Way-Op, [desc-max, asc-min]),
         Parts = [measure(agg(Op, Column, []))]
@@ -66,13 +67,13 @@ superlative(measure(agg(Op, Column, [])), Lead, Before, After, [rank(Term, Way),
     member(Word, Lead),
     memberchk(Word, [with, has, have, had, having]),
     \+ memberchk(along, Lead),
-    ranked(Column, Before, After, Term).
+    ranked(best, Column, Before, After, Term).
 superlative(best(Term0-Way), _, Before, After, [rank(Term, Way), only_best]) :-
     (   After = [p([], thing(_)), p([], plural)|_],
         \+ memberchk(p(_, limit(_)), Before)
     ->  refuse('Say how many, as in "the 5 largest".', [])
     ;   Term0 = col(_, _)
-    ->  ranked(Term0, Before, After, Term)
+    ->  ranked(best, Term0, Before, After, Term)
     ;   Term = Term0
     ).
 
@@ -80,8 +81,9 @@ subject(Parts, Subject) :-
     findall(Thing, member(p(_, thing(Thing)), Parts), Things),
     last(Things, Subject).
 
-%   The region with the highest amount has the highest total. Which has "the highest price" is not said.
-ranked(Column, Before, After, Term) :-
+%   The region with the highest amount has the highest total. The customer with the highest price has one
+%   row with it, but which customers are top "by price" is not said.
+ranked(Manner, Column, Before, After, Term) :-
     table_of(Column, Table),
     (   ( After = [p([], thing(Subject))|_] -> true ; After = [p([], holds(_)), p([], thing(Subject))|_] -> true
         ; subject(Before, Subject) ),
@@ -89,7 +91,7 @@ ranked(Column, Before, After, Term) :-
     ->  (   additive(Column),
             \+ memberchk(p(_, single), After)
         ->  Term = agg(sum, Column, [])
-        ;   Column = col(_, _), kind(Column, date)
+        ;   ( term_kind(Column, date) ; Subject = rows(_), Manner == best )
         ->  Term = Column
         ;   refuse('Say whether the total, the average or a single row of ~w is to be compared.', [Table])
         )
@@ -112,7 +114,7 @@ by_phrase(by(Term0), _, Before, After, Parts) :-
     (   ( memberchk(p(_, top(_)), Before) ; memberchk(p(_, way(_)), Others), \+ memberchk(p(_, sort(_)), Others) ),
         ( Term0 = agg(_, _, _) ; Term0 = tally(_) ; Term0 \= rows(_), \+ memberchk(p(_, measure(_)), Others), \+ term_kind(Term0, text) )
     ->  ( Term0 = tally(Column) -> true ; Column = Term0 ),
-        ( Column = agg(_, _, _) -> Term = Column ; ranked(Column, Before, [], Term) ),
+        ( Column = agg(_, _, _) -> Term = Column ; ranked(by, Column, Before, [], Term) ),
         (   memberchk(p(_, top(_)), Before),
             Term = agg(_, _, _)
         ->  Parts = [sort(Term), p([and], measure(Term))]
@@ -183,6 +185,16 @@ sum_meant(thing(rows(Table)), _, Before, After, [measure(Term)]) :-
         Term = agg(sum, Column, [])
     ;   Term = agg(count, rows(Table), [])
     ).
+
+%   "The average age and salary".
+distributed(thing(Column), Lead, Before, After, [measure(agg(Op, Column, []))]) :-
+    Column = col(_, _),
+    memberchk(Lead, [[and], [','], [',', and]]),
+    append(_, [p(_, measure(agg(Op, col(_, _), [])))|Between], Before),
+    forall(member(p(_, Part), Between), ( Part = thing(col(_, _)) ; Part == plural )),
+    \+ ( ( member(p(_, Part), Before) ; member(p(_, Part), After) ), ( Part = each(Column) ; Part = each(implied) ) ),
+    ( memberchk(Op, [count, count_distinct]) -> \+ quantity(Column) ; quantity(Column) ),
+    !.
 
 direction(_, sort(Said), _, _, [p(Lead, sort(Column-_))|_], [sorting]) :-    % "by age, oldest first"
     \+ memberchk(and, Lead),

@@ -51,15 +51,26 @@ learn_table(Table) :-
     forall(( member(Column, Columns), with_lemmas(Column, Own) ),
            assertz(column_facts(Table.name, Column.name, Own))).
 
+%   "No" is a number in `Invoice No`, and `Gross Margin (GM)` has two words.
 with_lemmas(Facts, Named) :-
     (   append(Before, [no|After], Facts.words),
         ( After = [of|_] ; After == [], Before \== [] )
     ->  append(Before, [number|After], All)
     ;   All = Facts.words
     ),
-    exclude(small_word, All, Words),
+    exclude(small_word, All, Kept),
+    (   append(Words, [Initials], Kept),
+        Words = [_, _|_],
+        maplist(initial, Words, Letters),
+        atomic_list_concat(Letters, Initials)
+    ->  true
+    ;   Words = Kept
+    ),
     maplist(lemma, Words, Lemmas),
     Named = Facts.put(lemmas, Lemmas).
+
+initial(Word, Letter) :-
+    sub_atom(Word, 0, 1, _, Letter).
 
 forget :-
     forall(member(Fact, [table_facts(_, _), column_facts(_, _, _), cell(_, _, _), overlap(_, _, _), known(_, _, _)]),

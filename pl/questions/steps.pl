@@ -49,6 +49,12 @@ source(Table, Rows) -->
     ).
 
 query(Query, Result) -->
+    rows(Query, Rows0),
+    columns(Query, Rows0, Rows),
+    overall(Query, Rows, Result).
+
+%   The answer, with each term under its field's name.
+rows(Query, Rows) -->
     { Root = Query.from,
       findall(Term, row_term(Query, Term), Terms0),
       list_to_set(Terms0, Terms),
@@ -61,9 +67,7 @@ query(Query, Result) -->
     groups(Query, Rows3, Rows4),
     filter(Root, Query.having, Rows4, Rows5),
     distinct(Query, Rows5, Rows6),
-    sorted(Query, Rows6, Rows7),
-    columns(Query, Rows7, Rows8),
-    overall(Query, Rows8, Result).
+    sorted(Query, Rows6, Rows).
 
 %   What must be known of each row before any grouping.
 row_term(Query, Term) :-
@@ -115,7 +119,7 @@ scalar_in(Group, Query) :-
     scalar_in(Condition, Query).
 
 scalar(Query, scalar(Query)-first(Value)) -->
-    query(Query, Rows),
+    rows(Query, Rows),
     { Query.select = [Term], field(Query.from, Term, Name) },
     step('frame.pluck', args{payload: Rows, field: Name}, Value).
 
@@ -192,7 +196,7 @@ related(Query, Term, Rows0, Rows) -->
       maplist(field(Root), [Key, Term], [Ours, Name]),
       around('coalesce(', Name, ', 0)', Zeroed)
     },
-    query(Empty.put(_{select: [Total], by: [Column], where: Conditions, via: Via}), Totals),
+    rows(Empty.put(_{select: [Total], by: [Column], where: Conditions, via: Via}), Totals),
     step('frame.select', args{payload: Totals, columns: [spec{field: Theirs, as: Ours}, spec{field: Inner, as: Name}]},
          Named),
     joined(Rows0, Ours, Named, Ours, Rows1),

@@ -191,9 +191,25 @@ in_period(days(First, Last), during, Column, all([test(Column, eq, Year), InMont
         bounded(during, Day, FirstDay, LastDay, InDay),
         InDays = [InDay]
     ).
+in_period(days(First, Last), Op, Year, Condition) :-
+    calendar_column(year, Table, Year),
+    calendar_column(month, Table, Month),
+    calendar_column(day, Table, Day),
+    (   Op == during
+    ->  in_order(gte, [Year, Month, Day], First, From),
+        in_order(lte, [Year, Month, Day], Last, Until),
+        Condition = all([From, Until])
+    ;   memberchk(Op-Bound, [lt-First, gte-First, gt-Last, lte-Last]),
+        in_order(Op, [Year, Month, Day], Bound, Condition)
+    ).
 in_period(months(First, Last), Op, Column, Condition) :-
     ( kind(Column, date) -> Month = bucket(month_of_year, Column) ; calendar_column(month, _, Column), Month = Column ),
     bounded(Op, Month, First, Last, Condition).
+
+in_order(Op, [Year, Month, Day], date(Y, M, D), any([test(Year, Strict, Y), InYear, InMonth])) :-
+    memberchk(Op-Strict, [lt-lt, lte-lt, gt-gt, gte-gt]),
+    InYear = all([test(Year, eq, Y), test(Month, Strict, M)]),
+    InMonth = all([test(Year, eq, Y), test(Month, eq, M), test(Day, Op, D)]).
 
 calendar_column(Unit, Table, col(Table, Name)) :-
     kind(col(Table, Name), number),

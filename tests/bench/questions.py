@@ -1,8 +1,8 @@
 """Questions answered with no model, through agents.orchestrate: `questions FOLDER [DATABASE...] [--show]`.
 
 FOLDER has `tables.jsonl` (`db`, `table`, `columns`, `types`, `rows`) and `questions.jsonl` (`db`, `question`,
-`answer`, `ordered`, `single_table`), as made from Spider. An answer is right when its rows match, in any order
-of columns. `--show` prints each question that is answered wrongly.
+`answer`, `ordered`, `single_table`), as made from Spider. An answer is right when its rows match, in any
+order of columns. `--show` prints each question that is answered wrongly.
 """
 
 import json
@@ -89,9 +89,7 @@ def main(folder, *options):
         report(db, tally)
         total += tally
     report("all", total)
-    print(
-        f"Targets: half of the single-table questions, 93% right. A turn takes {median(times):.0f} ms (median)."
-    )
+    print(f"Targets: 50% of single-table, 93% right. A turn takes {median(times):.0f} ms (median).")
 
 
 if __name__ == "__main__":

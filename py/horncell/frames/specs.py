@@ -132,7 +132,7 @@ def sorted_rows(frame: pl.DataFrame, by: Specs, desc: bool, limit: int | None) -
 
 
 def leading_rows(frame: pl.DataFrame, by: Specs, desc: bool, limit: int, per: Specs, ties: bool) -> pl.Series:
-    """Row numbers of the first `limit` in each group of `per`; with `ties`, also those level with the last."""
+    """Row numbers of the first `limit` in each group of `per`; with `ties`, also those equal to the last."""
     _check_size(frame, len(listed(per)) + len(listed(by)))
     groups = [(computed(frame, spec), False) for spec in listed(per)]
     keys = groups + [_sort_key(frame, spec, desc) for spec in listed(by)]

@@ -18,7 +18,7 @@ MOST_LABELS = 60  # A column with no more different values shows them all to the
 LONGEST_VALUE = 200  # Bytes of a value that a question can name.
 SAMPLE = 200  # Different values by which a column's kind, and its overlap with a key, are judged.
 _GAPS = ["null", "none", "nan", "na", "n/a", "-", "?"]
-_SEPARATORS = r"""(?:[\s_,.()'"’“”]|\b-\b)+"""  # noqa: RUF001
+_SEPARATORS = r"""(?:[\s_,.()'"’“”]|\b-\b)+"""
 
 
 @dataclass(frozen=True, slots=True)

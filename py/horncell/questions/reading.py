@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -17,10 +18,11 @@ from horncell.questions.profiles import found_values, name_facts, overlaps, prof
 MOST_TABLES = 12  # Read for one question.
 MOST_COLUMNS = 2_000  # Of those tables together.
 MOST_TOKENS = 120
+_SUFFIX = re.compile(r"(?<=\d)[KMB]\b")  # In capitals, `2.5M` would be taken for a code.
 
 
 def request_of(question: str, **given: Any) -> Json:
-    found = tokens(question)
+    found = tokens(_SUFFIX.sub(lambda letter: letter[0].lower(), question))
     if len(found) > MOST_TOKENS:
         raise exceeded("question_words", f"A question has at most {MOST_TOKENS} words and marks. Split it.")
     return {"text": question, "tokens": found} | {key: v for key, v in given.items() if v is not None}
