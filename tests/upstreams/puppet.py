@@ -154,6 +154,10 @@ class Puppet:
                 self.log("waiting")
                 self.log("cancelled" if self.cancelled.wait(args.get("seconds", 20)) else "waited")
                 return text("waited")
+            case "send":
+                self.log(args["mark"])
+                time.sleep(args.get("seconds", 0))
+                return text(args["mark"])
             case "crash" | "get_crash":
                 self.log(tool)
                 print(args.get("words", ""), file=sys.stderr, flush=True)

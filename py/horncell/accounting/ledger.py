@@ -30,6 +30,7 @@ SETTLED = (
 )
 RESERVED = "ON CONFLICT (id) DO UPDATE SET reserved = coalesce(executions.reserved, 0) + excluded.reserved"
 RIDE_SECONDS = 0.1  # The longest that an entry waits for another to be committed with.
+MOST_RIDERS = 10_000  # That wait for a store which takes no writes.
 LONGEST_ALLOWANCE = 30 * 86400  # Seconds. An older one was left open by work that died.
 AMPLE = 10  # An advance is at most one such part of the balance, so that it makes no other call go short.
 
@@ -54,6 +55,7 @@ class Entry:
     allowances: Sequence[str] = ()  # Those that its credits come from.
     drawn: int = 0  # From each of them.
     claiming: asyncio.Future[dict[str, int | None]] | None = None  # Its last reservation.
+    holding: bool = False  # The store has, or may have, a reservation for it.
 
 
 @dataclass(slots=True)
@@ -95,7 +97,7 @@ class Ledger(Service):
         parent = caller.parent or ""
         self._open[entry.ctx.execution_id] = entry
         entry.allowances = sorted(named["credits"])
-        if _rides(entry) and not (quotas or draws) and self._advances.get(parent, -1) >= credits:
+        if _is_pure_step(entry) and not (quotas or draws) and self._advances.get(parent, -1) >= credits:
             self._advances[parent] -= credits
             entry.budgeted = True  # It is charged to the balance, to which the whole advance returns.
             return True
@@ -114,9 +116,12 @@ class Ledger(Service):
 
     async def _claim(self, claim: _Claim, *, durable: bool) -> bool:
         def note(written: asyncio.Future[dict[str, int | None]]) -> None:
-            if not written.exception():
+            if error := written.exception():
+                entry.holding |= isinstance(error, HorncellError) and "outcome" in error.details
+            else:
                 self._balances.update(written.result())
                 if claim.met:
+                    entry.holding = True
                     entry.drawn += claim.credits
                     entry.budgeted |= claim.budgeted
 
@@ -165,7 +170,7 @@ class Ledger(Service):
     async def settle(self, entry: Entry) -> None:
         """Record the outcome, and return what was reserved but not charged.
 
-        A nested call with no effect is committed with the next entry, at the latest that of its caller.
+        A nested call that changes nothing may be committed with the next entry, at the latest its caller's.
         """
         if self._open.pop(entry.ctx.execution_id, None) and entry.claiming and not entry.claiming.done():
             await asyncio.wait([entry.claiming])  # The call was cancelled while it reserved.
@@ -179,12 +184,12 @@ class Ledger(Service):
 
     def _commit(self) -> asyncio.Future[dict[str, int | None]]:
         def retry(written: asyncio.Future[dict[str, int | None]]) -> None:
-            if written.exception():  # What they hold must come back once the store does.
-                self._riding += holding
+            if written.exception():  # Once the store is back, they return what they hold, and pay.
+                self._riding += [e for e in owed if e.holding or len(self._riding) < MOST_RIDERS]
 
         entries, self._riding = self._riding, []
         self._last = self.system.db.gathered(self._settle, entries, alone=False)
-        if not (holding := [entry for entry in entries if entry.claiming]):
+        if not (owed := [entry for entry in entries if entry.holding or _rides(entry)]):
             return self._last
         self._last.add_done_callback(retry)
         return asyncio.shield(self._last)
@@ -252,6 +257,11 @@ class Ledger(Service):
 
 
 def _rides(entry: Entry) -> bool:
+    ctx = entry.ctx
+    return _is_pure_step(entry) or (bool(ctx.caller.depth) and ctx.effect == "read" and not entry.claiming)
+
+
+def _is_pure_step(entry: Entry) -> bool:
     ctx = entry.ctx
     return bool(ctx.caller.depth) and ctx.effect == "none" and not (ctx.llm or entry.allowances)
 

@@ -16,7 +16,7 @@ from horncell.home import Home
 from horncell.ids import new_id
 
 if TYPE_CHECKING:
-    from horncell.store.database import Transaction
+    from horncell.store.database import Database, Transaction
 
 LOCAL = "hcl_"
 Kind = Literal["token", "client", "access", "certificate", "onramp"]
@@ -86,6 +86,11 @@ def kinds_of(proof: str | bytes) -> tuple[Kind, ...]:
 def revoke(tx: Transaction, credential: str) -> int:
     """End a credential and those got with it, and say how many there were."""
     return tx.execute("DELETE FROM tokens WHERE id = ? OR root = ?", credential, credential)
+
+
+async def is_revoked(db: Database, credential: str) -> bool:
+    """Whether a caller's credential has ended. One that was never stored has none to end."""
+    return bool(credential) and not await db.one("SELECT 1 FROM tokens WHERE id = ?", credential)
 
 
 class TokenTerms(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):

@@ -4,11 +4,12 @@ import time
 from collections.abc import Iterable
 from functools import cached_property
 from itertools import islice
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 import msgspec
 
 from horncell.call import Caller, Context, Json
+from horncell.config import Settings, section
 from horncell.errors import HorncellError
 from horncell.evidence.reading import Ancestry, as_text
 from horncell.ids import moment, new_id
@@ -18,9 +19,13 @@ from horncell.system import Service
 if TYPE_CHECKING:
     from horncell.evidence.signing import Signer
 
-KEPT_SECONDS = 7 * 86400
 SWEEP_SECONDS = 60
 MOST_IN_TEXT = 100  # Certificates of one chain.
+
+
+@section("certificates")
+class CertificateSettings(Settings, frozen=True):
+    retention_days: Annotated[float, msgspec.Meta(gt=0, le=36_500)] = 7
 
 
 class Certificates(Service):
@@ -51,7 +56,7 @@ class Certificates(Service):
     ) -> Row:
         """As `mint`, for a caller that passes the row to `keep_certificates` in a commit of its own."""
         name, now = new_id("ctc"), time.time()
-        expires = None if permanent else now + KEPT_SECONDS
+        expires = None if permanent else now + self.system.config[CertificateSettings].retention_days * 86400
         document = self.signer.signed(
             {
                 "id": name,
@@ -79,10 +84,9 @@ class Certificates(Service):
             time.time(),
         )
         if not row:
-            message = (
-                f"There is no certificate {name[:80]!r}. All but those of rules expire after seven days."
-            )
-            raise HorncellError("unknown_certificate", message)
+            days = self.system.config[CertificateSettings].retention_days
+            expiry = f"All but those of rules expire after {days:g} days."
+            raise HorncellError("unknown_certificate", f"There is no certificate {name[:80]!r}. {expiry}")
         return msgspec.json.decode(row[0], type=Json)
 
     async def text(self, caller: Caller, name: str) -> str:

@@ -87,6 +87,9 @@ class Keeper(Service):
                 if error and error.code == "upstream_error" and "faults" in error.details:
                     await asyncio.sleep(pause)
                     error = await self._try(head, request)
+            if error and error.code in ("overloaded", "store_error"):  # It stays due.
+                await asyncio.sleep(PATIENCE_SECONDS[0])
+                return
             untouched = "UPDATE runs SET status = 'interrupted', detached = 1 WHERE id = ? AND updated = ?"
             if error and await db.execute(untouched, head.id, head.updated):
                 log.warning("%s could not go on by itself: %s", head.id, error.message)

@@ -33,6 +33,7 @@ from horncell.tasks.records import decode_reply, encode_reply, stored_caller
 from horncell.tasks.service import Tasks
 
 POLL_SECONDS = 0.1
+MEND_SECONDS = 0.5
 JOINABLE_SECONDS = 3600  # For so long after it has ended, a detached run answers one repeat of its request.
 MOST_CHANNELS = 10_000
 KEEPER = "horncell-runs"  # The client name under which a run goes on unattended.
@@ -49,6 +50,7 @@ class Flows(Service):
         self.parked = asyncio.Event()  # Set when a run begins to wait.
         self._node = system[Node].id
         self._running: dict[str, Run] = {}
+        self._stranded = 0.0  # When the end of a run last failed to be stored, until that is mended.
         self._channels: dict[str, Channel] = {}  # A run that waits goes on in its client's own sessions.
 
     async def certify(
@@ -229,8 +231,12 @@ class Flows(Service):
             if not closing:  # Otherwise the next gateway finds it abandoned, and goes on.
                 head.status = "cancelled" if error is CANCELLED else "interrupted"
             head.detached = 1
-            with suppress(HorncellError):
+            try:
                 await asyncio.shield(run.commit())
+            except HorncellError:
+                if not self._stranded:
+                    self.system.spawn(self._stop_stranded())
+                self._stranded = time.time()
             raise
         finally:
             del self._running[head.id]
@@ -238,6 +244,22 @@ class Flows(Service):
             head.account, head.server, "events", f"flow.{head.status}", {"run_id": head.id}
         )
         return reply
+
+    async def _stop_stranded(self) -> None:
+        """The store may say of runs that ended while it was down that they go on here. Mend that."""
+
+        def stop(tx: Transaction) -> None:
+            here = "status = 'running' AND node = ? AND updated <= ?"
+            ended = {run for (run,) in tx.rows(f"SELECT id FROM runs WHERE {here}", self._node, since)}
+            for run in ended.difference(tuple(self._running)):
+                tx.execute("UPDATE runs SET status = 'interrupted', detached = 1 WHERE id = ?", run)
+
+        while since := self._stranded:
+            await asyncio.sleep(MEND_SECONDS)
+            with suppress(HorncellError):
+                await self.system.db.write(stop)
+                if since == self._stranded:
+                    self._stranded = 0
 
     async def _conclude(self, run: Run) -> Reply:
         head = run.head

@@ -7,9 +7,10 @@ from functools import partial
 
 from starlette.types import Message, Receive, Scope, Send
 
+from horncell.accounting.load import Load
 from horncell.catalog.mesh import Meshes
 from horncell.errors import HorncellError
-from horncell.front import certificates, conduit, console, ctcs, oauth, onramp, reactor, rest
+from horncell.front import certificates, conduit, console, ctcs, oauth, onramp, openapi, reactor, rest
 from horncell.front.guard import Admission, Guard
 from horncell.front.http import respond, status_of
 from horncell.front.mcp.endpoint import McpEndpoint
@@ -46,6 +47,7 @@ class App:
         self._system = system = gateway.system
         self._mesh = mesh
         self._meshes = system[Meshes].open
+        self._hold = system[Load].hold
         self._endpoint, self._methods = McpEndpoint(gateway), Methods(system)
         self._sockets, self._conduit = Sockets(system), conduit.Conduit(system)
         self._routes: dict[str, dict[str, Route]] = {
@@ -55,6 +57,7 @@ class App:
                 "rpc": self._rpc,
                 "ws": _upgrade_required,
                 "metrics": self._metrics,
+                "openapi.json": openapi.serve,
                 console.CALL: partial(console.call, system),
             },
             "websocket": dict.fromkeys(("ws", *conduit.SOCKET_ROUTES), self._sockets.serve),
@@ -108,6 +111,7 @@ class App:
         else:
             mesh = self._meshes[self._mesh]
         caller = caller_of(self._system.config, identity, mesh.id, server)
+        scope["hold"] = partial(self._hold, caller)
         mesh.requests += 1
         try:
             return await route(scope, receive, send, Admission(guard, scope, identity, caller))

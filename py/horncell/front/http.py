@@ -6,11 +6,13 @@ from typing import Any, TypeVar
 import msgspec
 from starlette.types import Receive, Scope, Send
 
+from horncell.accounting.load import RETRY_SECONDS
 from horncell.errors import HorncellError, exceeded, invalid
 
 T = TypeVar("T")
 LARGEST_BODY = 128 << 20
 LARGEST_FORM = 64 << 10  # For the routes that read a body before they know who sent it.
+UNCOUNTED_BODY = 64 << 10  # The limit on calls is bound enough for smaller ones.
 DEEPEST_NESTING = 100
 NO_STORE = ((b"cache-control", b"no-store"),)  # For a response that holds a secret.
 STATUS = {
@@ -34,6 +36,7 @@ STATUS = {
     "limit_exceeded": 413,
     "unreadable_table": 422,
     "upgrade_required": 426,
+    "overloaded": 429,
     "internal_error": 500,
     "upstream_error": 502,
     "model_error": 502,
@@ -62,12 +65,18 @@ def program_of(scope: Scope) -> str:
 
 
 async def read_body(scope: Scope, receive: Receive, largest: int = LARGEST_BODY) -> bytes:
+    """The whole body. Once the caller is known, `scope["hold"]` counts a large one against its account."""
     message = await receive()
-    if not message.get("more_body") and len(whole := message.get("body", b"")) <= largest:
+    if not message.get("more_body") and 0 < len(whole := message.get("body", b"")) <= UNCOUNTED_BODY:
         return whole  # type: ignore[no-any-return]
-    declared = int(header(scope, b"content-length") or 0)
-    body = bytearray(message["body"])
-    while max(declared, len(body)) <= largest:
+    declared, held = int(header(scope, b"content-length") or 0), 0
+    body = bytearray(message.get("body", b""))
+    while (size := max(declared, len(body))) <= largest:
+        if message["type"] == "http.disconnect":
+            raise HorncellError("cancelled", "The client hung up before it had sent its request.")
+        if size > max(held, UNCOUNTED_BODY) and "hold" in scope:
+            scope["hold"](size - held)
+            held = size
         if not message.get("more_body"):
             return bytes(body)
         message = await receive()
@@ -133,5 +142,7 @@ async def respond(
     """Send `body` as it is if it is bytes, and otherwise as JSON."""
     data = body if isinstance(body, bytes) else msgspec.json.encode(body)
     head = [(b"content-type", kind), (b"content-length", b"%d" % len(data)), *headers]
+    if status == 429:
+        head.append((b"retry-after", b"%d" % RETRY_SECONDS))
     await send({"type": "http.response.start", "status": status, "headers": head})
     await send({"type": "http.response.body", "body": data})

@@ -14,10 +14,11 @@ from urllib.parse import urlsplit
 
 import uvicorn
 from starlette.types import ASGIApp, Scope
-from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
 
+from horncell.accounting.load import LoadSettings
 from horncell.errors import HorncellError
+from horncell.front.connections import Connection, affordable, end_stalled
 from horncell.front.guard import HttpSettings
 from horncell.front.http import LARGEST_BODY, header
 from horncell.front.rpc.socket import SocketSettings
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from horncell.accounting.authority import Authority
 
 DRAIN_SECONDS = 5  # For calls under way at shutdown.
+STALL_LOOKS = 10  # Within the time that a client may take.
 EVERYWHERE = {"0.0.0.0": "127.0.0.1", "::": "::1"}  # And an address of each that reaches this machine.
 
 
@@ -67,9 +69,14 @@ class Listeners(Service):
 
     def _server(self, app: ASGIApp, context: ssl.SSLContext | None) -> uvicorn.Server:
         ping_seconds = self.system.config[SocketSettings].ping_seconds
+        load = self.system.config[LoadSettings]
+
+        class Bounded(Connection):
+            most = affordable(load.connections)
+
         config = uvicorn.Config(
             app,
-            http=_CertifiedHttp if context else HttpToolsProtocol,
+            http=Bounded,
             ssl_context_factory=(lambda *_: context) if context else None,
             ws=_Socket,
             ws_max_size=LARGEST_BODY,
@@ -85,22 +92,19 @@ class Listeners(Service):
             timeout_keep_alive=120,
             timeout_graceful_shutdown=DRAIN_SECONDS,
         )
-        return _Server(config)
+        server = _Server(config)
+
+        async def look() -> None:
+            end_stalled(server.server_state.connections, load.client_seconds)
+
+        self.system.every(load.client_seconds / STALL_LOOKS, look)
+        return server
 
 
 class _Server(uvicorn.Server):
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
         yield  # uvicorn would raise the signal again as it returns, before the gateway has closed.
-
-
-class _CertifiedHttp(HttpToolsProtocol):
-    """Puts the client's verified certificate in the state of each request and socket on its connection."""
-
-    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
-        if certificate := transport.get_extra_info("ssl_object").getpeercert(binary_form=True):
-            self.app_state = {"certificate": certificate}
-        super().connection_made(transport)
 
 
 class _Socket(WebSocketsSansIOProtocol):

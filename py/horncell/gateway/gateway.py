@@ -10,6 +10,8 @@ from msgspec.structs import replace
 
 from horncell import suites
 from horncell.accounting.accounts import Accounts
+from horncell.accounting.load import Load
+from horncell.accounting.tokens import is_revoked
 from horncell.bridge import prolog
 from horncell.call import Caller, Context, Json, Reply
 from horncell.catalog.mesh import Meshes
@@ -37,6 +39,7 @@ class Gateway:
         self.system = System(home, db, self, serving=serving)
         self._meshes = self.system[Meshes].open
         self._traces = self.system[Traces]
+        self._load = self.system[Load]
 
     async def call(self, caller: Caller, name: str, args: Json) -> Reply:
         """Send one call through the chain. It raises only if it is cancelled."""
@@ -47,15 +50,20 @@ class Gateway:
     async def _call(self, caller: Caller, name: str, args: Json) -> Reply:
         ctx = Context(self.system, caller, name[:200], new_id("exec"), args)
         given: Json = {}
-        forwarded = False
+        forwarded, gauge = False, None
         try:
-            while (tool := self._find(ctx, name) or await self._find_slowly(ctx, name)).forwards:
+            while (tool := self._find(ctx, name) or await self._find_counted(ctx, name)).forwards:
                 name, ctx.args, options = await _forwarded(ctx, tool)
                 given, forwarded = given | options, True
+            if not caller.depth:
+                gauge, share = self._load.enter(caller, tool.name)
             args, own = split_options(tool, ctx.args, given)
             reply = await Once(Call(ctx, tool, args, own, forwarded)).run()
         except Exception as error:
             return _failed(ctx, error)
+        finally:
+            if gauge:
+                gauge.add(share, -1)
         if forwarded:
             reply.native = None
             if not (reply.error or _stands_alone(reply)):
@@ -69,6 +77,9 @@ class Gateway:
         stored, config = Caller(**caller), self.system.config
         if stored.server and stored.server not in config.named(ServerSettings):
             raise HorncellError("not_found", f"The server {stored.server!r} no longer exists.")
+        if await is_revoked(self.system.db, stored.credential):
+            message = "The credential that this work was begun with has been revoked."
+            raise HorncellError("unauthorized", message, outcome="not_run")
         await self.open(sources, os.environ)
         await self.system[Accounts].refresh(stored.account)
         return replace(stored, limits=(*stored.limits, *limits_of(config, stored.server)))
@@ -80,6 +91,15 @@ class Gateway:
         tool = self._meshes[ctx.caller.mesh].find(name, ctx.caller)
         ctx.tool = tool.name if tool else name[:200]
         return tool
+
+    async def _find_counted(self, ctx: Context, name: str) -> Tool:
+        if ctx.caller.depth:
+            return await self._find_slowly(ctx, name)
+        gauge, share = self._load.enter(ctx.caller, name)
+        try:
+            return await self._find_slowly(ctx, name)
+        finally:
+            gauge.add(share, -1)
 
     async def _find_slowly(self, ctx: Context, name: str) -> Tool:
         """The tool may be that of an upstream which is still starting, or a skill just saved elsewhere."""

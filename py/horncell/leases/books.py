@@ -9,10 +9,11 @@ from horncell.accounting.allowances import draw, give_back
 from horncell.accounting.ledger import Entry, Ledger, adjust, refused
 from horncell.call import Caller, Context, Json
 from horncell.errors import HorncellError, exceeded
-from horncell.evidence.certificates import KEPT_SECONDS, keep_certificates
+from horncell.evidence.certificates import keep_certificates
 from horncell.store.database import Row, Transaction
 from horncell.system import System
 
+KEPT_SECONDS = 7 * 86400  # After a lease ends.
 HASH_BYTES = 32
 SWEPT_AT_ONCE = 2_000  # Segments.
 

@@ -8,6 +8,7 @@ from itertools import accumulate
 from typing import Any
 
 from horncell.accounting.ledger import Entry
+from horncell.accounting.load import Load
 from horncell.call import Caller
 from horncell.catalog.mesh import Meshes
 from horncell.system import Service, System
@@ -62,7 +63,7 @@ class Metrics(Service):
 
     def _of_process(self, caller: Caller) -> Iterator[Any]:
         from prometheus_client import PROCESS_COLLECTOR
-        from prometheus_client.core import GaugeMetricFamily
+        from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 
         mesh = self.system[Meshes].of(caller)
         yield GaugeMetricFamily("horncell_tools", "Tools in the catalog.", len(mesh.tools))
@@ -73,6 +74,13 @@ class Metrics(Service):
         for source in mesh.problems:
             problems.add_metric([source], 1)
         yield problems
+        used = GaugeMetricFamily("horncell_load", "Calls, or bytes of requests, under way.", labels=["of"])
+        refused = CounterMetricFamily("horncell_overloads", "Requests refused for load.", labels=["of"])
+        for name in ("calls", "background", "waits", "bodies"):
+            gauge = getattr(self.system[Load], name)
+            used.add_metric([name], gauge.total)
+            refused.add_metric([name], gauge.refusals)
+        yield from (used, refused)
         yield from PROCESS_COLLECTOR.collect()
 
 

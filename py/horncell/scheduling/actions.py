@@ -64,8 +64,6 @@ def _part(answer: Any, binding: Binding) -> Any:
 async def creator_of(system: System, schedule: Schedule) -> Caller:
     """Whom the schedule runs as. At a depth, since nobody waits for it: no call of its is promoted."""
     caller = await system.door.revive(schedule.terms.caller, schedule.terms.sources)
-    if caller.credential and not await system.db.one("SELECT 1 FROM tokens WHERE id = ?", caller.credential):
-        raise HorncellError("unauthorized", REVOKED)
     return replace(caller, operator=False, client=CLIENT, depth=1)
 
 

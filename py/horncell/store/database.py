@@ -139,6 +139,8 @@ def _commit(writer: Transaction, jobs: list[Job]) -> list[Outcome]:
             return [(writer.writing(lambda: jobs[0].run(writer), jobs[0].how), None)]
         how = Writing(*map(any, zip(*(job.how for job in jobs), strict=True)))
         return writer.writing(lambda: [_isolated(writer, job.run) for job in jobs], how)
+    except writer.Unsure as error:
+        return [(None, _failure("written", error, outcome="unknown"))] * len(jobs)
     except writer.Error as error:
         return [(None, _failure("written", error))] * len(jobs)
     except Exception as error:
@@ -157,9 +159,9 @@ def _isolated(writer: Transaction, job: Callable[[Transaction], Any]) -> Outcome
         return None, _failure("written", error) if isinstance(error, writer.Error) else error
 
 
-def _failure(how: str, error: Exception) -> HorncellError:
+def _failure(how: str, error: Exception, **details: str) -> HorncellError:
     cause = str(error).partition("\n")[0].rstrip(".")  # Later lines may quote another account's row.
-    return HorncellError("store_error", f"The store could not be {how}: {cause}.")
+    return HorncellError("store_error", f"The store could not be {how}: {cause}.", **details)
 
 
 def _resume(jobs: list[Job], outcomes: list[Outcome]) -> None:

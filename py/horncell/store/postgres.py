@@ -21,6 +21,7 @@ from horncell.store.transaction import ROWS_PER_INSERT, Row, T, Transaction, Wri
 
 PATIENCE_SECONDS = 10  # For a server that restarts.
 RETRY_SECONDS = 0.1
+REST_SECONDS = 1  # Once patience has run out, what queued meanwhile fails at once for this long.
 DEADLOCK_TRIES = 5
 LOCK = "hashtextextended('horncell ' || current_schema(), 0)"
 # Unless the URL says otherwise, a peer that has vanished is noticed in about 20 seconds, by either side.
@@ -66,13 +67,19 @@ def options_of(url: str) -> dict[str, Any]:
     return {"application_name": "horncell", **CLIENT, **given, "client_encoding": "UTF8", "autocommit": True}
 
 
+class UnsureError(psycopg.OperationalError):
+    """The connection broke during a commit, and stayed broken."""
+
+
 class Postgres(Transaction):
     Error = psycopg.Error
     Fatal = psycopg.OperationalError
+    Unsure = (UnsureError,)
     text = 'TEXT COLLATE "C"'
 
     def __init__(self, url: str) -> None:
         self._options = options_of(url)
+        self._resting_until = 0.0
         self._connect()
 
     def execute(self, sql: str, *params: Any) -> int:
@@ -146,18 +153,22 @@ class Postgres(Transaction):
             if status != "in progress":
                 return bool(status == "committed")
             time.sleep(RETRY_SECONDS)
-        raise psycopg.OperationalError("the connection broke, and the write may or may not have been kept")
+        raise UnsureError("the connection broke, and the write may or may not have been kept")
 
     def _patiently(self, work: Callable[[], T]) -> T:
         """Run `work`, which changes nothing, again on a new connection if this one breaks."""
-        until = time.monotonic() + PATIENCE_SECONDS
+        if (now := time.monotonic()) < self._resting_until:
+            raise psycopg.OperationalError(f"PostgreSQL has not answered for {PATIENCE_SECONDS} seconds")
         while True:
             try:
                 if self._connection.closed:
                     self._connect()
                 return work()
             except psycopg.Error:
-                if not self._connection.closed or time.monotonic() > until:
+                if not self._connection.closed:
+                    raise
+                if time.monotonic() > now + PATIENCE_SECONDS:
+                    self._resting_until = time.monotonic() + REST_SECONDS
                     raise
             time.sleep(RETRY_SECONDS)
 

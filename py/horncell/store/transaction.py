@@ -20,6 +20,7 @@ class Transaction(ABC):
 
     Error: type[Exception]  # Whatever the back end raises.
     Fatal: type[Exception]  # What ends the whole transaction, such as a full disk.
+    Unsure: tuple[type[Exception], ...] = ()  # After which a commit may or may not have been kept.
     text = "TEXT"  # The type of a column of text that sorts by code point.
 
     @abstractmethod

@@ -18,7 +18,7 @@ from horncell.tool import BUILTIN, Args, doc, tool
 
 Level = Literal["debug", "info", "warning", "error"]
 LARGEST_ENTRY = 64_000
-SWEEP_SECONDS = 600
+SWEEP_SECONDS = 60
 
 
 class Log(Args):

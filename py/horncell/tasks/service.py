@@ -8,6 +8,7 @@ from typing import Annotated
 
 import msgspec
 
+from horncell.accounting.load import Load
 from horncell.accounting.node import ORPHANED, Node
 from horncell.call import Caller, Channel, Reply
 from horncell.config import Settings, section
@@ -122,20 +123,33 @@ class Tasks(Service):
         async def store() -> None:
             try:
                 reply = await work
-                if "_answer_from" in reply.body:  # Only its shape is in the reply.
-                    await self.system[Refs].keep(task.account, reply.dg["cache_ref"], self._retained())
-                # A named call that was refused before it ran may be tried again under its name.
-                await self._finish(task, reply, release=task.request.idempotent and not_run(reply))
+                while not await self._stored(task, reply):
+                    await asyncio.sleep(POLL_SECONDS)
             except asyncio.CancelledError:
                 await self.end(task, INTERRUPTED, "interrupted")
-            except HorncellError as error:
-                lost = HorncellError(error.code, f"The call ran, but its result was lost. {error.message}")
-                await self.end(task, lost)
             finally:
                 del self.running[task.id]
 
         self.running[task.id] = work
+        self.system[Load].adopt(Caller(**task.request.caller), work)
         self.system.spawn(store())
+
+    async def _stored(self, task: Task, reply: Reply) -> bool:
+        """Store the reply, or else that it was lost. False while the store takes neither."""
+        try:
+            if "_answer_from" in reply.body:  # Only its shape is in the reply.
+                await self.system[Refs].keep(task.account, reply.dg["cache_ref"], self._retained())
+            # A named call that was refused before it ran may be tried again under its name.
+            await self._finish(task, reply, release=task.request.idempotent and not_run(reply))
+        except HorncellError as error:
+            if not_run(reply):
+                return False
+            lost = HorncellError(error.code, f"The call ran, but its result was lost. {error.message}")
+            try:
+                await self.end(task, lost)
+            except HorncellError:
+                return False
+        return True
 
     async def cancel(self, task: Task) -> None:
         unrun = HorncellError("cancelled", "The call was cancelled before it ran.")

@@ -15,7 +15,7 @@ from horncell.front.mcp.dispatch import Dispatcher
 from horncell.front.mcp.headers import Headers
 from horncell.front.mcp.link import RELAY_HEADER
 from horncell.front.mcp.response import Response
-from horncell.front.mcp.results import rpc_error
+from horncell.front.mcp.results import is_overloaded, rpc_error
 from horncell.front.mcp.sessions import Session
 from horncell.front.mcp.wire import (
     Request,
@@ -44,7 +44,8 @@ RELAY = RELAY_HEADER.lower().encode()
 BATCH_REVISION = "2025-03-26"  # The last with batches, and the one assumed when a client names none.
 LONGEST_BATCH = 100
 MODERN_STATUS = {METHOD_NOT_FOUND: 404, MISSING_CAPABILITY: 400}  # By JSON-RPC error; 200 for the rest.
-REFUSAL_STATUS = {"unknown_session": 404, "wrong_method": 405, "not_acceptable": 406, "limit_exceeded": 429}
+REFUSAL_STATUS = {"unknown_session": 404, "wrong_method": 405, "not_acceptable": 406, "too_large": 413}
+REFUSAL_STATUS |= dict.fromkeys(("limit_exceeded", "overloaded"), 429)
 
 
 class McpEndpoint:
@@ -75,7 +76,7 @@ class McpEndpoint:
                     )
                     raise refusal(INVALID_REQUEST, advice, name="wrong_method")
             except HorncellError as error:
-                status = 413 if error.code == "too_large" else REFUSAL_STATUS.get(error.code, 400)
+                status = REFUSAL_STATUS.get(error.code, 400)
                 await response.finish(status, failure(id_of(message), rpc_error(error, MODERN)))
 
     async def _post(
@@ -106,6 +107,8 @@ class McpEndpoint:
         status = 200
         if answer is None:
             response.open_stream()  # A cancelled request ends as a stream without a response.
+        elif is_overloaded(answer):
+            status = 429
         elif "error" in answer and client.revision == MODERN:
             status = MODERN_STATUS.get(answer["error"]["code"], 200)
         return await response.finish(status, answer)
@@ -177,6 +180,8 @@ async def _read(scope: Scope, receive: Receive) -> Any:
     try:
         return decode(await read_body(scope, receive))
     except HorncellError as error:
+        if error.code == "overloaded":
+            raise
         if error.code == "limit_exceeded":
             raise refusal(INVALID_REQUEST, error.message, error.as_json(), "too_large") from error
         raise refusal(PARSE_ERROR, error.message) from error

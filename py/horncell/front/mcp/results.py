@@ -36,6 +36,8 @@ def tool_result(reply: Reply, revision: str) -> Json:
 
 def is_protocol_error(system: System, caller: Caller, name: str, error: HorncellError, revision: str) -> bool:
     """Whether a failed call is answered with a JSON-RPC error, and not with a result for the model."""
+    if error.code == "overloaded":
+        return True
     rpc = error.details.get("rpc")
     if not isinstance(rpc, dict):
         return False
@@ -56,6 +58,12 @@ def rpc_error(error: HorncellError, revision: str) -> Json:
     if revision == MODERN and rpc["code"] == URL_ELICITATION_REQUIRED:
         return {**rpc, "code": INTERNAL_ERROR}
     return rpc
+
+
+def is_overloaded(response: Any) -> bool:
+    """Whether a JSON-RPC response refuses its request for load, which HTTP says with 429."""
+    error = response.get("error") if type(response) is dict else None
+    return bool(error and type(data := error.get("data")) is dict and data.get("code") == "overloaded")
 
 
 def meta_of(holder: Json) -> Json:

@@ -97,6 +97,6 @@ async def answered(message: Any, run: Run) -> Any:
 
 
 def unreadable(error: HorncellError) -> Json:
-    """The response to bytes that could not be decoded."""
-    code = INVALID_REQUEST if error.code == "limit_exceeded" else PARSE_ERROR
+    """The response to bytes that could not be taken in, or decoded."""
+    code = {"limit_exceeded": INVALID_REQUEST, "overloaded": CALL_FAILED}.get(error.code, PARSE_ERROR)
     return failure(None, {"code": code, "message": error.message, "data": error.as_json()})

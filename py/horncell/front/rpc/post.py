@@ -9,6 +9,7 @@ from horncell.call import Caller
 from horncell.errors import HorncellError
 from horncell.front.http import decode, program_of, read_body, respond, status_of
 from horncell.front.mcp.clients import Client
+from horncell.front.mcp.results import is_overloaded
 from horncell.front.rpc.methods import REVISION, Methods, answered, unreadable
 
 
@@ -35,4 +36,5 @@ async def post(
     except HorncellError as error:
         return await respond(send, status_of(error), unreadable(error))
     response = await answered(message, partial(methods.run, caller, client))
-    return await respond(send, 202 if response is None else 200, response or b"", headers)
+    status = 202 if response is None else 429 if is_overloaded(response) else 200
+    return await respond(send, status, response or b"", headers)

@@ -10,13 +10,14 @@ import msgspec
 from msgspec.structs import replace
 from starlette.types import Receive, Scope, Send
 
+from horncell.accounting.load import Load, overloaded
 from horncell.call import Caller, Json
 from horncell.config import Settings, section
 from horncell.errors import HorncellError, exceeded, invalid
 from horncell.events import Events
 from horncell.front import conduit
 from horncell.front.guard import Admission
-from horncell.front.http import LARGEST_BODY, decode
+from horncell.front.http import LARGEST_BODY, UNCOUNTED_BODY, decode
 from horncell.front.mcp.channel import RequestChannel
 from horncell.front.mcp.dispatch import Exchange
 from horncell.front.mcp.wire import Id, Push, Request, notification, nowhere
@@ -145,8 +146,10 @@ class Socket:
                 self._moved = time.monotonic()
                 self._work.add(task := asyncio.create_task(self._take(data, binary)))
                 task.add_done_callback(partial(self._finished, len(data)))
-            elif refusals := await self._responses(data, binary, self._refuse):
-                self._push(binary, refusals)
+            else:
+                most = self._system.config[SocketSettings].requests
+                full = f"A socket has at most {most} requests, or {LARGEST_BODY >> 20} MB of them, under way."
+                await self._refuse(data, binary, overloaded("ws.requests", full))
 
     async def _has_room(self, size: int) -> bool:
         most = self._system.config[SocketSettings].requests
@@ -164,12 +167,14 @@ class Socket:
         self._moved = time.monotonic()
         self._room.set()
 
-    async def _refuse(self, request: Request) -> Json | None:
-        if request.method == "notifications/cancelled":
-            return await self._sockets.methods.run(self._admission.caller, self._client, request)
-        most = self._system.config[SocketSettings].requests
-        message = f"A socket has at most {most} requests, or {LARGEST_BODY >> 20} MB of them, under way."
-        raise raised(exceeded("ws.requests", f"{message} This one did not run: send it again later."), {})
+    async def _refuse(self, data: bytes, binary: bool, why: HorncellError) -> None:
+        async def refuse(request: Request) -> Json | None:
+            if request.method == "notifications/cancelled":
+                return await self._sockets.methods.run(self._admission.caller, self._client, request)
+            raise raised(why, {})
+
+        if refusals := await self._responses(data, binary, refuse):
+            self._push(binary, refusals)
 
     async def _responses(self, data: bytes, binary: bool, run: Run) -> Any:
         try:
@@ -179,6 +184,12 @@ class Socket:
         return await answered(message, run)
 
     async def _take(self, data: bytes, binary: bool) -> None:
+        if len(data) > UNCOUNTED_BODY:
+            try:
+                self._system[Load].hold(self._admission.caller, len(data))
+            except HorncellError as error:
+                await self._refuse(data, binary, error)
+                return
         begun: list[Subscription] = []
         response = await self._responses(data, binary, partial(self._run, binary, begun))
         if response is None:
