@@ -5,8 +5,8 @@
 
 /** <module> Which calls leave a row in the ledger
 
-All do, unless a pack says unrecorded(+Call). Such a call is free, counts
-towards no quota, and leaves a row only if it fails.
+All do, unless a pack says unrecorded(+Call). Such a call is free, and leaves
+a row only if it fails or counts towards a quota.
 */
 
 :- multifile packs:hook/1.

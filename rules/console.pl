@@ -4,10 +4,7 @@ unrecorded(Call) :-
     looks(Call).
 
 unscreened(Call, results) :-            % A person reads these, so they are no reason to flag an assistant.
-    (   looks(Call)
-    ;   from_console(Call),
-        ( tool(Call, 'logic.query') ; tool(Call, 'smart_panel.render') )
-    ).
+    looks(Call).
 
 looks(Call) :-
     from_console(Call),

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from starlette.types import Receive, Scope, Send
 
 from horncell.accounting.accounts import Accounts
+from horncell.call import Json
 from horncell.errors import HorncellError
 from horncell.front import rest
 from horncell.front.guard import Admission
@@ -28,8 +29,8 @@ HEADERS = (
     (b"referrer-policy", b"no-referrer"),
     (b"cache-control", b"no-cache"),
 )
-FROM_CONSOLE = {"console": True}  # For rules/console.pl.
-READ_ONLY = {"ceiling": "read"}
+FROM_CONSOLE: Json = {"console": True}  # For rules/console.pl.
+AS_ANOTHER = FROM_CONSOLE | {"ceiling": "read"}
 
 
 @cache
@@ -49,7 +50,7 @@ async def send_file(path: Path, scope: Scope, send: Send) -> None:
 
 async def call(system: System, scope: Scope, receive: Receive, send: Send, admission: Admission) -> None:
     """As `/call`. With `?account=NAME` the operator reads as that account."""
-    caller = admission.caller
+    caller, limit = admission.caller, FROM_CONSOLE
     [account, *_] = parse_qs(scope["query_string"].decode("latin-1")).get("account", [caller.account])
     if account != caller.account:
         if not caller.operator:
@@ -59,5 +60,5 @@ async def call(system: System, scope: Scope, receive: Receive, send: Send, admis
         ):
             raise HorncellError("not_found", f"There is no account {account[:80]!r}.")
         await system[Accounts].refresh(account)
-        caller = replace(caller, account=account, operator=False, limits=(*caller.limits, READ_ONLY))
-    await rest.call(system.door, scope, receive, send, replace(caller, limits=(*caller.limits, FROM_CONSOLE)))
+        caller, limit = replace(caller, account=account, operator=False), AS_ANOTHER
+    await rest.call(system.door, scope, receive, send, replace(caller, limits=(*caller.limits, limit)))

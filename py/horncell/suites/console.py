@@ -51,7 +51,8 @@ class Catalog(Args):
 @tool("console.catalog", effect="none")
 async def catalog(ctx: Context, args: Catalog) -> Json:
     """List the tools with policy's verdict on each, and the sources that are broken."""
-    mesh, caller = ctx.system[Meshes].of(ctx.caller), replace(ctx.caller, operator=False)
+    elsewhere = tuple(limit for limit in ctx.caller.limits if "console" not in limit)
+    mesh, caller = ctx.system[Meshes].of(ctx.caller), replace(ctx.caller, operator=False, limits=elsewhere)
     standing = mesh.standing(caller)
     shown = standing.offered.keys() | (standing.hidden.keys() if ctx.caller.operator else ())
     findings = await ctx.system[Contracts].findings(mesh)

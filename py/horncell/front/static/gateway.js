@@ -3,8 +3,8 @@
 const TOPICS = ["events", "turns.*", "workspaces.*", "cells", "scheduler"];
 const RECONNECT_MS = 3000;
 
-/** Whose token it is, and which `account` and set of `sources` the pages show. */
-export const view = { session: null, account: "", sources: "" };
+/** Whose token it is, which `account` and `sources` the pages show, and whether a quota has `counted` looks. */
+export const view = { session: null, account: "", sources: "", counted: false };
 /** Says `event` for each of the account's, `link` when the socket opens or closes, and `refused`. */
 export const gateway = new EventTarget();
 
@@ -55,6 +55,13 @@ export const session = () => send("", "", "console.session");
 export const certificateText = (id) => request(`api/ctcs/${encodeURIComponent(id)}/txt`);
 export const showsOwn = () => view.account === view.session.account;
 
+/** The console's own calls are no news. A look is announced only if a quota has counted it. */
+function hear(event) {
+  const { source, tool_name } = event.data;
+  if (!source || !navigator.userAgent.startsWith(source)) tell("event", event);
+  else if (tool_name === "console.session") view.counted = true;
+}
+
 /** Hear the token's own account until `signal` aborts. A hidden tab does not listen. */
 export function listen(signal) {
   let socket;
@@ -74,7 +81,7 @@ export function listen(signal) {
     socket.onmessage = ({ data }) => {
       const message = JSON.parse(data);
       if (Array.isArray(message)) tell("link", true);
-      else if (message.method === "notification") tell("event", message.params);
+      else if (message.method === "notification") hear(message.params);
     };
     socket.onclose = () => {
       tell("link", false);

@@ -1,12 +1,12 @@
 // Parts of a page that keep themselves up to date.
 
 import { fill, h, refill } from "./dom.js";
-import { gateway } from "./gateway.js";
+import { gateway, view } from "./gateway.js";
 import { problem } from "./widgets.js";
 
 const SOONEST_MS = 500; // Between two loads, however many events come.
 const POLL_MS = 4000; // For what no event tells of: other accounts, upstreams and steps under way.
-const PASSING = ["unreachable", "http", "unavailable", "store_error"];
+const PASSING = ["unreachable", "http", "overloaded", "unavailable", "store_error"];
 
 const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 const withoutEnvelopes = (key, value) => (key === "_dg" ? undefined : value);
@@ -20,7 +20,7 @@ function nextChange(follows) {
     gateway.addEventListener("refresh", resolve, over);
     document.addEventListener("visibilitychange", resolve, over);
     if (follows === "events") gateway.addEventListener("event", resolve, over);
-    if (follows !== "requests") setTimeout(resolve, POLL_MS);
+    if (follows !== "requests" && !view.counted) setTimeout(resolve, POLL_MS);
   }).finally(() => over.abort());
 }
 

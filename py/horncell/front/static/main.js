@@ -57,7 +57,7 @@ function takeToken() {
 
 async function enter() {
   signedIn?.abort();
-  Object.assign(view, { account: "", sources: "" });
+  Object.assign(view, { account: "", sources: "", counted: false });
   try {
     view.session = await session();
   } catch (error) {

@@ -91,7 +91,10 @@ function drawn(part, page) {
   if (part.kind === "dashboard") return h("div.dashboard", inner());
   if (part.kind === "form") return card(titleOf(part), h("div.row.form", inner()));
   if (part.kind === "button") return button(part, page);
-  if (part.input) return [control(part, page), part.error && problem(part.error)];
+  if (part.input) {
+    const cut = part.partial && note("Only the first choices are offered.");
+    return [control(part, page), cut, part.error && problem(part.error)];
+  }
   const rows = part.rows ?? [];
   const figure = FIGURES.get(part.kind) ?? FIGURES.get("table");
   const body =

@@ -72,7 +72,7 @@ function detail(schedule) {
         Calls: code(schedule.tool),
       }),
       schedule.reason && note(message(schedule.reason)),
-      block(schedule.args),
+      Object.keys(schedule.args).length > 0 && block(schedule.args),
     ),
     card(
       "History",
