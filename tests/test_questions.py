@@ -145,6 +145,11 @@ def test_competing_readings_are_shown_and_each_can_be_run(server):
     ]
 
 
+def test_a_turn_fails_with_the_competing_readings(server):
+    turn = server.call("agents.orchestrate", goal="how many trips with more than 2 runways")
+    assert turn["status"] == "failed" and "trips.origin" in turn["reason"]
+
+
 def test_a_table_that_policy_hides_lends_no_words(server):
     reading = read(server, "strength of swordfish", describe=True)
     assert reading["words"] == ["strength", "swordfish"] and "secrets" not in reading["tables"]

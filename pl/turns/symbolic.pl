@@ -85,11 +85,9 @@ read_against(Turn, Args0, Sources, Over, Answer) :-
     Answer = Answer0.put(_{over: Over, form: Reply.form, follows: Reply.get(follows, @(false))}).
 
 understood(read, _).
-understood(unread, Reply) :-
+understood(Status, Reply) :-
+    memberchk(Status, [unread, ambiguous]),
     decline("~w", [Reply.reason]).
-understood(ambiguous, Reply) :-
-    atomic_list_concat(Reply.readings, '; or ', Readings),
-    decline("The question can be read in several ways: ~w.", [Readings]).
 
 %!  planned(+Turn, -Answer:dict) is semidet.
 %   The planner's best plan, if it lacks nothing and every word of the goal shows in one of its steps.
