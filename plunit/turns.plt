@@ -3,7 +3,7 @@
 :- use_module('../pl/turns/figures', [lexed/2]).
 :- use_module('../pl/turns/heeding', [unheeded/4]).
 :- use_module('../pl/turns/pages', [walk/4]).
-:- use_module('../pl/turns/router', [turn/2]).
+:- use_module('../pl/turns/router', [turn/2 as routed]).
 :- use_module('../pl/turns/writes', [permitted/4, unserved/3, within_goal/2]).
 :- use_module('../pl/types/english', [singular/2]).
 :- use_module(calls, [with_packs/2]).
@@ -67,7 +67,7 @@ usual('library.falsify', _, _{}).
 
 ran(Goal, Given, Script, Outcome, Calls) :-
     turn_for(Goal, Given, Turn),
-    run_with(turn(Turn, Outcome), gateway(script(Script)), Calls).
+    run_with(routed(Turn, Outcome), gateway(script(Script)), Calls).
 
 tools_run(Calls, Tools) :-
     findall(Tool, ( member('turn.run'-Args, Calls), get_dict(tool, Args.step, Tool) ), Tools).
