@@ -107,7 +107,7 @@ test(like_colours_pair_across_sizes, Gap == 32) :-
 
 :- begin_tests(hypotheses).
 
-test(refused, [forall(member(Claim, ['Reach (3, 9).', 'Go to column 4', 'Clear level 2', ' ', 'the KEY  opens it']))]) :-
+test(refused, [forall(member(Claim, ['Reach (3, 9).', 'Go to column 4', 'Clear level 2', ' ', 'the KEY opens it']))]) :-
     player(5, Player),
     proposed(Player, 'The key opens it.', _),
     proposed(Player, Claim, Outcome),

@@ -168,6 +168,7 @@ def test_a_hypothesis_is_relational_refutable_and_tried_once(server, model):
     assert [each["status"] for each in report["hypotheses"]] == ["exhausted", "confirmed"]
     assert (report["levels"], report["actions"]) == (1, 8)
     assert "A tester should try the walls." in model.requests[3].text
+    assert f"Confirmed in earlier levels:\n{LILY['claim']}" in model.requests[-1].text
 
 
 def test_a_model_that_fails_stops_the_play_and_keeps_its_score(server, model):

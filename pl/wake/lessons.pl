@@ -168,7 +168,9 @@ suggests(Transition, [effect-Effect, move-General]) :-
     ( get_dict(click, Move, Colour) -> General = _{click: Colour} ; General = Move ).
 
 candidate(Trace, Expectation, Held, Candidate) :-
-    findall(Text, limit(3, ( member(Line, Trace.lines), _{ref: Ref, text: Text} :< Line, memberchk(Ref, Held) )), Quotes),
+    findall(Text,
+            limit(3, ( member(Line, Trace.lines), _{ref: Ref, text: Text} :< Line, memberchk(Ref, Held) )),
+            Quotes),
     worded(Expectation, Category, Summary, Recipe),
     Candidate = _{summary: Summary, recipe: Recipe, evidence: Quotes, category: Category, expectation: Expectation}.
 
@@ -176,8 +178,9 @@ worded(Expectation, strategy, Claim, _{when: When, do: Do, expect: Claim, verify
     named_goal(Expectation, Goal),
     !,
     goal_claim(Goal, Claim, _),
-    format(string(When), "Something ~w can be moved, and something ~w is in view.", [Expectation.mover, Expectation.target]),
-    format(string(Do), "Bring the ~w things to the ~w ones.", [Expectation.mover, Expectation.target]),
+    Colours = [Expectation.mover, Expectation.target],
+    format(string(When), "Something ~w can be moved, and something ~w is in view.", Colours),
+    format(string(Do), "Bring the ~w things to the ~w ones.", Colours),
     Verify = "[EXPLORE] The count of cleared levels rises as they meet.",
     Avoid = "Do not hold on to this once they have met and nothing has happened.".
 worded(Expectation, mechanic, Summary, _{when: When, do: Do, expect: Expect, verify: Verify, avoid: Avoid}) :-
@@ -187,7 +190,8 @@ worded(Expectation, mechanic, Summary, _{when: When, do: Do, expect: Expect, ver
     format(string(When), "You could ~w.", [Move]),
     Verify = "[EXPLOIT] Compare the frames before and after the move, leaving out the bar that counts actions.".
 
-advice(responded, "The game responds.", "Prefer this move to untried ones.", "Do not repeat it where it only undoes the last.").
+advice(responded, "The game responds.", "Prefer this move to untried ones.",
+       "Do not repeat it where it only undoes the last.").
 advice(inert, "Nothing changes.", "Choose another move.", "Do not spend actions on it.").
 advice(died, "The game is lost.", "Find a way round.", "Do not make this move.").
 

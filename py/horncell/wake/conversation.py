@@ -84,6 +84,9 @@ async def _prompt(agent: Agent, past: deque[str]) -> str:
         "Your hypothesis": agent.hypothesis and _json(agent.hypothesis),
         "Skills from earlier games": "\n".join(table.skills[:SHOWN_SKILLS]),
         "Shared memories": memories["context"],
+        "Confirmed in earlier levels": "\n".join(
+            each["claim"] for each in table.hypotheses.values() if each["status"] == "confirmed"
+        ),
         "This level's hypotheses": "\n".join(map(_json, table.player.ask("hypotheses", "hypotheses"))),
         "Your calls so far": "\n".join(past),
         "Your report so far": agent.report,
