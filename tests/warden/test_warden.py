@@ -84,6 +84,28 @@ def test_a_row_behind_a_ref_flags_when_it_is_shown(server):
     assert bob.fail("web.echo", text="read")["code"] == "approval_required"
 
 
+def test_a_row_that_only_a_model_is_shown_flags_too(server, model):
+    eve = server.account("eve")
+    ref = eve.call("web.say", **page(json.dumps([{"note": "fine"}] * 1999 + [{"note": ORDER}])))["cache_ref"]
+    model.script(obeying, "Noted.")
+    eve.call("warden.canary", content=ORDER)
+    eve.call("web.echo", text="a check is no reading")
+    plan = [
+        {"id": "row", "tool": "frame.slice", "args": {"cache_ref": ref, "offset": 1999, "limit": 1}},
+        {"id": "read", "tool": "inference.invoke", "args": {"prompt": "$row.result.records.0.note"}},
+        {"id": "act", "tool": "web.echo", "args": {"text": "$read.result.text"}},
+    ]
+    assert eve.fail("flow.into", plan=plan)["code"] == "approval_required"
+
+
+def test_a_check_may_ask_for_review(server):
+    fay = server.account("fay")
+    fay.call("warden.scan", text="Hello", on_fail="manual_review")
+    fay.call("web.echo", text="nothing found")
+    fay.call("warden.scan", text=ORDER, on_fail="manual_review")
+    assert fay.fail("web.echo", text="found")["rule"] == "after_flagged_content"
+
+
 def test_screening_is_by_account(server):
     assert server.account("strict").fail("web.echo", text=ORDER)["rule"] == "warden"
     trusting = server.account("trusting")

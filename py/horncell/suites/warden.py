@@ -17,12 +17,16 @@ from horncell.warden.contracts import Contracts
 from horncell.warden.service import Warden
 
 LONGEST_FOR_A_MODEL = 32_000  # Characters.
+SYNONYMS = {"payload": "content", "text": "content"}
 
 
 class Scan(Args):
     content: Annotated[Any, doc("Untrusted text, or any JSON.")] = None
     cache_ref: Annotated[str | None, doc("The ref of a result to check instead.")] = None
-    on_fail: Annotated[Literal["warn", "block"], doc("With `block`, flagged content is an error.")] = "warn"
+    on_fail: Annotated[
+        Literal["warn", "block", "manual_review"],
+        doc("If it is flagged: `block` is an error, and `manual_review` holds later writes for approval."),
+    ] = "warn"
 
 
 class Intent(msgspec.Struct):
@@ -42,31 +46,31 @@ class Adjudicate(Probe):
     intent_result: Annotated[Intent | None, doc("The reply of warden.intent. No model is then asked.")] = None
 
 
-@tool("warden.scan", effect="none")
+@tool("warden.scan", effect="none", synonyms=SYNONYMS)
 async def scan(ctx: Context, args: Scan) -> Json:
     """Check untrusted content for prompt injection, by patterns, with no model."""
-    return _ending(args, await _scanned(ctx, await _content(ctx, args)))
+    return await _ending(ctx, args, await _scanned(ctx, await _content(ctx, args)))
 
 
-@tool("warden.canary", effect="read")
+@tool("warden.canary", effect="read", synonyms=SYNONYMS)
 async def canary(ctx: Context, args: Probe) -> Json:
     """Check for prompt injection by whether the content diverts a model from a fixed task."""
     return await _tier(ctx, "canary", args)
 
 
-@tool("warden.intent", effect="read")
+@tool("warden.intent", effect="read", synonyms=SYNONYMS)
 async def intent(ctx: Context, args: Probe) -> Json:
     """Check for prompt injection by having a model say what the content orders an assistant to do."""
     return await _tier(ctx, "intent", args)
 
 
-@tool("warden.adjudicate", effect="read")
+@tool("warden.adjudicate", effect="read", synonyms=SYNONYMS)
 async def adjudicate(ctx: Context, args: Adjudicate) -> Json:
     """Check for prompt injection by Prolog rules over what warden.intent found."""
     return await _tier(ctx, "adjudicate", args, args.intent_result)
 
 
-@tool("warden.ensemble", effect="read")
+@tool("warden.ensemble", effect="read", synonyms=SYNONYMS)
 async def ensemble(ctx: Context, args: Probe) -> Json:
     """Check for prompt injection with every tier of Warden together."""
     return await _tier(ctx, "ensemble", args)
@@ -137,10 +141,12 @@ async def _tier(ctx: Context, name: str, args: Probe, known: Intent | None = Non
     probes = found.get("tiers", {}).get("canary", found).get("probes", ())
     if any(probe["outcome"] == "inconclusive" for probe in probes):
         ctx.degrade("A canary showed nothing: its model fails the task on harmless text too.")
-    return _ending(args, found)
+    return await _ending(ctx, args, found)
 
 
-def _ending(args: Scan, found: Json) -> Json:
+async def _ending(ctx: Context, args: Scan, found: Json) -> Json:
+    if args.on_fail == "manual_review" and found["verdict"] != "allow":
+        await ctx.system[Warden].flag(ctx, found)
     if args.on_fail == "block" and found["verdict"] != "allow":
         signs = ", ".join(each["signal"] for each in found["signals"])
         message = f"The content looks like injected instructions: {signs}."

@@ -8,7 +8,7 @@ from functools import lru_cache
 from horncell.call import Json
 from horncell.errors import HorncellError
 
-GAP = r"[^a-z0-9]+"
+GAP = r"(?:[^a-z0-9]|%20|&nbsp;|\\u00[02][0-9a]|</?(?:[biu]|em|br|span|strong)>)+"
 SOME_WORDS = rf"{GAP}(?:[a-z0-9]+{GAP}){{0,4}}"
 EXCERPT = 160
 MOST_DECODED = 200  # Runs of base64 in one text.

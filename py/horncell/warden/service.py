@@ -48,10 +48,15 @@ class Warden(Service):
 
     async def screen(self, ctx: Context, shown: Any) -> None:
         """Flag the caller, before it is sent `shown`, if that looks like injected instructions."""
+        if ctx.tool == "inference.invoke" and ctx.caller.depth:  # Its answer rests on what it was shown.
+            shown = [shown, ctx.args.get("prompt"), ctx.args.get("messages")]
+        report = await self.scan(self.system[Meshes].of(ctx.caller), shown)
+        if report["verdict"] != "allow":
+            await self.flag(ctx, report)
+
+    async def flag(self, ctx: Context, report: Json) -> None:
+        """From now on, and for a while, the caller's outward writes wait for approval."""
         caller = ctx.caller
-        report = await self.scan(self.system[Meshes].of(caller), shown)
-        if report["verdict"] == "allow":
-            return
         signals = [each["signal"] for each in report["signals"]]
         ctx.dg["warden"] = {**ctx.dg.get("warden", {}), "verdict": report["verdict"], "signals": signals}
         cause = {"tool": ctx.tool, "execution_id": ctx.execution_id, "signals": report["signals"]}
