@@ -151,6 +151,40 @@ def test_a_diff_is_read_against_either_side_and_only_changes_are_indexed(server,
     assert analysed(git("diff", "src")) == expected
 
 
+def test_commonjs_namespaces_and_a_package_that_imports_itself(server, project):
+    texts = {
+        "package.json": '{"name": "kit"}',
+        "utils.js": "exports.tag = function () {}\n",
+        "app.js": """\
+var tag = require('./utils').tag
+var app = exports = module.exports = {}
+app.set = app.put = function () { tag() }
+app.init = function () { this.set() }
+function View() {}
+View.prototype.draw = function () { app.init() }
+""",
+        "maths.ts": "export namespace maths { export function half() {} }\n",
+        "main.ts": "import { maths } from './maths'\nexport function run() { maths.half() }\n",
+        "main.test.ts": "import * as kit from 'kit'\nkit.run()\nnew Map().get('a').draw()\n",
+    }
+    (top := project / ".kit").mkdir()
+    for name, text in texts.items():
+        (top / name).write_text(text)
+    server.call("invariant.code_lens", path=str(top), namespace="kit")
+    expected = {
+        "tag": [("app.js", "resolved"), ("app.put", "resolved")],
+        "app.put": [("app.init", "resolved"), ("app.js", "resolved")],
+        "app.init": [("View.draw", "resolved")],
+        "View.draw": [("main.test.ts", "unresolved")],
+        "half": [("run", "resolved")],
+        "run": [("main.test.ts", "unresolved")],
+    }
+    found = {
+        name: asked(server, "callers", name, "caller", "certainty", namespace="kit") for name in expected
+    }
+    assert found == expected
+
+
 def test_two_versions_of_a_file_need_no_index(server):
     before, after = "def a():\n    x()\n    y()\ndef b(): pass\n", "def a():\n    x()\ndef c(): pass\n"
     found = server.call("invariant.diff_analyzer", before=before, after=after, namespace="none")

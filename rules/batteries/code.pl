@@ -18,7 +18,8 @@ battery_export(code, 'code_untested/2',
     'code_untested(Id, Certainty): no test reaches it, or only by unresolved links').
 battery_export(code, 'code_in_test/1', 'code_in_test(Id): it is, or is in, a test file').
 
-:- table code_spelling/2, code_links_by/3, code_instance_called/2, code_tested/2, code_used/1.
+:- table code_spelling/2, code_links_by/3, code_instance_called/2, code_tested/2, code_used/1,
+         code_exported/2.
 
 code_link(From, To, How, Certainty, File, Line) :-
     (   var(From), nonvar(To)
@@ -83,13 +84,19 @@ code_meant(super(Class), _, _, _, call, To, resolved) :-
     code_member([], super(Class), constructor, def(To)).
 code_meant(instance(Class), _, _, _, call, To, resolved) :-
     code_member([], instance(Class), '__call__', def(To)).
-code_meant(module(File), _, _, _, call, To, resolved) :-
+code_meant(module(File), _, _, _, _, To, resolved) :-
     code_step([], module(File), default, def(To)).
 code_meant(unknown, _, Name, [_, _|_], _, To, unresolved) :-
     code_def(To, Name, method, _, _, _).
 code_meant(missing, _, Name, _, _, To, unresolved) :-
-    code_def(To, Name, Kind, _, _, _),
-    Kind \== method.
+    code_exported(Name, To).
+
+% What some file means by the name.
+code_exported(Name, To) :-
+    code_binding(File, Name, _, _, _),
+    code_scope(File, module, _),
+    code_denotes(File, [Name], Value),
+    ( Value = module(Other) -> code_step([], module(Other), default, def(To)) ; Value = def(To) ).
 
 code_or_override(_, _, Id, Id, resolved).
 code_or_override(Scope, Chain, Id, To, dispatch) :-

@@ -11,6 +11,7 @@
 %     code_use(Name, Chain, How, Scope, Owner, File, Line)
 %     code_import(File, Path, Name, When, Line)
 %     code_alias(Name, Other), code_base(Class, Chain), code_returns(Id, Chain), code_decorator(Id, Name)
+%     code_package(Name)                        A package.json in the project has this name.
 %
 % A Chain is an expression, such as [a, b, '()', c] for a.b().c. Its values are def(Id), instance(Class),
 % super(Class), module(File), `outside` the index, `missing` from a module that is in it, or `unknown`.
@@ -22,7 +23,7 @@ battery_export(code_names, 'code_imports/4',
 battery_export(code_names, 'code_overrides/2', 'code_overrides(Method, Inherited)').
 
 :- dynamic code_file/4, code_path/3, code_def/6, code_scope/3, code_binding/5, code_use/7, code_import/5,
-           code_alias/2, code_base/2, code_returns/2, code_decorator/2.
+           code_alias/2, code_base/2, code_returns/2, code_decorator/2, code_package/1.
 :- table code_ancestors/2, code_module/3, code_subclass/2.
 
 code_denotes(Scope, Chain, Value) :-
@@ -34,7 +35,19 @@ code_values(Seen, Scope, [Name|Steps], Values) :-
     findall(Value, code_lookup(Seen, Scope, Name, Value), Values0),
     sort(Values0, Values1),
     foldl(code_stepped(Seen), Steps, Values1, Values2),
-    ( Values2 == [] -> Values = [unknown] ; Values = Values2 ).
+    (   Values2 == []
+    ->  Values = [unknown]
+    ;   memberchk(outside, Values2),
+        nextto(Called, '()', [Name|Steps]),
+        code_hands_on(Called)
+    ->  sort([unknown|Values2], Values)
+    ;   Values = Values2
+    ).
+
+% Outside functions and methods whose result is often an object of the project's own.
+code_hands_on(Name) :-
+    memberchk(Name, [get, pop, popleft, shift, setdefault, at, find, next, max, min, getattr, cast, copy, deepcopy,
+                     replace, field, ib, attrib, 'Field', create, assign, freeze, useContext, useMemo]).
 
 code_stepped(Seen, Step, Values0, Values) :-
     findall(Value, ( member(Value0, Values0), code_step(Seen, Value0, Step, Value) ), Values1),
@@ -114,10 +127,18 @@ code_meaning(import, [Path, Name], Seen, In, Value) :-
     ->  Value = module(Other)
     ;   code_module(File, Path, Other)
     *-> ( Name == '' -> Value = module(Other) ; code_step(Seen, module(Other), Name, Value) )
-    ;   sub_atom(Path, 0, _, _, '/')
+    ;   code_is_own(Path)
     ->  Value = missing
     ;   Value = outside
     ).
+
+code_is_own(Path) :-
+    sub_atom(Path, 0, _, _, '/').
+code_is_own(Path) :-
+    code_package(Name),
+    atomic_list_concat(['package:', Name, '/'], Start),
+    atom_concat(Path, '/', Whole),
+    sub_atom(Whole, 0, _, _, Start).
 
 code_file_of(Scope, File) :-
     code_scope(Scope, Kind, Parent),
@@ -139,6 +160,8 @@ code_step(Seen, module(File), Step, Value) :-
     ;   Value0 = missing
     ),
     ( Step == '()', Value0 \= module(_) -> code_step(Seen, Value0, Step, Value) ; Value = Value0 ).
+code_step(_, missing, '()', unknown) :-
+    !.
 code_step(_, Value, _, Value) :-
     atom(Value),
     !.

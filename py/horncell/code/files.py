@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import hashlib
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from fnmatch import fnmatch
 from functools import cache
 from importlib import import_module
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Any
+
+import msgspec
 
 from horncell.code.python import Python
 from horncell.code.script import Script
@@ -25,6 +28,10 @@ LANGUAGES = {
 }
 PASSED_OVER = ("node_modules", "__pycache__", ".*", "*.min.js", "*.d.ts")
 LARGEST_FILE = 2 << 20
+
+
+class _Manifest(msgspec.Struct):
+    name: str
 
 
 def found_in(root: Path, exclude: Sequence[str]) -> Iterator[tuple[str, Path]]:
@@ -45,6 +52,23 @@ def found_in(root: Path, exclude: Sequence[str]) -> Iterator[tuple[str, Path]]:
         for path in sorted(here / name for name in files if Path(name).suffix in LANGUAGES and kept(name)):
             if path.is_file():
                 yield os.fsencode(path.relative_to(top)).decode(errors="replace"), path
+
+
+def packages_in(root: Path, files: Iterable[Path]) -> list[str]:
+    """The names in the package.json files above these, by which a project may import itself."""
+    folders = {above for folder in {path.parent for path in files} for above in (folder, *folder.parents)}
+    names = []
+    for manifest in (folder / "package.json" for folder in folders if folder.is_relative_to(root)):
+        with suppress(OSError, msgspec.DecodeError):
+            if manifest.is_file() and not manifest.is_symlink():
+                names.append(msgspec.json.decode(head_of(manifest), type=_Manifest).name)
+    return sorted(names)
+
+
+def head_of(path: Path) -> bytes:
+    """The content, or enough of it to show that it is too large."""
+    with path.open("rb") as source:
+        return source.read(LARGEST_FILE + 1)
 
 
 def blob_id(source: bytes) -> str:

@@ -11,15 +11,16 @@ from horncell.code.files import LARGEST_FILE, blob_id, facts_of
 from horncell.errors import exceeded
 
 PACK = "code"
+PACKAGES = "code:package.json"
 MOST_FILES = 20_000
 FACTS_PER_WRITE = 100_000
 HELD = "current_predicate(code_file/4), call(code_file, File, _, Blob, Problem)"
 
 
 async def update(
-    ctx: Context, namespace: str, sources: Mapping[str, Callable[[], bytes]], *, whole: bool
+    ctx: Context, namespace: str, sources: Mapping[str, Callable[[], bytes]], packages: list[str] | None
 ) -> Json:
-    """Index `sources`, which give each file's content. If they are the `whole` tree, others are dropped."""
+    """Index `sources`, which give each file's content. With `packages` they are the whole tree."""
     if len(sources) > MOST_FILES:
         raise exceeded(
             "code_files", f"An index holds at most {MOST_FILES:,} files. `exclude` leaves some out."
@@ -29,9 +30,10 @@ async def update(
         await ctx.result("batteries.install_many", {"ids": [PACK], "namespace": namespace})
     rows = (await cells.query(ctx, namespace, Query(HELD, limit=1_000_000))).results
     held, problems = {row["File"]: row["Blob"] for row in rows}, {row["File"]: row["Problem"] for row in rows}
-    gone = [file for file in held if whole and file not in sources]
-    if gone:
-        await cells.write(ctx, namespace, [Forget(tags=list(map(_tag, gone)))])
+    gone = [file for file in held if packages is not None and file not in sources]
+    if packages is not None and (gone or packages != await _packages(ctx, namespace)):
+        named = AddRows([["code_package", name] for name in packages], PACKAGES)
+        await cells.write(ctx, namespace, [Forget(tags=[PACKAGES, *map(_tag, gone)]), named])
     pending, parsed = list(sources), 0
     while pending:
         fresh = await asyncio.to_thread(_next_changed, pending, sources, held)
@@ -42,6 +44,12 @@ async def update(
         parsed += len(fresh)
     counts = {"files": len({*held, *sources}) - len(gone), "parsed": parsed, "removed": len(gone)}
     return counts | {"problems": {file: problems[file] for file in sources if problems.get(file)}}
+
+
+async def _packages(ctx: Context, namespace: str) -> list[str]:
+    goal = "current_predicate(code_package/1), call(code_package, Name)"
+    answers = await ctx.system[Cells].query(ctx, namespace, Query(goal, limit=1_000_000))
+    return [row["Name"] for row in answers.results]
 
 
 def _next_changed(

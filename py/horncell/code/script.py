@@ -6,7 +6,19 @@ import posixpath
 import re
 from typing import TYPE_CHECKING
 
-from horncell.code.walker import CALL, LITERAL, LONGEST_CHAIN, UNKNOWN, Chain, Walker, first, last, text
+from horncell.code.walker import (
+    ATTACHED,
+    CALL,
+    LITERAL,
+    LONGEST_CHAIN,
+    UNKNOWN,
+    Chain,
+    Scope,
+    Walker,
+    first,
+    last,
+    text,
+)
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -17,6 +29,7 @@ NAMES = {"identifier", "type_identifier", "shorthand_property_identifier", "this
 TRANSPARENT = {"await_expression", "parenthesized_expression", "non_null_expression", "satisfies_expression"}
 MEMBERS = {"member_expression", "nested_type_identifier", "nested_identifier"}
 EXPORTED = re.compile(r"(?:module\.)?exports\.(\w+)|module\.exports")
+REQUIRED = "require:"  # With a path, the name of what `require` gives within an expression.
 EXTENSION = re.compile(r"\.[cm]?[jt]sx?$")
 
 
@@ -28,6 +41,10 @@ class Script(Walker):
             return [text(node)]
         if node.type in MEMBERS:
             return [*self.chain(first(node), left - 1), text(last(node))]
+        if path := self._required(node):
+            return [REQUIRED + path]
+        if node.type == "assignment_expression":
+            return self.chain(last(node), left - 1)
         if node.type in ("call_expression", "new_expression"):
             return [*self.chain(first(node), left - 1), CALL]
         if node.type in TRANSPARENT:
@@ -58,7 +75,7 @@ class Script(Walker):
     def on_call_expression(self, node: Node) -> None:
         callee, *rest = node.named_children
         if path := self._required(node):
-            self.imported(node, path, "", "", types=False)
+            self.imported(node, path, "", REQUIRED + path)
         elif callee.type == "member_expression":
             self.on_member_expression(callee, "call")
         else:
@@ -112,6 +129,11 @@ class Script(Walker):
 
     on_abstract_class_declaration = on_interface_declaration = on_class = on_class_declaration
 
+    def on_internal_module(self, node: Node) -> None:
+        """A namespace's members are taken for the file's own."""
+        self.bind(text(node.child_by_field_name("name")), "import", ["/" + EXTENSION.sub("", self.file), ""])
+        self.visit(node.child_by_field_name("body"))
+
     def on_variable_declarator(self, node: Node) -> None:
         target = node.child_by_field_name("name") or node.child_by_field_name("property")
         self._assigned(target, node.child_by_field_name("type"), node.child_by_field_name("value"))
@@ -123,8 +145,13 @@ class Script(Walker):
         if exported := EXPORTED.fullmatch(text(left)):
             whole = not exported[1] and right and right.type == "object"
             return self._members(right) if whole and right else self._named(exported[1] or "default", right)
-        if left and (chain := self.chain(left))[0] == "this" and len(chain) == 2 and (owner := self._class()):
-            self.bind(chain[1], "value", self.chain(right), owner)
+        *holder, name = self.chain(left)
+        if holder == ["this"] and (owner := self._class()):
+            self.bind(name, "value", self.chain(right), owner)
+        elif right and right.type in FUNCTIONS and self._is_own(holder):
+            return self._attached(holder, name, right)
+        elif right and right.type == "assignment_expression" and self._is_own(holder):
+            self.bind(name, "value", self.chain(first(right)), self._attachments(holder))
         return self.visit(left, right)
 
     def on_for_in_statement(self, node: Node) -> None:
@@ -220,6 +247,25 @@ class Script(Walker):
             if (chain := self.chain(value)) != [name] or self.scope.kind == "object":
                 self.bind(name, "value", chain)
             self.visit(value)
+
+    def _is_own(self, holder: Chain) -> bool:
+        """Whether it is `name` or `name.prototype`, at the top of the file that declares the name."""
+        named = bool(holder) and holder[1:] in ([], ["prototype"])
+        return named and self.scope.kind == "module" and (self.file, holder[0]) in self.declared
+
+    def _attachments(self, holder: Chain) -> str:
+        return f"{self.file}:{holder[0]}{ATTACHED}"
+
+    def _attached(self, holder: Chain, name: str, function: Node) -> None:
+        """`holder.name = function` defines a method."""
+        scope = Scope(self._attachments(holder), "object", self.file, False)
+        if (scope.id, "") not in self.declared:
+            self.declared.add((scope.id, ""))
+            self.facts.append(["code_scope", scope.id, scope.kind, self.file])
+            self.bind(holder[0], "self", scope.id)
+        self.scopes.append(scope)
+        self._function(function, name)
+        self.scopes.pop()
 
     def _members(self, literal: Node) -> None:
         for part in literal.named_children:

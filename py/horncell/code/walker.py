@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 Chain = list[str]
 CALL, UNKNOWN, LITERAL = "()", "?", "#"
+ATTACHED = "@members"  # Ends the id of the scope that holds the functions assigned to an object.
 LONGEST_CHAIN = 12
 
 
@@ -48,6 +49,7 @@ class Walker:
         self.file = file
         self.facts: list[list[Any]] = [["code_scope", file, "module", None]]
         self.scopes = [Scope(file, "module", file, False)]
+        self.declared: set[tuple[str, str]] = set()  # Scopes, and the names bound in them so far.
         self._variables: set[tuple[str, str]] = set()
 
     @property
@@ -79,6 +81,7 @@ class Walker:
         """`how` is `def`, `import`, `value`, `type`, `self`, `class` or `opaque`."""
         scope = scope or self.scope.id
         self.facts.append(["code_binding", scope, name, how, data, self.scope.id])
+        self.declared.add((scope, name))
         if how not in ("def", "import") and self.scope.kind == "function":
             self._variables.add((scope, name))
         if how in ("value", "import") and (other := data[-1] or "default") not in (
@@ -101,7 +104,7 @@ class Walker:
         """Enter a definition, or with no `name` a scope that is part of the present one."""
         outer = self.scope
         if name:
-            holder = outer.id if outer.kind == "object" else outer.owner
+            holder = outer.id.removesuffix(ATTACHED) if outer.kind == "object" else outer.owner
             own = f"{holder}{':' if holder == self.file else '.'}{name}"
             self.bind(name, "def", own)
         else:

@@ -11,7 +11,7 @@ from horncell.call import Context, Json
 from horncell.catalog.mesh import Meshes
 from horncell.cells.service import Cells
 from horncell.code import changes, index
-from horncell.code.files import LANGUAGES, LARGEST_FILE, facts_of, found_in
+from horncell.code.files import LANGUAGES, LARGEST_FILE, facts_of, found_in, head_of, packages_in
 from horncell.config import Settings, section
 from horncell.errors import HorncellError, exceeded, invalid
 from horncell.payloads.payload import Payload
@@ -70,12 +70,14 @@ async def code_lens(ctx: Context, args: Lens) -> Json:
     if bool(args.path) == bool(given):
         raise invalid("Give either `path`, or `files`, or `code` with its `filepath`.")
     sources: dict[str, Callable[[], bytes]] = {_checked(file): text.encode for file, text in given.items()}
+    packages = None
     if args.path:
         root = _admitted(ctx, args.path)
         found = await asyncio.to_thread(dict, found_in(root, args.exclude))
-        if not (sources := {file: partial(_read, path) for file, path in found.items()}):
+        if not (sources := {file: partial(head_of, path) for file, path in found.items()}):
             raise invalid(f"{args.path} has no Python, JavaScript or TypeScript files.")
-    return await index.update(ctx, args.namespace, sources, whole=bool(args.path))
+        packages = await asyncio.to_thread(packages_in, root, found.values())
+    return await index.update(ctx, args.namespace, sources, packages)
 
 
 @tool("invariant.code_query", effect="read", synonyms=SYNONYMS)
@@ -200,8 +202,3 @@ def _checked(file: str) -> str:
     if posixpath.splitext(file)[1] not in LANGUAGES:
         raise invalid(f"{file[:200]!r} does not end in one of {', '.join(LANGUAGES)}.")
     return file
-
-
-def _read(path: Path) -> bytes:
-    with path.open("rb") as source:
-        return source.read(LARGEST_FILE + 1)
