@@ -149,6 +149,11 @@ def test_a_biquads_gain_at_zero_the_cutoff_and_half_the_rate(lab, kind, gains):
     assert np.abs(np.fft.rfft(response))[[0, 100, 500]] == pytest.approx(gains, abs=1e-6)
 
 
+def test_rounding_does_not_show_in_plain_cases(lab):
+    assert lab.call("math.describe", data=[1, 2, 3])["std"] == 1
+    assert len(lab.call("signal.spectral", data=[0, 1, 0, -1] * 4)["peaks"]) == 1
+
+
 def test_a_spectrum_gives_the_amplitudes_of_tones(lab):
     mixed = 3 + tone(50, 2) + tone(120, 0.5)
     reply = lab.call("signal.spectral", data=mixed.tolist(), sample_rate=2000, top_peaks=2, head=False)

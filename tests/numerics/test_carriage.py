@@ -139,6 +139,7 @@ def test_gaps(lab, missing, sums):
         ("math.describe", {"data": [1, "n/a"]}, "invalid_arguments", "n/a"),
         ("math.describe", {"data": [[1, 2], [3, 4]]}, "invalid_arguments", "field"),
         ("math.describe", {"payload": [{"a": 1, "b": 2}]}, "invalid_arguments", "a, b"),
+        ("linalg.pca", {"payload": [{"name": "x", "a": 1, "b": 2}]}, "invalid_arguments", "a, b"),
         ("math.describe", {"data_b64": "AAAA"}, "invalid_arguments", "dtype"),
         ("math.describe", {"data_b64": "not base64"}, "invalid_arguments", "base64"),
         ("math.describe", {}, "invalid_arguments", "`data`"),

@@ -72,7 +72,7 @@ def test_frames_are_charged_by_segment_and_each_can_be_proved(lab):
         assert proof["hash"] == replies[n]["hash"]
         assert len([*proofs.checked(proof, key)]) == 3
     for change in (
-        {"frame": 1098},
+        {"frame": proof["frame"] - 1},
         {"hash": replies[0]["hash"]},
         {"data": [1099, 2]},
         {"definition": proof["definition"].replace("cumsum", "diff")},

@@ -8,6 +8,7 @@ from hashlib import sha256
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from horncell.call import Json
 from horncell.errors import HorncellError, did_you_mean, exceeded, invalid
@@ -49,15 +50,15 @@ class Step:
         self._bound = {name: value for name, value in args.items() if any(bindings_in(value))}
         self._fixed = {name: value for name, value in args.items() if name not in self._bound}
         self._kernel, self._parse = KERNELS[node.tool], BUILTIN[node.tool].parse
-        if self._bound.keys() <= OPERANDS:
-            self._parse(self._fixed)
+        settled = self._bound.keys() <= OPERANDS  # Then the arguments are parsed once, for all frames.
+        self._args = self._parse(self._fixed | dict.fromkeys(self._bound)) if settled else None
 
     async def run(self, known: dict[str, Any]) -> Result:
-        given = dict(self._fixed)
+        given, operands = {}, []
         for name, template in self._bound.items():
             whole = name in OPERANDS and isinstance(template, Binding)
-            given[name] = filled(template, partial(_value if whole else _json, known))
-        args, operands = self._parse(given), []
+            given[name] = _value(known, template) if whole else filled(template, partial(_json, known))
+        args = replace(self._args, **given) if self._args else self._parse(self._fixed | given)
         for operand in args.operands:
             numbers, encoded = arrays.given_for(args, operand)
             if numbers is not None or operand == "data":
@@ -185,6 +186,8 @@ def _value(known: dict[str, Any], binding: Binding) -> Any:
         if path in ((), ("cache_ref",)):
             return source.main()
         source = source.figures | source.lists
+    if len(path) == 1 and path[0] in source:
+        return source[path[0]]
     try:
         value = value_at(source, path[:1])
         return value_at(_as_json(value), path[1:]) if path[1:] else value

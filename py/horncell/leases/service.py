@@ -12,6 +12,7 @@ import msgspec
 
 from horncell.accounting.accounts import Accounts
 from horncell.accounting.node import ORPHANED, Node
+from horncell.accounting.tokens import is_revoked
 from horncell.call import Caller, Context, Json
 from horncell.catalog.mesh import Meshes
 from horncell.config import Settings, section
@@ -244,8 +245,7 @@ class Leases(Service):
         await asyncio.gather(*map(self._tend_one, self._running.values()))
 
     async def _tend_one(self, running: Running) -> None:
-        now, credential = time.monotonic(), running.caller.credential
-        revoked = credential and not await self.system.db.one("SELECT 1 FROM tokens WHERE id = ?", credential)
+        now, revoked = time.monotonic(), await is_revoked(self.system.db, running.caller.credential)
         causes = {
             "leases_off": not self.system.config[LeaseSettings].enabled,
             "credential_revoked": revoked,

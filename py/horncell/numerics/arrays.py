@@ -110,7 +110,7 @@ def framed(columns: dict[str, Array]) -> pl.DataFrame:
 def series_in(table: pl.DataFrame, field: str | None) -> Array:
     """The column named, or else the one that the table leaves no doubt about."""
     if field is None and table.width:
-        numeric = [name for name, kind in table.schema.items() if kind.is_numeric()]
+        numeric = _numeric(table)
         choices = [name for name in ("value", "magnitude") if name in numeric] or numeric or table.columns
         if len(choices) > 1:
             raise invalid(f"Name the column with `field`: {', '.join(choices[:NAMES_SHOWN])}.")
@@ -121,6 +121,10 @@ def series_in(table: pl.DataFrame, field: str | None) -> Array:
 
 def matrix_in(table: pl.DataFrame, field: str | list[str] | None) -> Array:
     """The columns named or all of them, or else one column in which each cell is a vector."""
+    if not field and len(numeric := _numeric(table)) not in (0, table.width):
+        raise invalid(
+            f"Name the columns with `field`. These hold numbers: {', '.join(numeric[:NAMES_SHOWN])}."
+        )
     chosen = [column(table, name) for name in ([field] if isinstance(field, str) else field or table.columns)]
     check_size(table.height * len(chosen), "The input has")
     if len(chosen) == 1 and (chosen[0].dtype == pl.Binary or chosen[0].dtype.is_nested()):
@@ -129,6 +133,10 @@ def matrix_in(table: pl.DataFrame, field: str | list[str] | None) -> Array:
         check_size(array.size, "The input has")
         return np.asfortranarray(array)
     return _floats(chosen[0]) if len(chosen) == 1 else np.array([_floats(each) for each in chosen]).T
+
+
+def _numeric(table: pl.DataFrame) -> list[str]:
+    return [name for name, kind in table.schema.items() if kind.is_numeric()]
 
 
 def _floats(values: pl.Series) -> Array:

@@ -17,16 +17,18 @@ T = TypeVar("T")
 INLINE_WORK = 500_000  # In the units of `Numeric.work`.
 LONG_WORK = 200_000_000
 MAX_WORK = 60_000_000_000
+REUSED_BYTES = 30 << 20  # Once it has freed a block this large, glibc reuses smaller ones' pages.
 _long = ThreadPoolExecutor(max(1, (os.cpu_count() or 1) - 1), "numerics")  # It leaves a core to the rest.
 _imported: set[str] = set()
 
 
 async def imported(*modules: str) -> None:
-    """Import libraries on a thread: SciPy takes a second."""
+    """Import libraries on a thread, since SciPy takes a second, and ready the allocator for large arrays."""
     for module in modules:
         if module not in _imported:
             await asyncio.to_thread(importlib.import_module, module)
             _imported.add(module)
+            bytes(REUSED_BYTES)
 
 
 async def crunched(work: int, job: Callable[..., T], *args: Any) -> T:

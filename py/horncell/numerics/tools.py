@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import inspect
 import math
 import typing
@@ -20,7 +21,7 @@ from horncell.numerics.arrays import Array, Operands
 from horncell.numerics.packed import Packed
 from horncell.numerics.results import Result
 from horncell.numerics.running import LONG_WORK, crunched, imported
-from horncell.payloads.digest import Digest, digest_of, key_of
+from horncell.payloads.digest import Digest, digest_of, digest_of_value, key_of
 from horncell.payloads.holding import is_ref
 from horncell.payloads.payload import Payload
 from horncell.payloads.redaction.classes import CLASSES
@@ -33,6 +34,21 @@ READING_WORK = 20  # For each number read or hashed.
 # A measurement that a caller sends is no card number, whatever its digits.
 SCREENED = frozenset((place, name) for place in ("records", "text") for name in CLASSES)
 Function = TypeVar("Function", bound=Callable[..., Result])
+
+
+@dataclass(frozen=True, slots=True)
+class Operand:
+    data: Payload
+    field: Any
+    array: Array
+
+    def digest(self) -> str:
+        data, array = self.data, self.array
+        key_of(data, "")  # For the result's trail, which would work it out on the event loop.
+        if (key := ("numbers", repr(self.field), array.shape)) not in data.memo:
+            same = _is_canonical(data, data.table(), array)
+            data.memo[key] = digest_of(data if same else Payload(rows=arrays.table_of(array)))
+        return str(data.memo[key])
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,19 +66,22 @@ class Kernel:
     async def run(self, ctx: Context, args: Numeric) -> Payload:
         await imported("polars", *self.libraries)
         loaded = await _operands(ctx, args) if isinstance(args, Series) else []
-        work = args.work(*(array.size for array, _ in loaded))
-        payload, fingerprint = await crunched(work, self._receipted, args, loaded)
-        ctx.dg["deterministic_receipt"] = {"fingerprint": fingerprint, "canonical": CANONICAL}
+        work = args.work(*(each.array.size for each in loaded))
+        hashing = [crunched(min(each.array.size * READING_WORK, LONG_WORK), each.digest) for each in loaded]
+        (payload, outcome), digests = await asyncio.gather(  # Hashing can take as long as the work itself.
+            crunched(work, self._payload, args, loaded), asyncio.gather(*hashing)
+        )
+        digest = Digest()
+        digest.value([self.name, parameters(args), digests, outcome])
+        ctx.dg["deterministic_receipt"] = {"fingerprint": digest.hex(), "canonical": CANONICAL}
         ctx.args = {name: _brief(given) for name, given in ctx.args.items()}  # The ref's origin quotes them.
         return payload if loaded else payload.noting(screened=SCREENED)
 
-    def _receipted(self, args: Numeric, loaded: list[tuple[Array, str]]) -> tuple[Payload, str]:
-        payload = self.apply(args, [array for array, _ in loaded]).payload(records=args.records)
+    def _payload(self, args: Numeric, loaded: list[Operand]) -> tuple[Payload, list[str]]:
+        """The result, and the digests of its lists and its figures."""
+        payload = self.apply(args, [each.array for each in loaded]).payload(records=args.records)
         key_of(payload.measured(), "")  # Worked out here, on the thread.
-        digest = Digest()
-        digest.value([self.name, parameters(args), [each for _, each in loaded]])
-        digest.value([digest_of(payload), payload.extra])
-        return payload, digest.hex()
+        return payload, [digest_of(payload), digest_of_value(payload.extra)]
 
 
 KERNELS: dict[str, Kernel] = {}
@@ -98,8 +117,8 @@ def reading_work(given: Any) -> int:
     return READING_WORK * len(content) // 4 if isinstance(content, bytes | str) else 0
 
 
-async def _operands(ctx: Context, args: Series) -> list[tuple[Array, str]]:
-    """Each operand that is given, with its digest. A second one may be another column of the first."""
+async def _operands(ctx: Context, args: Series) -> list[Operand]:
+    """Each operand that is given. A second one may be another column of the first."""
     loaded, first = [], None
     for operand in args.operands:
         given, encoded = arrays.given_for(args, operand)
@@ -131,20 +150,12 @@ async def _loaded(ctx: Context, args: Series, given: Any, encoded: bool, path: A
 def _tabled(given: Any, args: Series, encoded: bool) -> Payload | None:
     if (array := arrays.inline(given, args, encoded)) is None:
         return None
-    data = Payload(rows=arrays.table_of(array), screened=SCREENED)
-    key_of(data.measured(), "")
-    return data
+    return Payload(rows=arrays.table_of(array), screened=SCREENED).measured()
 
 
-def _chosen(data: Payload, field: Any, args: Series) -> tuple[Array, str]:
-    table = data.table()
-    array = arrays.shaped(
-        (arrays.matrix_in if isinstance(args, Vectors) else arrays.series_in)(table, field), args
-    )
-    if (key := ("numbers", repr(field), array.shape)) not in data.memo:
-        same = _is_canonical(data, table, array)
-        data.memo[key] = digest_of(data if same else Payload(rows=arrays.table_of(array)))
-    return array, data.memo[key]
+def _chosen(data: Payload, field: Any, args: Series) -> Operand:
+    reader = arrays.matrix_in if isinstance(args, Vectors) else arrays.series_in
+    return Operand(data, field, arrays.shaped(reader(data.table(), field), args))
 
 
 def _is_canonical(data: Payload, table: pl.DataFrame, array: Array) -> bool:

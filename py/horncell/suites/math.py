@@ -34,10 +34,11 @@ class Describe(Sample):
 def describe(args: Describe, x: Array) -> Result:
     """Descriptive statistics of a numeric series: standard deviation, median, percentiles, RMS, histogram."""
     low, high, median, *percentiles = np.percentile(x, [0, 100, 50, *args.percentiles])
-    mean, spread = x.mean(), x.std() if low < high else 0.0
+    mean = x.mean()
+    squares = np.square(x - mean).sum() if low < high else 0.0
     figures = {"count": len(x), "mean": mean, "median": median, "min": low, "max": high, "sum": x.sum()}
-    figures["std"] = spread * math.sqrt(len(x) / (len(x) - 1)) if len(x) > 1 else None
-    figures["rms"] = math.hypot(mean, spread)
+    figures["std"] = math.sqrt(squares / (len(x) - 1)) if len(x) > 1 else None
+    figures["rms"] = math.hypot(mean, math.sqrt(squares / len(x)))
     figures |= {f"p{rank:g}": value for rank, value in zip(args.percentiles, percentiles, strict=True)}
     if args.bins:
         counts, edges = np.histogram(x, np.linspace(low, high, args.bins + 1))

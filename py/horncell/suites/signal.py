@@ -19,6 +19,7 @@ from horncell.tool import doc
 SIGNAL = "scipy.signal"
 DIRECT_TAPS = 200  # Up to here a direct convolution is the quicker one, and it is exact on whole numbers.
 KEPT_LENGTH = 8192  # The longest taper that is kept for the next call.
+ROUNDING = 1e-14  # A peak this much weaker than the strongest is an artefact of float64.
 Positive = Annotated[float, msgspec.Meta(gt=0)]
 Band = Literal["lowpass", "highpass", "bandpass", "bandstop"]
 Mode = Literal["full", "same", "valid"]
@@ -56,7 +57,7 @@ class Fir(Sampled):
 
 @numeric("signal.filter", SIGNAL)
 def fir(args: Fir, x: Array) -> Result:
-    """FIR low-pass, high-pass or band-pass filter: remove noise or unwanted frequencies from a signal."""
+    """FIR low-pass, high-pass or band-pass of an audio or sensor waveform: remove noise or frequencies."""
     if not args.num_taps % 2:
         raise invalid("`num_taps` must be odd, so that the delay is a whole number of samples.")
     edges = tuple(map(args.fraction, ("low", "high") if args.type.startswith("band") else ("cutoff",)))
@@ -135,18 +136,24 @@ def spectral(args: Spectral, x: Array) -> Result:
     magnitudes = np.abs(scipy.fft.rfft((_centred(x) if args.remove_mean else x) * taper))
     magnitudes[1 : (len(x) + 1) // 2] *= 2  # All but 0 Hz and half the rate have a mirror image.
     frequencies = np.arange(len(magnitudes)) * args.sample_rate / len(x)
-    inner = magnitudes[1:]
-    tops = 1 + np.flatnonzero((inner > magnitudes[:-1]) & (inner >= np.append(inner[1:], 0)))
-    most = max(args.top_peaks, 1)
-    if len(tops) > most:
-        tops = tops[magnitudes[tops] >= np.partition(magnitudes[tops], -most)[-most]]
-    tops = tops[np.argsort(-magnitudes[tops], kind="stable")]
+    tops = _strongest(magnitudes, max(args.top_peaks, 1))
     figures = {
-        "dominant_frequency": frequencies[tops[0]] if len(tops) else None,
+        "dominant_frequency": frequencies[tops[0]] if tops else None,
         "peaks": [{"freq": frequencies[top], "magnitude": magnitudes[top]} for top in tops[: args.top_peaks]],
         "resolution": frequencies[1],
     }
     return Result(figures, {"values": magnitudes}, axis={"freq": frequencies}, quantity="magnitude")
+
+
+def _strongest(magnitudes: Array, most: int) -> list[int]:
+    """The places of the highest local maxima, from the highest down. The first bin is none."""
+    rising = magnitudes[1:] > magnitudes[:-1]
+    rising[:-1] &= ~rising[1:]
+    heights = magnitudes[tops := rising.nonzero()[0] + 1]
+    if len(tops) > most:
+        heights = magnitudes[tops := tops[heights >= np.partition(heights, -most)[-most]]]
+    tops = tops[(-heights).argsort(kind="stable")[:most]].tolist()
+    return [top for top in tops if magnitudes[top] > ROUNDING * magnitudes[tops[0]]]
 
 
 def _taper(shape: str, length: int) -> Any:
