@@ -60,6 +60,18 @@ def test_times_fire_and_results_are_behind_refs(shop):
     assert "nonsense" in until(shop, broken, "paused")["reason"]
 
 
+@pytest.mark.parametrize(
+    ("schedule", "reading"),
+    [
+        ("every 90 minutes", "Every 90 minutes"),
+        ("hourly", "Every hour"),
+        ("@daily", "At 00:00 every day (UTC)"),
+    ],
+)
+def test_the_reply_says_what_was_understood(shop, schedule, reading):
+    assert shop.account("reader").call("scheduler.create", schedule=schedule, **LOG)["schedule"] == reading
+
+
 def test_the_reply_shows_the_next_times_and_the_life_of_a_schedule(shop):
     ann, bo = shop.account("ann"), shop.account("bo")
     made = ann.call("scheduler.create", schedule="every weekday at 9", timezone="Asia/Tokyo", **LOG)

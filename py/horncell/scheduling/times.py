@@ -15,6 +15,10 @@ from horncell.errors import did_you_mean, exceeded, invalid
 SHORTEST_INTERVAL = 1
 FURTHEST = 100 * 365 * 86_400  # Seconds ahead.
 MOST_OVERDUE = 100  # Of the occurrences that were missed, the newest so many are looked at.
+UNITS = {"day": 86_400, "hour": 3600, "minute": 60}
+NICKNAMES = {"@hourly": "0 * * * *", "@weekly": "0 0 * * 0", "@monthly": "0 0 1 * *"}
+NICKNAMES |= dict.fromkeys(("@daily", "@midnight"), "0 0 * * *")
+NICKNAMES |= dict.fromkeys(("@yearly", "@annually"), "0 0 1 1 *")
 FORMS = (
     'Write it like "every 15 minutes", "every weekday at 9am", "on the 1st of every month at 06:00", '
     '"in 2 hours", "tomorrow at 5pm", "2031-03-01T09:00" or the cron line "0 9 * * 1-5". '
@@ -66,9 +70,11 @@ class Timing(msgspec.Struct, frozen=True, omit_defaults=True):
 
         if self.cron:
             return f"{CronSim(self.cron, datetime.now(UTC)).explain()} ({self.zone})"
-        return (
-            f"Every {timedelta(seconds=self.every)}" if self.every else f"Once, at {self.shown(self.first)}"
-        )
+        if not self.every:
+            return f"Once, at {self.shown(self.first)}"
+        unit = next((unit for unit, seconds in UNITS.items() if not self.every % seconds), "second")
+        count = self.every / UNITS.get(unit, 1)
+        return f"Every {unit}" if count == 1 else f"Every {count:.10g} {unit}s"
 
     def _walk(self, moment: float, *, reverse: bool = False) -> Iterator[float]:
         from cronsim import CronSim
@@ -91,7 +97,7 @@ def timing_of(text: str, zone: str, now: float) -> Timing:
     """Read a cron line, a date and time, or plain English. It has at least one time after `now`."""
     from cronsim import CronSimError
 
-    text, where = text.strip(), zone_of(zone)
+    text, where = NICKNAMES.get(text.strip(), text.strip()), zone_of(zone)
     if dated := _DATED.fullmatch(text):
         timing = Timing(zone, first=_moment(f"{dated[1]}T{dated[2].upper()}", where))
     elif _CRON.fullmatch(text):
@@ -119,7 +125,7 @@ def _phrased(text: str, read: Json, zone: str, now: float) -> Timing:
             day = datetime.fromtimestamp(now, where).date() + timedelta(read["days"])
             start = datetime.combine(day, datetime.min.time(), where).timestamp() - 1
         return Timing(zone, first=next(Timing(zone, cron=read["once"]).after(start)))
-    seconds = read.get("every", read.get("after"))
+    seconds = read["every" if "every" in read else "after"]
     if not SHORTEST_INTERVAL <= seconds <= FURTHEST:
         raise exceeded("schedule_interval", "An interval is from one second to a hundred years.")
     return Timing(zone, first=now + seconds, every=read.get("every", 0))
