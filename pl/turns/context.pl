@@ -6,6 +6,7 @@
 :- use_module(library(lists), [append/2, append/3, member/2]).
 :- use_module(library(solution_sequences), [distinct/2]).
 :- use_module(desk).
+:- use_module(given, [received/2]).
 :- use_module(origins, [leaf/3]).
 :- use_module(profile, [admissible/2, profiled/3]).
 :- use_module(sources, [acquired/4]).
@@ -18,7 +19,9 @@
 %   it `remembers` if the model is told of earlier turns. Fails if there is no model.
 briefed(Turn0, Turn) :-
     Turn0.models \== [],
-    acquired(Turn0, [table, upstream], Turn1, Read),
+    received(Turn0, Furnished),
+    acquired(Furnished, [table, upstream], Turn1, Acquired),
+    append(Turn1.received, Acquired, Read),
     convlist(with_digest(Turn1), Read, Digested),
     profiled(Turn1, Digested, Turn2),
     announce('turn.profiled', Turn2.profile),

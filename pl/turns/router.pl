@@ -3,6 +3,7 @@
 :- use_module(compiled, [compiled/2]).
 :- use_module(context, [briefed/2]).
 :- use_module(desk).
+:- use_module(given, [about_given/1, received/2]).
 :- use_module(loop, [looped/2]).
 :- use_module(sources, [acquired/4, surveyed/2]).
 :- use_module(symbolic).
@@ -24,7 +25,13 @@ tiers([ tier(direct, =, direct),
         tier(loop, =, looped)
       ]).
 
-:- public upstream_read/2, over_upstream/2.
+given_tiers([ tier(direct, =, direct),
+              tier(grammar, received, over_given),
+              tier(compiled, briefed, compiled),
+              tier(loop, =, looped)
+            ]).
+
+:- public upstream_read/2, over_upstream/2, over_given/2.
 
 %!  turn(+Turn:dict, -Outcome:dict) is det.
 %   Outcome has the `status`, the `tier` and the `reason`. If it is `answered`, it also has the `answer`, the
@@ -33,7 +40,7 @@ turn(Turn, Outcome) :-
     (   recurring(Turn)
     ->  Reason = "The goal is for later, which only scheduler.create can see to.",
         route([tier(direct, =, direct), tier(loop, briefed, looped)], Turn, [plan-Reason], Outcome)
-    ;   tiers(Tiers),
+    ;   ( about_given(Turn) -> given_tiers(Tiers) ; tiers(Tiers) ),
         route(Tiers, Turn, [], Outcome)
     ).
 
@@ -82,6 +89,9 @@ upstream_read(Turn0, Turn) :-
 
 over_upstream(Turn, Answer) :-
     over_sources(Turn, Turn.read, Answer).
+
+over_given(Turn, Answer) :-
+    over_sources(Turn, Turn.received, Answer).
 
 answered(Turn, Tier, Answer, Outcome) :-
     findall(Name, ( member(Result, Answer.results), Result.card.origin \== builtin,

@@ -52,7 +52,7 @@ sort_key(Name, By, Select, Key) :-
 %   An item of the `sources` of questions.read.
 offered_as(Source, _{name: Name, cache_ref: Ref}) :-
     _{card: Card, cache_ref: Ref} :< Source,
-    ( atom_concat('tables.', Name, Card.name) -> true ; Name = Card.name ).
+    ( ( get_dict(called, Source, Name) ; atom_concat('tables.', Name, Card.name) ) -> true ; Name = Card.name ).
 
 %!  rebound(+Prefix:atom, +Sources:list(dict), +Plan0:list(dict), -Plan:list(dict)) is det.
 %   Plan binds the Sources whose refs Plan0 has, so it can be run again. Its own ids begin with Prefix.

@@ -2,9 +2,10 @@
 
 import asyncio
 import time
-from typing import Annotated
+from typing import Annotated, Any
 
 import msgspec
+from msgspec.structs import replace
 
 from horncell.bridge import prolog
 from horncell.bridge.engines import solve
@@ -15,7 +16,10 @@ from horncell.ids import moment, new_id
 from horncell.learning.bedtime import Bedtime
 from horncell.models.service import Models
 from horncell.payloads.bindings import escaped
+from horncell.payloads.holding import is_ref
+from horncell.payloads.refs import Refs, Source
 from horncell.payloads.work import compute
+from horncell.planning.contracts import stems
 from horncell.planning.plans import LONGEST_GOAL
 from horncell.planning.tokens import tokens
 from horncell.tool import Args, doc
@@ -24,6 +28,7 @@ from horncell.turns.desk import Desk, spent
 from horncell.turns.trails import Trails, newest
 
 EARLIER_TURNS = 3
+MOST_PIECES = 20  # Of `data`, and of `background`.
 BYTES_PER_LETTER = 100  # What reading a goal counts as, for `compute`.
 HELPERS = (
     "agents.acquire",
@@ -34,6 +39,7 @@ HELPERS = (
     "questions.read",
     "warden.scan",
 )
+Pieces = dict[Annotated[str, msgspec.Meta(min_length=1, max_length=200)], Any]
 
 
 class Goal(Args):
@@ -44,6 +50,10 @@ class Turn(Goal):
     session_handle: Annotated[str, doc("Goes on with a conversation.", pattern=r"^[\w-]{1,64}\Z")] | None = (
         None
     )
+    data: Annotated[
+        Pieces, doc("What the goal is about: data or refs, by name.", max_length=MOST_PIECES)
+    ] = {}
+    background: Annotated[Pieces, doc("Likewise, what it may draw on.", max_length=MOST_PIECES)] = {}
     namespace: Annotated[str, doc("The cell that claims are checked against.")] = "default"
     confirm: Annotated[bool, doc("Let a write take arguments that the planner guessed.")] = False
     max_records: Annotated[int, doc("By default, as many as fit 48 KB.", ge=0, le=100_000)] | None = None
@@ -79,6 +89,15 @@ async def take(ctx: Context, turn: Turn) -> Json:
         )
     request |= names | {"namespace": turn.namespace, "confirm": turn.confirm, "written": _written(turn.goal)}
     request["previous"] = earlier[0]["carried"] if earlier else None
+    request["given"] = [
+        {
+            "name": name,
+            "stems": stems(name),
+            "cache_ref": await _ref(ctx, piece),
+            "background": name not in turn.data,
+        }
+        for name, piece in (turn.background | turn.data).items()
+    ]
     desk = Desk(ctx, request["goal"], "turns.{session_handle}.{turn_id}".format(**names), earlier)
     trail = names | {"account": caller.account, "server": caller.server, "goal": request["goal"]}
     trail["created_at"] = moment(time.time())
@@ -96,10 +115,23 @@ async def take(ctx: Context, turn: Turn) -> Json:
     follows = earlier[0]["turn_id"] if outcome.pop("follows", False) else None
     if "answer" in outcome:
         outcome["answer"]["text"] = reply["answer"]
-    await _close(ctx, desk, trail | {"follows": follows}, outcome)
+    leaned = {"follows": follows, "given": [piece["name"] for piece in request["given"]]}
+    await _close(ctx, desk, trail | leaned | {"recalled": _recalled(desk)}, outcome)
     if outcome["tier"] == "skill" and outcome["status"] == "answered":
         await ctx.call("library.confirm", {"skill_id": outcome["skill_id"], "evidence_ref": names["turn_id"]})
     return reply | names
+
+
+async def _ref(ctx: Context, piece: Any) -> str:
+    if is_ref(piece):
+        return str(piece)
+    data = await ctx.system[Refs].load(replace(ctx, inputs=[]), Source(payload=piece))
+    return await ctx.system[Refs].mint(replace(ctx, inputs=[]), data)
+
+
+def _recalled(desk: Desk) -> str:
+    """What the model was told from memory."""
+    return str(memory.json()["context"]) if (memory := desk.outputs.get("memory")) else ""
 
 
 def _written(goal: str) -> Json:
