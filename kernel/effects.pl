@@ -4,10 +4,11 @@
             first_step/2,               % +Engine, -Step
             next_step/3,                % +Engine, +Answer, -Step
             stop_engine/1,              % +Engine
+            joined/2,                   % +Lists, -Term
             run_with/3                  % :Goal, :Answerer, -Calls
           ]).
 :- use_module(library(error), [must_be/2, type_error/2]).
-:- use_module(library(lists), [append/3, member/2]).
+:- use_module(library(lists), [append/2, append/3, member/2]).
 :- use_module(packs, [error_text/2]).
 
 /** <module> Prolog's one effect
@@ -94,6 +95,11 @@ next_step(Engine, Answer, Step) :-
 %!  stop_engine(+Engine) is det.
 stop_engine(Engine) :-
     engine_destroy(Engine).
+
+%!  joined(+Lists:list(list), -Term) is det.
+%   Term is all their items, wrapped so that janus hands Python a reference to them.
+joined(Lists, prolog(Items)) :-
+    append(Lists, Items).
 
 %!  run_with(:Goal, :Answerer, -Calls:list(pair)) is semidet.
 %   Run Goal once without a gateway. call(Answerer, Name, Args, Answer) answers each of its Calls.

@@ -24,7 +24,7 @@ turn(N, Goal-Plan-Fields, Turn) :-
     turn(N, Goal-Plan, Plain),
     put_dict(Fields, Plain, Turn).
 turn(N, Goal-Plan, _{ref: Ref, text: Goal, at: '2026-01-01T00:00:00Z', tokens: Tokens, status: answered, tier: loop,
-                     model_calls: 2, follows: @(false), plan: Plan, effects: [read], copied: [],
+                     model_calls: 2, follows: @(false), plan: Plan, effects: [read], copied: [], recalled: '',
                      formed: model, shown: [Last]}) :-
     last(Plan, Step),
     get_dict(id, Step, Last),
@@ -144,9 +144,21 @@ test(a_word_that_the_plan_ignores_parts_kinds, Routines == []) :-
     case(lookup, 'Ann', _-Plan),
     mined(['new tickets for Ann'-Plan, 'old tickets for Ann'-Plan, 'bad tickets for Ann'-Plan], [], Routines).
 
+test(what_memory_supplied_is_not_fixed_in_a_skill) :-
+    Plan = [_{id: s1, tool: 'crm.list', args: _{owner: 'Ann'}}],
+    Case = 'my tickets'-Plan-_{recalled: 'The user is Ann.'},
+    passed_over([Case, Case, Case], "memory"),
+    Other = 'my tickets'-Plan-_{recalled: 'Tickets are urgent.',
+                                copied: [_{from: acquire, into: transform, planned: @(true)}]},
+    trace_of([Other, Other, Other], [], Trace),
+    turn_lessons:mined(Trace, [_]).
+
 test(obstacles, forall(member(Fields-Says, [_{status: failed}-"failed", _{model_calls: 0}-"no model",
                                             _{follows: @(true)}-"earlier turn", _{effects: [read, write]}-"changed",
-                                            _{copied: [transform]}-"picked"]))) :-
+                                            _{copied: [_{from: transform, into: transform, planned: @(true)}]}-"picked",
+                                            _{copied: [_{from: acquire, into: acquire, planned: @(true)}]}-"picked",
+                                            _{copied: [_{from: acquire, into: transform, planned: @(false)}]}-"picked"
+                                           ]))) :-
     cases(lookup, Plain),
     findall(Case-Fields, member(Case, Plain), Cases),
     passed_over(Cases, Says).

@@ -65,6 +65,17 @@ def test_unseen_values_need_no_model_and_near_goals_still_do(server):
     assert again["notes"][0].startswith("12 turns went the way of a skill that is already")
 
 
+def test_a_model_is_shown_the_data_of_a_goal_and_no_skill_comes_of_it(server, model):
+    user = server.account("eve")
+    deal = {"stage": "won", "region": "Alps", "amount": 7}
+    for least in range(3):
+        text = HAUL.wording.format(region="Alps", least=least)
+        model.script({"workflows": [haul("Alps", least)[0].workflow() | {"table": "mine"}]})
+        reply = user.call("agents.orchestrate", goal=text, data={"mine": [deal, deal]})
+        assert "mine" in model.requests[0].text and list(reply["records"][0].values()) == [14], reply
+    assert user.call("sleep.run")["notes"][0].startswith("3 turns leaned on")
+
+
 def test_a_model_mines_and_judges_and_a_silent_judge_commits_nothing(server, model):
     user = practised(server, "bo", HAUL)
 

@@ -4,6 +4,7 @@
 :- use_module(library(lists), [append/3, clumped/2, member/2, reverse/2]).
 :- use_module(library(pairs), [pairs_values/2]).
 :- use_module(library(solution_sequences), [limit/2]).
+:- use_module('../../kernel/words', [name_words/2]).
 :- use_module(generalise, [kinds/2, routine_of/2]).
 :- use_module(posteriors, [least_support/1]).
 :- use_module(routine).
@@ -12,9 +13,10 @@
 
 The trace's `data` is the turns, oldest first. Each has the `ref` and `text` of its
 line, the time `at` which it began, its goal's `tokens`, `status`, `tier` and `model_calls`,
-whether it `follows` another, its `plan`, the `effects` of its calls, the kinds of result
-from which the plan's values were `copied`, who `formed` the answer, and the steps
-that the answer has `shown`, the main one last.
+whether it `follows` another or came with data, the text that it `recalled` from memory, its `plan`,
+the `effects` of its calls, who `formed` the answer, and the steps that the answer has `shown`, the main
+one last. Each value that was `copied` into the plan came `from` one kind of step `into` another, and
+the first is `planned` or not.
 */
 
 :- public mined/2, replayed/4, revised/4, expected/3, unmined/2.
@@ -78,9 +80,9 @@ obstacle(Turn, Why) :-
 obstacle(Turn, writes) :-
     member(Effect, Turn.effects),
     \+ memberchk(Effect, [none, read]).
-obstacle(Turn, copied) :-              % From a source, a model mostly takes the spelling of a value.
-    member(Kind, Turn.copied),
-    (   Kind \== acquire
+obstacle(Turn, copied) :-              % From the rows that it filters, a model mostly takes the spelling of a value.
+    member(Copy, Turn.copied),
+    (   \+ _{from: acquire, into: transform, planned: @(true)} :< Copy
     ;   Turn.tier == loop,
         words(Turn, Words),
         member(Word, Words),
@@ -91,6 +93,17 @@ obstacle(Turn, copied) :-
     (   sub_atom(Leaf, 0, _, _, rc_)
     ;   binds_later_row(Leaf)
     ).
+obstacle(Turn, remembered) :-
+    Turn.recalled \== '',
+    name_words(Turn.recalled, Recalled),
+    words(Turn, Said),
+    member(Step, Turn.plan),
+    leaf(Step.args, Leaf),
+    \+ sub_atom(Leaf, _, _, _, $),
+    name_words(Leaf, Words),
+    member(Word, Words),
+    memberchk(Word, Recalled),
+    \+ memberchk(Word, Said).
 obstacle(Turn, dated) :-
     words(Turn, Words),
     append(_, Rest, Words),
@@ -285,11 +298,12 @@ note(Why-Count, Note) :-
 
 reason(failed, "failed"-[]).
 reason(free, "needed no model"-[]).
-reason(follows, "leaned on an earlier turn"-[]).
+reason(follows, "leaned on an earlier turn, or on data that came with the goal"-[]).
 reason(unplanned, "called no tool"-[]).
 reason(long, "had too long a goal"-[]).
 reason(writes, "changed something, which a skill never does"-[]).
 reason(copied, "used a value that the model had picked from a result"-[]).
+reason(remembered, "used something from memory, which may change"-[]).
 reason(dated, "depended on the date"-[]).
 reason(prose, "needed the model to write the answer"-[]).
 reason(known, "went the way of a skill that is already in the library"-[]).

@@ -15,8 +15,14 @@ _threads = ThreadPoolExecutor(2, "prolog")
 
 async def solve(module: str, predicate: str, inputs: list[Any], call_tool: CallTool) -> Any:
     """The last argument of `module:predicate(inputs..., Value)`, whose `call_tool/3` we answer."""
-    engine = prolog.new_engine("effects", "start_engine", module, predicate, inputs)
-    stepping = _threads.submit(prolog.ask, "effects", "first_step", engine)
+    engine = None
+
+    def begin() -> Any:
+        nonlocal engine
+        engine = prolog.new_engine("effects", "start_engine", module, predicate, inputs)
+        return prolog.ask("effects", "first_step", engine)
+
+    stepping = _threads.submit(begin)
     try:
         while (step := await asyncio.wrap_future(stepping))["step"] == "call":
             try:
@@ -25,7 +31,7 @@ async def solve(module: str, predicate: str, inputs: list[Any], call_tool: CallT
                 answer = {"error": error.as_json()}
             stepping = _threads.submit(prolog.ask, "effects", "next_step", engine, answer)
     finally:
-        stepping.add_done_callback(lambda _: prolog.tell("effects", "stop_engine", engine))
+        stepping.add_done_callback(lambda _: engine is None or prolog.tell("effects", "stop_engine", engine))
     if step["step"] == "done":
         return step["value"]
     if "error" in step:

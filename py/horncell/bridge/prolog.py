@@ -13,6 +13,8 @@ _PACKAGE = Path(__file__).resolve().parent.parent
 # A wheel carries `kernel/`, `pl/` and `rules/` inside the package; a checkout has them at its top.
 SOURCES = _PACKAGE / "prolog" if (_PACKAGE / "prolog").exists() else _PACKAGE.parent.parent
 
+ITEMS_AT_ONCE = 20
+
 _thread = threading.local()
 _libc = ctypes.CDLL(None)
 
@@ -56,6 +58,17 @@ def new_engine(module: str, predicate: str, *inputs: Any) -> Any:
         return janus.apply_once(module, predicate, *inputs)
     finally:
         _libc.sigaltstack(stack, None)
+
+
+def term_of(items: list[Any]) -> Any:
+    """A long list as a Prolog term, which stands for it in any input. It blocks.
+
+    Janus holds the GIL while it converts, so this lets go of it after every few items.
+    """
+    starts = range(0, len(items), ITEMS_AT_ONCE)
+    return ask(
+        "effects", "joined", [ask("effects", "joined", [items[n : n + ITEMS_AT_ONCE]]) for n in starts]
+    )
 
 
 def tell(module: str, predicate: str, *inputs: Any) -> bool:

@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import suppress
 from datetime import date
 from functools import reduce
@@ -79,21 +79,25 @@ def _turn(trail: Json) -> Json:
         "at": trail["created_at"],
         "tokens": tokens_of(trail["goal"]),
         **{key: trail[key] for key in ("status", "tier", "model_calls")},
-        "follows": bool(trail.get("follows")),
+        "follows": bool(trail.get("follows") or trail.get("given")),
+        "recalled": trail.get("recalled", ""),
         "plan": msgspec.json.decode(plan),
         "effects": [call["effect"] for call in calls.values()],
-        "copied": [kind for name in names.keys() & calls.keys() for kind in _copied(calls[name], calls)],
+        "copied": [
+            copy for name in names.keys() & calls.keys() for copy in _copied(calls[name], calls, names)
+        ],
         "formed": answer.get("formed"),
         "shown": [names[name] for name in shown if name in names],
     }
 
 
-def _copied(call: Json, calls: dict[str, Json]) -> Iterator[str]:
-    """For each value that a call's author wrote out although a result held it, the kind of that result."""
+def _copied(call: Json, calls: dict[str, Json], planned: Container[str]) -> Iterator[Json]:
+    """Each value that a call's author wrote out although a result held it."""
     for bound in call["bound"]:
         if bound["from"] == "step" and reduce(getitem, bound["path"], call["args"]) != bound["binding"]:
-            source = _BINDING.match(bound["binding"])
-            yield calls.get(source[2] if source else "", {}).get("kind", "transform")
+            source = found[2] if (found := _BINDING.match(bound["binding"])) else ""
+            kind = calls.get(source, {}).get("kind", "transform")
+            yield {"from": kind, "into": call["kind"], "planned": source in planned}
 
 
 async def match(ctx: Context, goal: str) -> Json | None:

@@ -1,5 +1,6 @@
 """One sleep. Its orchestrator can only read the library; the closures here write what the gate decides."""
 
+import asyncio
 from pathlib import PurePosixPath
 
 from horncell.bridge import prolog
@@ -24,6 +25,8 @@ async def sleep(ctx: Context, environment: str, source: str, trace: Json, *, mod
     prolog.load(source)
     settings, library, account = ctx.system.config[SleepSettings], ctx.system[Library], ctx.caller.account
     setting = {"mesh": ctx.caller.mesh, "environment": environment, "module": PurePosixPath(source).stem}
+    long = {key: items for key, items in trace.items() if isinstance(items, list)}
+    trace = trace | await asyncio.to_thread(lambda: {key: prolog.term_of(long[key]) for key in long})
     night: Json = {**setting, "model": model, "timeout": settings.verdict_seconds, "trace": trace}
 
     async with phase(ctx, "sleep", environment, limits=READ_ONLY, seconds=settings.horizon_seconds) as run:
