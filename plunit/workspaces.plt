@@ -70,6 +70,17 @@ test(only_busy_agents_are_waited_for,
     ruling([Agent.put(name, a)], _{budget: 10}, Ruling),
     Outcome = Ruling.get(code, Ruling.ruling).
 
+test(an_agent_that_is_likely_to_run_out_wins_only_if_all_would,
+     [ forall(member(Other-Expected, [_{}-other, _{load: 1}-wait, _{credits: 3}-apt])), Outcome == Expected ]) :-
+    Plain = _{offer: [in, 1, 1, 2, 7]},
+    ruling([Plain.put(_{name: apt, fit: 1, credits: 3}), Plain.put(Other).put(name, other)], _{}, Ruling),
+    Outcome = Ruling.get(agent, Ruling.ruling).
+
+test(many_slots_do_not_starve_a_task, Outcomes == [21, 21, wait]) :-
+    rulings([], [_{name: a, capacity: 50, credits: 50, offer: [in, 1, 1, 2, 7]}], [_{}, _{}, _{}], Rulings),
+    findall(Outcome, ( member(Ruling, Rulings), ( get_dict(held, Ruling, Outcome) -> true ; Outcome = wait ) ),
+            Outcomes).
+
 test(awards_share_out_slots_and_credits, Outcomes == [33, 33, 34, wait]) :-
     rulings([], [_{name: a, capacity: 3}], [_{}, _{}, _{}, _{}], Rulings),
     findall(Outcome, ( member(Ruling, Rulings), ( get_dict(held, Ruling, Outcome) -> true ; Outcome = wait ) ),

@@ -10,6 +10,8 @@ auction_setting(weight(confidence), 0.15).
 
 auction_setting(threshold, 0.6).        % The quality that cheapest_above_threshold asks, if the task names none.
 auction_setting(step, 0.9).             % What is left of a capability's score after each call on the way to it.
+auction_setting(turn, 5).               % The credits that a resident is likely to spend on reading and shaping.
+auction_setting(headroom, 3).           % A task with no budget holds at least so many times its likely calls.
 auction_setting(likely, 0.15).          % The search score from which a goal is taken to need a tool,
 auction_setting(rival, 0.7).            % if that is also this share of the best tool's.
 

@@ -56,7 +56,12 @@ auction(Agents, Kinds, Lot, Ruling) :-
     _{mesh: Mesh, kind: Kind, budget: Budget, fits: Fits} :< Lot,
     arg(Kind, Kinds, Offers),
     terms(Lot, Terms),
-    entries(Agents, Fits, Offers, Budget, Entries, inf, Lowest),
+    setting(Mesh, headroom, Headroom),
+    (   entries(Agents, Fits, Offers, asking(estimate, Budget, Headroom), Entries, inf, Lowest),
+        ( Lowest \== inf ; memberchk(out([_, busy, _]), Entries) )
+    ->  true
+    ;   entries(Agents, Fits, Offers, asking(least, Budget, Headroom), Entries, inf, Lowest)
+    ),
     bids(Entries, Terms, Lowest, Bids, none, Best),
     (   Best = best(_, Agent, Held)
     ->  take(Agent, Held),
@@ -85,26 +90,28 @@ weight(Mesh, Axis, Weight) :-
     setting(Mesh, weight(Axis), Number),
     Weight is float(Number).
 
-%   Eligibility. Lowest is the least estimate of an agent that passes.
+%   Eligibility. Lowest is the least estimate of an agent that passes. An agent must be able to pay its `estimate`
+%   or, if that rules out all of them, the `least` that the task can cost.
 entries([], [], _, _, [], Lowest, Lowest).
-entries([Agent|Agents], [Fit|Fits], Offers, Budget, [Entry|Entries], Lowest0, Lowest) :-
+entries([Agent|Agents], [Fit|Fits], Offers, Asking, [Entry|Entries], Lowest0, Lowest) :-
     arg(2, Agent, Profile),
     arg(Profile, Offers, [Standing|Offer]),
-    entry(Standing, Offer, Agent, Fit, Budget, Entry),
+    entry(Standing, Offer, Agent, Fit, Asking, Entry),
     (   Entry = in(_, _, _, _, Estimate, _),
         ( Lowest0 == inf ; Estimate < Lowest0 )
     ->  Lowest1 = Estimate
     ;   Lowest1 = Lowest0
     ),
-    entries(Agents, Fits, Offers, Budget, Entries, Lowest1, Lowest).
+    entries(Agents, Fits, Offers, Asking, Entries, Lowest1, Lowest).
 
 %   What cannot pass with time is looked at first, so that `busy` is the only obstacle when it is named.
 entry(out, Why, Agent, _, _, out([Name|Why])) :-
     arg(1, Agent, Name).
-entry(in, [Coverage, Safety, Calls, Likely], Agent, Fit, Budget, Entry) :-
+entry(in, [Coverage, Safety, Calls, Likely], Agent, Fit, asking(Sum, Budget, Headroom), Entry) :-
     Agent = agent(Name, _, Here, Funds, Capacity, Price, Load, Credits, Held, _, Usual),
     Least is max(1, Price + Calls),
-    (   Least > Credits + Held
+    Estimate is max(Least, Price + max(Likely, Usual)),
+    (   ( Sum == estimate -> Estimate > Credits + Held ; Least > Credits + Held )
     ->  Entry = out([Name, budget, "It has fewer credits left than the task would cost."])
     ;   integer(Budget), Least > Budget
     ->  Entry = out([Name, task_budget, "It would cost more than the task's budget."])
@@ -116,11 +123,11 @@ entry(in, [Coverage, Safety, Calls, Likely], Agent, Fit, Budget, Entry) :-
     ->  Entry = out([Name, busy, "It has as many tasks as it takes at once."])
     ;   (   integer(Budget)
         ->  Stake is min(Budget, Credits + Held)
-        ;   Stake is max(Least, Credits // (Capacity - Load))
+        ;   Ample is max(Least, Price + ceiling(Headroom * max(Likely, Usual))),
+            Stake is max(min(Ample, Credits + Held), Credits // (Capacity - Load))
         ),
         Stake =< Credits
-    ->  Estimate is max(Least, Price + max(Likely, Usual)),
-        Entry = in(Agent, Fit, Coverage, Safety, Estimate, Stake)
+    ->  Entry = in(Agent, Fit, Coverage, Safety, Estimate, Stake)
     ;   Entry = out([Name, busy, "Its credits are held for other tasks."])
     ).
 

@@ -84,8 +84,9 @@ offered(Need, Bidder, [in, Coverage, Safety, Least, Likely]) :-
     coverage(Wanted, Met, Coverage),
     tools_of(Ways, Named, Certain),
     tools_of(Met, Named, Touched),
-    credits(Bidder, Engine, Certain, Least),
-    credits(Bidder, Engine, Touched, Likely),
+    setting(Need.mesh, turn, Helpers),
+    credits(Bidder, Engine, 0, Certain, Least),
+    credits(Bidder, Engine, ceiling(Helpers), Touched, Likely),
     safety(Bidder, Touched, Safety).
 
 %   Only a few views are kept, so this one is asked for each time.
@@ -173,13 +174,13 @@ tools_of(Ways, Named, Tools) :-
     findall(Tool, ( member(way(_, Route), Ways), member(Tool, Route) ), All, Named),
     sort(All, Tools).
 
-%   A turn that calls nothing has no evidence, so a resident pays for at least one call.
-credits(Bidder, Engine, Tools, Credits) :-
+%   A turn that calls nothing has no evidence, so a resident pays for at least one call, and perhaps for Helpers.
+credits(Bidder, Engine, Helpers, Tools, Credits) :-
     maplist(price(Bidder), Tools, Prices),
     sum_list(Prices, Calls),
     (   Engine = [Turn]
     ->  price(Bidder, Turn, Base),
-        Credits is Base + max(1, Calls)
+        Credits is Base + Helpers + max(1, Calls)
     ;   Credits = Calls
     ).
 

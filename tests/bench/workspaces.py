@@ -1,7 +1,7 @@
 """An auction among 1,000 agents; tasks a second with 50; and the same after 100,000 events and a restart.
 
-Everything goes through the SDK to a real server, and all goals differ. `--embeddings` scores fit with the
-model, and `--short` stops before the log is long.
+Everything goes through the SDK to a real server, and all goals differ. `--lexical` turns the embedding model
+off, `--tables` serves data for goals to be searched against, and `--short` stops before the log is long.
 """
 
 import asyncio
@@ -66,7 +66,7 @@ async def auction(server):
     first, *rest = times
     print(
         f"1,000 agents, submission to durable award: median {statistics.median(rest):.1f} ms (target 20),"
-        f" p95 {sorted(rest)[94]:.1f} ms; the first, which judges every envelope, {first:.0f} ms"
+        f" p95 {sorted(rest)[94]:.1f} ms; the first, which reads every persona, {first:.0f} ms"
     )
 
 
@@ -109,7 +109,8 @@ async def throughput(server, label, tasks):
 
 
 def main(home):
-    with Server(home, settings="[search]\n" if "--embeddings" in sys.argv else "") as server:
+    flags = ["--example"] if "--tables" in sys.argv else []
+    with Server(home, *flags, settings="" if "--lexical" in sys.argv else "[search]\n") as server:
         uvloop.run(auction(server))
         server.call("workspace.create", name="busy")
         uvloop.run(throughput(server, "", 200))

@@ -40,6 +40,22 @@ def test_a_resident_keeps_to_its_envelope_and_the_tasks_budget(shop, space):
     assert not shop.did("refunded resident 1")
 
 
+def test_a_resident_works_on_the_input_and_on_earlier_results(space):
+    def records(goal, **terms):
+        task = space.submit(goal, wait=30, **terms)
+        return task["result"]["records"] if task["status"] == "completed" else None
+
+    space.join("analyst", resident=True, budget=500, capacity=500, envelope={"tools": ["tables.accounts"]})
+    rows = [{"team": "red", "score": 1}, {"team": "red", "score": 2}, {"team": "blue", "score": 4}]
+    after = [space.submit("Total score by team", input=rows)["task_id"]]
+    assert records("How many rows are in the result?", depends_on=after) == [{"count": 2}]
+    assert records("How many accounts are there?", after=after) == [{"count": 300}]
+    assert records("How many accounts are there?", input={"accounts": rows}) == [{"count": 3}]
+    assert records("data.take", input={"payload": rows, "n": 1}) == rows[:1]
+    for unheeded in (rows, {"team": "red"}, "red"):
+        assert records("How many accounts are there?", input=unheeded) is None
+
+
 def test_a_task_that_nobody_can_take_is_blocked(space):
     assert space.submit()["error"]["code"] == "no_eligible_agent"
     space.join("broke", resident=True, budget=0)
@@ -234,7 +250,7 @@ def test_bad_input_names_its_cause(space):
     space.join("one", price=5)
     task = space.submit(budget=30)
     cases = [
-        ("submit", {"goal": ""}, "goal"),
+        ("submit", {"goal": " "}, "goal"),
         ("submit", {"goal": "x", "after": ["nothing"]}, "no task 'nothing'"),
         ("submit", {"goal": "x", "requires": {"tools": ["shop.refnd"]}}, "shop.refund"),
         ("submit", {"goal": "x", "input": "x" * 1_000_001}, "1,000,000 bytes"),

@@ -20,13 +20,18 @@ def words(text: str) -> list[str]:
     return _WORD.findall(_HUMP.sub(" ", text))
 
 
+def meaningful(text: str) -> list[str]:
+    """The words that carry meaning, in lower case."""
+    ignored = _stop_words()
+    return [word for word in map(str.casefold, words(text)) if word not in ignored]
+
+
 def terms(text: str) -> list[str]:
     """The stems of the words that carry meaning."""
     import Stemmer
 
-    ignored = _stop_words()
-    kept = [word for word in map(str.casefold, words(text)) if word not in ignored]
-    return list(Stemmer.Stemmer("english", 0).stemWords(kept))  # A stemmer cannot be shared between threads.
+    stemmer = Stemmer.Stemmer("english", 0)  # It cannot be shared between threads.
+    return list(stemmer.stemWords(meaningful(text)))
 
 
 class Lexicon:

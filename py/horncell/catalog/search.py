@@ -40,8 +40,11 @@ class Search(Service):
             return
         await asyncio.wait([job], timeout=INDEX_SECONDS)
 
-    async def find(self, mesh: Mesh, goal: str, among: Collection[str], limit: int) -> Found:
-        """The best `limit` of the tools named in `among`. A tool's score does not depend on `among`."""
+    async def find(self, mesh: Mesh, goal: str, among: Collection[str], limit: int, haste: str = "") -> Found:
+        """The best `limit` of the tools named in `among`. A tool's score does not depend on `among`.
+
+        `haste` is a clause that says why there is no time for the model.
+        """
         if len(goal) > LONGEST_GOAL:
             raise exceeded(
                 "goal_length", f"A goal has at most {LONGEST_GOAL:,} characters. Leave out its data."
@@ -53,12 +56,14 @@ class Search(Service):
             await self.index(mesh)
         index, named = self._index(mesh), mesh.find(goal)
         question = goal, named.name if named else None, among, limit
-        try:
-            ranker = await index.hybrid()
-            return Found(await self.system[Embedder].run(partial(ranker.best, *question)))
-        except NoModelError as error:
-            hits = await asyncio.to_thread((await index.lexical()).best, *question)
-            return Found(hits, f"Search matched words only, because {error.message}.")
+        if not (why := haste):
+            try:
+                ranker = await index.hybrid()
+                return Found(await self.system[Embedder].run(partial(ranker.best, *question)))
+            except NoModelError as error:
+                why = error.message
+        hits = await asyncio.to_thread((await index.lexical()).best, *question)
+        return Found(hits, f"Search matched words only, because {why}.")
 
     def _index(self, mesh: Mesh) -> "_Index":
         index = self._indexes.get(id(mesh))

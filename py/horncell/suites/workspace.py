@@ -12,7 +12,7 @@ from horncell.errors import did_you_mean, exceeded, invalid
 from horncell.store.database import Transaction
 from horncell.tool import Args, doc, tool
 from horncell.workspaces import commands, journal
-from horncell.workspaces.likely import likely_tools
+from horncell.workspaces.goals import Goals
 from horncell.workspaces.records import LONGEST_TEXT, Agent, Head, Name, Names, Persona, Status, Task, Terms
 from horncell.workspaces.service import Workspaces
 from horncell.workspaces.work import winner
@@ -94,7 +94,10 @@ class Submit(Terms, kw_only=True):
     wait: Wait = 0
 
 
-@tool("workspace.submit", effect="write")
+SYNONYMS = {"requirements": "requires", "dependencies": "after", "depends_on": "after"}
+
+
+@tool("workspace.submit", effect="write", synonyms=SYNONYMS)
 async def submit(ctx: Context, args: Submit) -> Json:
     """Submit a task to a workspace, to be auctioned among its agents."""
     workspaces, mesh = ctx.system[Workspaces], ctx.system[Meshes].of(ctx.caller)
@@ -103,7 +106,7 @@ async def submit(ctx: Context, args: Submit) -> Json:
     terms = Terms(**{name: getattr(args, name) for name in Terms.__struct_fields__})
     if terms.requires:
         terms.requires.tools = [_tool_name(ctx, mesh, name) for name in terms.requires.tools]
-    likely = [] if terms.requires else await likely_tools(ctx, mesh, terms.goal)
+    likely = [] if terms.requires else await ctx.system[Goals].likely_tools(ctx, mesh, terms.goal)
     desk, task = await workspaces.do(ctx.caller, args.workspace, commands.submit, terms, likely)
     task = (await desk.next_round()).get(task.id, task)
     if args.wait or not ctx.system.serving:

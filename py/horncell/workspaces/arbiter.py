@@ -12,7 +12,6 @@ from horncell.accounting.accounts import Accounts
 from horncell.bridge import prolog
 from horncell.call import Json
 from horncell.catalog.mesh import Mesh, Meshes
-from horncell.embedding.service import Embedder
 from horncell.errors import HorncellError
 from horncell.planning.types import Types, think
 from horncell.system import System, log
@@ -35,7 +34,7 @@ class Arbiter:
         self._system, self._state, self._since = system, state, since
         self.backlog = Backlog(state)
         self.parked: set[str] = set()  # Tasks whose sources are not open yet.
-        self._missions = Missions(system[Embedder])
+        self._missions = Missions(system)
         self._offers: dict[bytes, dict[bytes, list[Any]]] = {}  # By need, and by profile.
         self._places: dict[str, int] | None = None  # Of each agent's profile, from 1.
         self._profiles: list[bytes] = []
@@ -98,8 +97,8 @@ class Arbiter:
                 ready.append((entry, task, kinds[need]))
             except HorncellError as error:
                 rulings.append(_unheld(task, error.message))
-        fits, degraded = await self._missions.fits([task.terms.goal for _, task, _ in ready])
-        lots = [self._lot(task, kind, fit) for (_, task, kind), fit in zip(ready, fits, strict=True)]
+        fits = await self._missions.fits([task.terms.goal for _, task, _ in ready])
+        lots = [self._lot(task, kind, fit.scores) for (_, task, kind), fit in zip(ready, fits, strict=True)]
         accounts = self._system[Accounts]
 
         def held() -> list[tuple[Json, bytes]]:
@@ -110,11 +109,13 @@ class Arbiter:
                 for each, lot in zip(said, lots, strict=True)
             ]
 
-        for (entry, task, _), (said, bids) in zip(ready, await asyncio.to_thread(held), strict=True):
+        for (entry, task, _), fit, (said, bids) in zip(
+            ready, fits, await asyncio.to_thread(held), strict=True
+        ):
             if said["ruling"] == "wait":
                 self.backlog.line_up(entry, frozenset(said["agents"]))
             else:
-                rulings.append(Ruling(task, said, bids, degraded))
+                rulings.append(Ruling(task, said, bids, fit.degraded))
         return rulings
 
     def _lot(self, task: Task, kind: int, fits: list[float]) -> Json:
@@ -172,7 +173,7 @@ def _case(task: Task, statuses: dict[str, str]) -> Json:
         "priority": terms.priority,
         "deadline": task.deadline,
         "seq": task.seq,
-        "after": [[name, statuses[name]] for name in terms.after],
+        "after": [[name, statuses.get(name, "forgotten")] for name in terms.after],
         "attempts": task.attempts,
         "most": terms.attempts,
         "writes": task.writes,

@@ -31,7 +31,7 @@ class Batch:
         self._opened: dict[str, int] = {}
         self._unsettled: dict[str, str] = {}  # Who held each task.
         self._renewed: dict[str, float] = {}
-        self._bids: list[tuple[str, int, float, bytes]] = []
+        self._bids: list[tuple[str, int, bytes]] = []
         self._first_lapse = min(beats.values(), default=float("inf"))
 
     def emit(self, type: str, task_id: str = "", agent: str = "", /, **data: Any) -> None:
@@ -47,7 +47,7 @@ class Batch:
         if self.state.tasks.get(task.id) is not task:
             return
         if ruling.bids:
-            self._bids.append((self.state.head.id, seq, self.now, ruling.bids))
+            self._bids.append((self.state.head.id, seq, ruling.bids))
         if said["ruling"] == "award":
             self._award(task, self.state.agents[said["agent"]], said["held"], ruling.degraded)
         else:
@@ -112,7 +112,7 @@ class Batch:
         self._settle()
         changes = self.state.take_changes()
         journal.keep_beats(self.tx, self.state.head.id, self._renewed.items())
-        self.tx.insert("workspace_bids (workspace, seq, held, bids)", self._bids)
+        self.tx.insert("workspace_bids (workspace, seq, bids)", self._bids)
         if self.events:
             journal.append(self.tx, self.state, self.events, changes)
         return changes

@@ -7,7 +7,7 @@ from msgspec.json import Decoder, decode, encode
 from horncell.call import Caller, Json
 from horncell.errors import HorncellError, did_you_mean
 from horncell.store.database import Transaction
-from horncell.workspaces.records import OPEN, Agent, Event, Head, Task
+from horncell.workspaces.records import COMPACTED, OPEN, Agent, Event, Head, Task
 from horncell.workspaces.state import Changes, State
 
 REPLAYED_AT_ONCE = 1000
@@ -95,6 +95,8 @@ def catch_up(tx: Transaction, state: State, seq: int) -> set[str]:
     types = set()
     while state.head.seq < seq:
         for event in events(tx, state.head.id, state.head.seq, min(REPLAYED_AT_ONCE, seq - state.head.seq)):
+            if event.type == COMPACTED and state.head.seq:
+                raise HorncellError("conflict", "The log was compacted meanwhile. Nothing changed; retry.")
             state.apply(event)
             types.add(event.type)
     return types

@@ -3,6 +3,7 @@
 from typing import Annotated, Any, Literal
 
 import msgspec
+from msgspec.structs import replace
 
 from horncell.call import Caller, Json
 from horncell.ids import moment
@@ -10,6 +11,7 @@ from horncell.tool import Args, Effect, doc
 
 Status = Literal["pending", "running", "completed", "failed", "blocked", "cancelled", "expired"]
 OPEN = ("pending", "running")
+COMPACTED = "workspace.compacted"  # It stands in for itself and every event before it.
 MOST_CREDITS = 10**15
 LONGEST_TEXT = 20_000
 MOST_NAMES = 200
@@ -52,8 +54,8 @@ class Requires(Args, omit_defaults=True):
 class Terms(Args, omit_defaults=True):
     """A task as it is submitted."""
 
-    goal: Annotated[str, msgspec.Meta(min_length=1, max_length=LONGEST_TEXT)]
-    input: Annotated[Any, doc("Data for an external winner.")] = None
+    goal: Annotated[str, msgspec.Meta(pattern=r"\S", max_length=LONGEST_TEXT)]
+    input: Annotated[Any, doc("Data or arguments for the winner.")] = None
     requires: Requires | None = None
     prefers: Annotated[Names, doc("Capabilities that count but are not required.")] = []
     given: Annotated[Names, doc("Types that the task starts from.")] = []
@@ -214,6 +216,6 @@ class Event(msgspec.Struct, omit_defaults=True, gc=False):
     previous: int = 0  # The agent's event before this one, by which it can tell that it missed some.
 
     def view(self) -> Json:
-        shown: Json = msgspec.to_builtins(self)
+        shown: Json = msgspec.to_builtins(replace(self, data={}) if self.type == COMPACTED else self)
         shown["data"].pop("origin", None)
         return shown

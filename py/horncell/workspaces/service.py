@@ -5,20 +5,18 @@ import time
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Annotated, TypeVar
-
-import msgspec
+from typing import TypeVar
 
 from horncell.call import Caller
-from horncell.config import Settings, section
 from horncell.errors import HorncellError, exceeded
 from horncell.ids import new_id
 from horncell.store.database import Transaction
 from horncell.system import Service, System
-from horncell.workspaces import commands, journal
+from horncell.workspaces import commands, journal, retention
 from horncell.workspaces.batch import Batch
 from horncell.workspaces.desk import Desk
 from horncell.workspaces.records import OPEN, Head, Task
+from horncell.workspaces.settings import WorkspaceSettings
 from horncell.workspaces.state import State
 
 T = TypeVar("T")
@@ -30,11 +28,6 @@ IDLE_SECONDS = 60
 SWEEP_SECONDS = 600
 
 
-@section("workspaces")
-class WorkspaceSettings(Settings, frozen=True):
-    bids_days: Annotated[float, msgspec.Meta(gt=0)] = 30
-
-
 class Workspaces(Service):
     def __init__(self, system: System) -> None:
         super().__init__(system)
@@ -43,11 +36,12 @@ class Workspaces(Service):
         self._ids: dict[tuple[str, str], str] = {}  # By account and name, as last seen.
         self._watchers = defaultdict[str, set[asyncio.Event]](set)  # Of the end of each task.
         self._looked = 0.0
+        self._kept_seconds = system.config[WorkspaceSettings].retention_days * 86400
 
     async def start(self) -> None:
         if self.system.serving:
             self.system.every(TEND_SECONDS, self._tend)
-            self.system.every(SWEEP_SECONDS, self._sweep)
+            self.system.every(min(SWEEP_SECONDS, self._kept_seconds), self._sweep)
 
     async def create(self, caller: Caller, name: str, strategy: str, members: list[str]) -> Head:
         def insert(tx: Transaction) -> Head:
@@ -141,5 +135,5 @@ class Workspaces(Service):
                 self._ids = {key: each for key, each in self._ids.items() if each != desk.id}
 
     async def _sweep(self) -> None:
-        before = time.time() - self.system.config[WorkspaceSettings].bids_days * 86400
-        await self.system.db.execute("DELETE FROM workspace_bids WHERE held < ?", before)
+        for (workspace,) in await self.system.db.rows("SELECT id FROM workspaces"):
+            await retention.compact(self.system.db, workspace, time.time() - self._kept_seconds)

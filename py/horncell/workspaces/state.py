@@ -8,7 +8,7 @@ from msgspec import convert
 from msgspec.structs import replace
 
 from horncell.call import Json
-from horncell.workspaces.records import OPEN, Agent, Event, Head, Origin, Persona, Task, Terms
+from horncell.workspaces.records import COMPACTED, OPEN, Agent, Event, Head, Origin, Persona, Task, Terms
 
 
 class Changes(NamedTuple):
@@ -20,6 +20,12 @@ class State:
     """Its `tasks` are those that are open or not yet settled; the others pass through `changes`."""
 
     def __init__(self, head: Head, agents: list[Agent], tasks: list[Task]) -> None:
+        self._become(head, agents, tasks)
+
+    def snapshot(self) -> Json:
+        return {"head": self.head, "agents": [*self.agents.values()], "tasks": [*self.tasks.values()]}
+
+    def _become(self, head: Head, agents: list[Agent], tasks: list[Task]) -> None:
         self.head = head
         self.agents = {agent.name: agent for agent in sorted(agents, key=lambda agent: agent.joined)}
         self.tasks = {task.id: task for task in tasks}
@@ -43,6 +49,9 @@ class State:
                 self._put(self._task(event))
             case "agent":
                 self._agent(event)
+            case _ if event.type == COMPACTED:
+                parts = [event.data[name] for name in ("head", "agents", "tasks")]
+                self._become(*convert(parts, tuple[Head, list[Agent], list[Task]]))
             case _:
                 self.head = replace(self.head, **event.data)
         if event.agent:

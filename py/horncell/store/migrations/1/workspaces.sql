@@ -44,8 +44,6 @@ CREATE TABLE workspace_beats (
 CREATE TABLE workspace_bids (
     workspace TEXT NOT NULL,
     seq BIGINT NOT NULL,
-    held DOUBLE PRECISION NOT NULL,
     bids BYTEA NOT NULL,
     PRIMARY KEY (workspace, seq)
 );
-CREATE INDEX workspace_bids_by_age ON workspace_bids (held);
