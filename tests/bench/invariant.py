@@ -22,6 +22,14 @@ def timed(what, work):
     return result
 
 
+def followed(script, line, column):
+    try:
+        return script.goto(line, column, follow_imports=True)
+    except AttributeError as error:
+        print(f"  Jedi fails at {script.path.name}:{line}: {error}")
+        return []
+
+
 def jedi_calls():
     """(file, line, file of the callee, its name) for each call that Jedi follows into the package."""
     found = set()
@@ -30,7 +38,7 @@ def jedi_calls():
         for node in ast.walk(ast.parse(path.read_bytes())):
             if isinstance(node, ast.Call) and isinstance(node.func, ast.Name | ast.Attribute):
                 line, column = node.func.end_lineno, node.func.end_col_offset
-                for name in script.goto(line, column, follow_imports=True):
+                for name in followed(script, line, column):
                     inside = name.module_path and name.module_path.is_relative_to(PACKAGE)
                     if inside and name.type in ("function", "class"):
                         found.add(
