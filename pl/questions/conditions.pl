@@ -14,6 +14,7 @@
 Each gives test(Condition), where a Condition is as in a query but for its slots, and may also be:
 
   - is(Column, Values), from a slot of values
+  - has(Column) and lacks(Column), for "with a bonus" and "with no bonus"
   - when(Column, Time)
   - scaled(Column-Direction, Value), for "older than 30"
   - a test of `implied`, the quantity that goes without saying
@@ -97,9 +98,8 @@ condition(Today, [test(scaled(Slot, Value))|Parts]) -->     % "older than 30"
     operand(Today, Value, Aside),
     unit(Unit),
     { append(Aside, Unit, Parts) }.
-condition(Today, [test(test(Slot, Op, Value))]) -->             % "over 30 years old"
-    comparison(Today, Op, Value, []),
-    one_of([[years, old], [years, of, age]]),
+condition(Today, [test(test(Slot, Op, Value))]) -->
+    age(Today, Op, Value),
     { findall(0-Column, ( quantity(Column), name_words(Column, Words), memberchk(age, Words) ), Ages),
       slot(any, Ages, Slot)
     }.
@@ -127,10 +127,17 @@ condition(Today, Parts) -->                     % "closed in March", "in 2026"
         { time_columns(Time, Candidates), Parts = [test(when(Slot, Time)), undated, cost(1)] }
     ),
     { slot(any, Candidates, Slot) }.
-condition(_, Parts) -->                         % "name contains 'pilot'"
-    noun(text, Slot),
+condition(_, Parts) -->                         % "returned after the due date"
+    noun(date, Slot),
+    predicate([test(test(Slot, Op, term(Other)))], Parts),
+    ( one_of([after, [later, than]]), { Op = gt } ; one_of([before, [earlier, than]]), { Op = lt } ),
+    optional([the, its, their]),
+    noun(date, Other).
+condition(_, Parts) -->                         % "name contains 'pilot'"; "titles containing 'Tower'" asks for them too
+    ending_in(Word, noun(text, Slot)),
     optional([that, which, do, does, [that, does], [that, do]]),
-    predicate([test(test(Slot, Op, Text))], Parts),
+    predicate([test(test(Slot, Op, Text))], Tested),
+    { Parts = Tested ; plural(Word), Parts = [thing(Slot), plural, cost(2)|Tested] },
     text_test(Op),
     fragment(Text).
 condition(_, [test(test(Slot, contains, Text))]) -->            % "'pilot' in the name"
@@ -142,11 +149,29 @@ condition(_, Parts) -->
     noun(column, Slot),
     predicate([test(test(Slot, is_empty, none))], Parts),
     one_of([empty, missing, null, blank]).
-condition(_, [test(test(Slot, is_empty, none)), cost(1)]) -->
-    one_of([missing, empty, blank, null, no, without]),
+condition(_, [test(Test), cost(1)]) -->
+    (   one_of([missing, empty, blank, null]),
+        { Test = test(Slot, is_empty, none) }
+    ;   one_of([no, without]),
+        { Test = lacks(Slot) }
+    ),
     optional([a, an, any, the, their]),
-    noun(any, Slot),
-    { Slot = ?(Candidates), \+ memberchk(_-rows(_), Candidates), \+ ( member(_-Column, Candidates), Column = col(_, _), flag(Column, _, _) ) }.
+    belonging(Slot).
+condition(_, [test(has(Slot)), cost(3)]) -->    % "have an email"
+    one_of([has, have, had, having, got, get, received, receive, [with, a], [with, an]]),
+    optional([a, an, any, some]),
+    belonging(Slot),
+    \+ ( word(Word), { \+ memberchk(Word, [?, '.', in, by, per, for, are, do]) } ).
+condition(_, [test(Test)]) -->
+    ( word(in), { Test = has(Slot) } ; one_of([[out, of]]), { Test = lacks(Slot) } ),
+    ending_in(stock, noun(quantity, Slot)).
+condition(_, [test(has(Slot)), cost(1)]) -->    % "not yet returned"
+    optional([yet, [yet, been]]),
+    \+ named(value, _),
+    ending_in(Word, noun(date, Slot)),
+    { participle(Word) },
+    optional([yet]),
+    \+ ( word(Next), { \+ memberchk(Next, [?, '.', per, and]) } ).
 condition(_, Parts) -->
     noun(column, ?(Columns)),
     equality([test(?(Candidates))], Parts),
@@ -157,6 +182,28 @@ condition(_, Parts) -->
               Candidates),
       Candidates \== []
     }.
+
+%   A column that a row may be without.
+belonging(?(Candidates)) -->
+    noun(any, ?(Candidates)),
+    { \+ memberchk(_-rows(_), Candidates),
+      \+ ( member(_-Column, Candidates), Column = col(_, _), flag(Column, _, _) )
+    }.
+
+age(Today, Op, Value) -->
+    comparison(Today, Op, Value, []),
+    one_of([[years, old], [years, of, age]]).
+age(_, Op, Years) -->
+    optional([aged, age]),
+    whole_number(Years),
+    optional([years, [years, old], [years, of, age]]),
+    one_of([or, and]),
+    ( word(older), { Op = gte } ; word(younger), { Op = lte } ).
+age(_, between, [Low, High]) -->
+    one_of([[in, their]]),
+    whole_number(Low),
+    word(s),
+    { Low mod 10 =:= 0, High is Low + 9 }.
 
 holds(own(Column), is(Column, _), -1).
 holds(Column, is(Column, _), -1).
@@ -172,7 +219,7 @@ predicate(Parts, [not|Parts]) -->
 
 equality(Parts0, Parts) -->
     predicate(Parts0, Parts),
-    optional([of, =, [=, =], :, as, equals, [equal, to], named, called, titled, in, by, to, at, for]),
+    optional([of, =, [=, =], :, as, equals, [equal, to], named, called, titled, in, by, to, at, for, with]),
     optional([either, the, a, an, [one, of]]).
 equality(Parts, [not|Parts]) -->
     one_of([[!, =], [<, >], [other, than]]).

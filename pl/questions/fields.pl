@@ -10,6 +10,7 @@
 :- use_module(library(lists), [clumped/2, member/2]).
 :- use_module(library(pairs), [pairs_keys_values/3]).
 :- use_module(forms, [column_name/3]).
+:- use_module(queries, [zeroed/2]).
 :- use_module(schema).
 
 /** <module> The terms of a query as the arguments of `frame.*` tools */
@@ -67,10 +68,12 @@ formula(Root, calc(Op, Left, Right), Text) :-
 
 infix(Root, Left, Op, Right, Text) :-
     memberchk(Op-Sign, [times-(*), minus-(-), plus-(+), over-(/), eq-(==), neq-'!=', gt-(>), gte-(>=), lt-(<), lte-'<=']),
-    maplist(field(Root), [Left, Right], [First, Second]),
-    around(' ', Second, '', Rest),
-    atomic_list_concat([' ', Sign, Rest], After),
-    around('', First, After, Text).
+    maplist(operand(Root, calc(Op, Left, Right)), [Left, Right], [First, Second]),
+    atomic_list_concat([First, Sign, Second], ' ', Text).
+
+operand(Root, Whole, Term, Text) :-
+    field(Root, Term, Name),
+    ( zeroed(Whole, Term) -> around('coalesce(', Name, ', 0)', Text) ; around('', Name, '', Text) ).
 
 %!  around(+Before:atom, +Name:atom, +After:atom, -Text:atom) is det.
 %   An expression in which the column Name stands between two texts, whatever characters it has.

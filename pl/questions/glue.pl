@@ -57,7 +57,8 @@ class(relation,
       [ buy, buys, bought, purchase, purchased, sell, sells, sold, place, ordered, own, owns, owned, owning, visit,
         visits, visited, attend, attends, attended, take, takes, took, taken, teach, teaches, taught, write, wrote,
         written, receive, receives, received, hire, hired, employ, employs, employed, manage, manages, managed,
-        enrolled, registered, participated, performed, submitted, hold, holds, serve, serves, served, spent, done ]).
+        enrolled, registered, participated, performed, submitted, hold, holds, serve, serves, served, spent, done,
+        borrow, borrowed, rent, rented, saw, treated ]).
 
 %!  number_word(?Word:atom, ?Number:integer) is nondet.
 number_word(Word, Number) :-

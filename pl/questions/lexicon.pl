@@ -4,19 +4,21 @@
             participle/1,               % +Word
             same_noun/2,                % +Lemma, +Other
             akin/2,                     % +Word, -Lemma
+            gender/2,                   % +Lemma, -Spellings
             place_of/2,                 % +Adjective, -Place
             small_word/1,               % +Word
             key_word/1,                 % ?Lemma
             classifier/1,               % +Lemma
             extensive/1,                % +Lemma
             intensive/1,                % +Lemma
+            uncounted/1,                % +Lemma
             calendar_unit/1,            % ?Lemma
             scale/5,                    % ?Adjective, ?Comparative, ?Superlative, ?Dimension, ?Direction
             dimension/3,                % ?Dimension, -Lemmas, -Sense
             unit/2,                     % +Word, -Lemmas
             heading_word/2              % ?Heading, +Word
           ]).
-:- use_module(library(lists), [member/2]).
+:- use_module(library(lists), [append/3, member/2]).
 :- use_module('../types/english', [singular/2]).
 
 /** <module> The nouns and adjectives of English that questions about tables lean on
@@ -47,6 +49,8 @@ irregular(does, does).
 irregular(its, its).
 irregular(criteria, criterion).
 irregular(skus, sku).
+irregular(diagnoses, diagnosis).
+irregular(diagnosis, diagnosis).
 
 short(Short, Full) :-
     memberchk(Short-Full,
@@ -119,10 +123,11 @@ synonyms([plane, airplane, aircraft]).
 synonyms([surname, lastname]).
 
 stands_for([revenue, sale, value, worth], [amount]).
+stands_for([revenue, sale, spend, spending], [total]).
 stands_for([sale], [revenue]).
 stands_for([amount], [value, total]).
 stands_for([person, inhabitant, resident], [population]).
-stands_for([person, headcount], [employee]).
+stands_for([person, headcount, everyone], [employee, staff]).
 stands_for([unit], [quantity]).
 stands_for([company], [account]).
 stands_for([nation, country], [nationality, citizenship]).
@@ -131,7 +136,10 @@ stands_for([weigh, weighed, weighing], [weight]).
 stands_for([aged], [age]).
 stands_for([cost, costing], [price]).
 stands_for([earn, earned, earning], [salary, earning, income]).
-stands_for([paid], [payment]).
+stands_for([paid], [payment, salary, wage]).
+stands_for([pay], [salary, wage]).
+stands_for([borrowed, lent], [loan]).
+stands_for([diagnosed], [diagnosis]).
 stands_for([sold], [sale]).
 stands_for([arrived, arrive, arriving], [arrival]).
 stands_for([departed, depart, departing], [departure]).
@@ -144,10 +152,19 @@ stands_for([published], [publisher, publication]).
 stands_for([supplied], [supplier]).
 stands_for([made, built, manufactured], [maker, manufacturer]).
 
+%!  gender(+Lemma:atom, -Spellings:list(atom)) is semidet.
+gender(Lemma, Spellings) :-
+    member(Spellings, [[female, woman, f], [male, man, m]]),
+    append(Words, [_], Spellings),
+    memberchk(Lemma, Words),
+    !.
+
 %!  place_of(+Adjective:atom, -Place:atom) is nondet.
 %   Place is how a place might be spelled whose things are Adjective.
 place_of(Adjective, Place) :-
-    (   memberchk(Adjective-Place, [french-france, dutch-netherlands, spanish-spain, swiss-switzerland, greek-greece])
+    (   memberchk(Adjective-Place, [french-france, dutch-netherlands, spanish-spain, swiss-switzerland, greek-greece,
+                                     german-germany, us-usa, usa-us, us-'united states', usa-'united states',
+                                     uk-'united kingdom' ])
     ;   member(Ending-Own, [an-a, an-'', an-o, ian-'', ian-a, ian-y, an-y, ese-'', ese-a]),
         atom_concat(Stem, Ending, Adjective),
         atom_length(Stem, Length),
@@ -179,6 +196,13 @@ extensive(Lemma) :-
 %!  intensive(+Lemma:atom) is semidet.
 intensive(Lemma) :-
     memberchk(Lemma, [average, mean, median, maximum, minimum, rate, ratio, percentage, per, price, year, age]).
+
+%!  uncounted(+Lemma:atom) is semidet.
+%   Its value says how large one is, and not how many there are: "how many fines" is no sum of fines.
+uncounted(Lemma) :-
+    memberchk(Lemma, [ bonus, charge, commission, cost, deposit, discount, donation, expense, fare, fee, fine, grade,
+                       payment, penalty, price, rating, refund, salary, score, tax, tip, wage, age, weight, height,
+                       temperature, delay, balance, budget, rate ]).
 
 %!  calendar_unit(?Lemma:atom) is nondet.
 calendar_unit(Lemma) :-
@@ -213,6 +237,9 @@ scale(valuable, -, -, worth, desc).
 scale(rich, richer, richest, worth, desc).
 scale(profitable, -, -, profit, desc).
 scale(populous, -, -, population, desc).
+scale(good, better, best, merit, desc).
+scale(bad, worse, worst, merit, asc).
+scale(experienced, -, -, experience, desc).
 scale(far, farther, farthest, distance, desc).
 scale(far, further, furthest, distance, desc).
 
@@ -223,6 +250,9 @@ dimension(size, [amount, value, total, revenue, area, population, capacity, empl
 dimension(age, [age], same).
 dimension(age, [birth, birthday, birthdate, dob, born], reverse).
 dimension(length, [length, duration, distance], same).
+dimension(length, [page], same).
+dimension(merit, [rating, score], same).
+dimension(experience, [experience], same).
 dimension(height, [height], same).
 dimension(weight, [weight], same).
 dimension(speed, [speed], same).

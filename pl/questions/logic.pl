@@ -48,7 +48,8 @@ tests([p(Lead, test(Said))|Later], Anchor, Last0, [p(Lead, holds(Condition))|Par
     tests(Later, Anchor, Last, Parts).
 tests([p(Lead, Part)|Later], Anchor, Last, Parts) :-
     ( ( Part = unit(_) ; Part == undated ) -> Parts = Rest ; Parts = [p(Lead, Part)|Rest] ),
-    tests(Later, Anchor, Last, Rest).
+    ( Part = thing(rows(Table)), \+ reaches(Anchor, Table) -> Next = Part ; Next = Last ),
+    tests(Later, Anchor, Next, Rest).
 
 following([p([], Part)|Later], Found) :-
     ( Found = Part ; Part = aside(_), following(Later, Found) ).
@@ -64,13 +65,21 @@ agrees(Part, Lead, Condition) :-
         ;   refuse('The table does not say that this is measured in ~w. Ask without the unit.', [Unit])
         )
     ;   Part == undated,
+        onset(Column)
+    ->  Column = col(_, Name),
+        refuse('It is not clear that this time is to be the ~w. If it is, name that column.', [Name])
+    ;   Part == undated,
         member(Verb, Lead),
         tying_verb(Verb),
-        own_words(Column, Words),
-        member(Word, Words),
-        \+ memberchk(Word, [date, time, timestamp, datetime, year, month, day])
-    ->  Column = col(_, Name),
-        refuse('No column says when it was "~w". Did you mean ~w?', [Verb, Name])
+        Column = col(Table, Name),
+        (   own_words(Column, Words),
+            member(Word, Words),
+            \+ memberchk(Word, [date, time, timestamp, datetime, year, month, day])
+        ;   kind(col(Table, Other), date),
+            \+ main_date(col(Table, Other)),
+            \+ memberchk(Verb, [placed, made, dated, happened, occurred])
+        )
+    ->  refuse('No column says when it was "~w". Did you mean ~w?', [Verb, Name])
     ;   true
     ).
 
@@ -78,6 +87,16 @@ condition(is(Column, each(Groups)), _, _, each(Conditions)) :-
     !,
     findall(test(Column, in, Values), member(Values, Groups), Conditions).
 condition(is(Column, Values), _, _, test(Column, in, Values)).
+condition(lacks(Column), _, _, Condition) :-
+    lacking(Column, Condition).
+condition(has(Column), _, _, Condition) :-
+    lacking(Column, Lacking),
+    (   Lacking = test(_, _, _),
+        filled(Column)
+    ->  Column = col(_, Name),
+        refuse('Every row has some ~w, so it is not clear what is asked about it.', [Name])
+    ;   negated(Lacking, Condition)
+    ).
 condition(when(Column, Time), _, _, Condition) :-
     time_condition(Time, Column, Condition).
 condition(scaled(Column-Direction, Said), _, _, test(Column, Op, Value)) :-
@@ -86,12 +105,37 @@ condition(scaled(Column-Direction, Said), _, _, test(Column, Op, Value)) :-
     value(Said, Column, Value).
 condition(test(Said, Op, Given), Anchor, Last, test(Term, Op, Value)) :-
     (   Said == implied
-    ->  ( Last \== none -> Term = Last ; main_quantity(Anchor, Term) )
+    ->  ( Last == none -> unsaid(Anchor, Given, Term) ; Last = thing(rows(Table)) -> unsaid(Table, Given, Term) ; Term = Last )
     ;   Said = tally(Term)
     ->  true
     ;   term_of(Anchor, Said, Term)
     ),
     value(Given, Term, Value).
+
+%   A loan with no fine has a fine of 0. A child with no age is not a newborn.
+lacking(Column, Condition) :-
+    Empty = test(Column, is_empty, none),
+    (   quantity(Column),
+        column(Column, Facts),
+        Facts.range = [Low, _],
+        Low =< 0,
+        \+ ( member(Word, Facts.lemmas), intensive(Word) )
+    ->  ( Low < 0 -> refuse('Say whether ~w is to be missing, 0 or below 0.', [Facts.name]) ; true ),
+        Condition = any([Empty, test(Column, eq, 0)])
+    ;   Condition = Empty
+    ).
+
+%   What a bare Bound is of: "patients over 65", "products under 50", "deals over 10k".
+unsaid(Table, Bound, Column) :-
+    (   \+ ( quantity(col(Table, Name)), additive(col(Table, Name)) ),
+        findall(Each, ( Each = col(Table, _), quantity(Each), own_words(Each, [Word]), bounds(Bound, Word) ), [Only])
+    ->  Column = Only
+    ;   main_quantity(Table, Column)
+    ).
+
+bounds(_, price).
+bounds(Bound, age) :-
+    forall(( is_list(Bound) -> member(Years, Bound) ; Years = Bound ), ( integer(Years), between(1, 110, Years) )).
 
 value(Said, Tested, Value) :-
     (   Said = scalar(Op, Of)

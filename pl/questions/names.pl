@@ -97,6 +97,14 @@ names(_, Tokens, Length, value, is(Column, Values), 5) :-
     findall(Label, ( member(Label-Own, Labels), within(Words, Own) ), Values),
     Run = [First|_],
     part_of_label(Column, First, Words, Values).
+names(_, [Token|_], 1, value, is(Column, Values), 2) :-
+    lemma(Token.word, Lemma),
+    gender(Lemma, Spellings),
+    column(Column, Facts),
+    last(Facts.lemmas, Head),
+    same_noun(Head, gender),
+    findall(Label, ( member(Label, Facts.labels), downcase_atom(Label, Lower), memberchk(Lower, Spellings) ), Values),
+    Values \== [].
 names(_, [Token|_], 1, source, none, 0) :-      % "the CRM", for crm.list_deals
     table_facts(Table, _),
     atomic_list_concat([Source, _|_], '.', Table),
@@ -198,6 +206,7 @@ noun_cost(said(_, Words, Counted), Thing, Facts, Cost) :-
     foldl(matched(Facts, Clipped), Words, Facts.lemmas-0, Left-Loose),
     \+ ( Words = [_, _|_], Loose >= 5 ),
     left_out(Thing, Words, Head, Left, Omitted),
+    \+ ( Words = [_], Loose >= 3, Omitted >= 3, extensive(Head) ),      % Revenue is an amount, but no tax_amount.
     Cost is Loose + Omitted.
 noun_cost(said(_, Words, _), col(_, _), Facts, 2) :-      % "gross domestic product" for GDP
     Words = [_, _, _|_],

@@ -12,7 +12,7 @@
             slot/3                      % +Sort, +Candidates, -Slot
           ]).
 :- use_module(library(apply), [include/3]).
-:- use_module(library(lists), [append/3, member/2, nth1/3]).
+:- use_module(library(lists), [append/3, last/2, member/2, nth1/3]).
 :- use_module(keys).
 :- use_module(lexicon).
 :- use_module(schema).
@@ -124,6 +124,9 @@ role(primary_key, Table, Column) :-
     primary_key(Table, Column).
 
 gloss(Candidates) -->
+    one_of([address, addresses]),
+    { forall(member(_-Column, Candidates), name_words(Column, [email])) }.
+gloss(Candidates) -->
     (   word('('), named(noun, Again), word(')'),
         { member(_-Thing, Again), memberchk(_-Thing, Candidates) }
     ->  []
@@ -151,7 +154,10 @@ modified_noun(Sort, Slot, [Part|Parts]) -->
 %   An aggregate that is spelled out.
 measure(agg(Op, Slot, []), Parts) -->
     aggregate_word(Op),
-    optional([of, the, [up, the], [of, the], [of, all], [of, all, the], [value, of], [amount, of], [number, of]]),
+    (   optional([of, the, [up, the], [of, the], [of, all], [of, all, the], [amount, of], [number, of]])
+    ;   { Op \== sum },                         % The total value of the stock is not the total stock.
+        one_of([[value, of]])
+    ),
     { memberchk(Op, [min, max]) -> Sort = ordered ; Sort = number },
     ( modified_noun(Sort, Slot, Parts) ; size_of(Slot, Parts) ).
 measure(agg(Op, Slot, []), []) -->
@@ -166,7 +172,9 @@ measure(Term, Parts) -->
         one_of([[amount, of]])
     ),
     optional([the, all, [all, the], [of, the], [of, our], total]),
-    counted(Term, Parts).
+    counted(Term, Parts),
+    { \+ ( Term = tally(?(Columns)), member(_-Column, Columns), name_words(Column, Words), last(Words, Word),
+           uncounted(Word) ) }.
 measure(agg(count, Slot, []), Parts) -->
     ( modified_noun(table, Slot, Parts), one_of([count, counts]) ; word(total), modified_noun(table, Slot, Parts) ).
 
@@ -185,7 +193,16 @@ aggregate_word(Op) -->
 %!  counted(-Term, -Parts:list)// is nondet.
 %   What follows "how many": rows, the different values of a column, or a column that is itself a number of things.
 counted(agg(count, Slot, []), Parts) -->
+    \+ rather_a_value,
     modified_noun(countable, Slot, Parts).
+counted(agg(count, ?(Tables), []), [test(?(Kinds)), cost(2)]) -->       % "how many smokers"
+    ending_in(Word, attribute(test(?(Candidates)))),
+    \+ noun(table, _),
+    \+ ( optional([',']), one_of([and, or]), named(value, _) ),
+    { plural(Word),
+      findall(Cost-is(Column, Values), ( member(Cost-is(Column, Values), Candidates), \+ unique(Column) ), Kinds),
+      setof(0-rows(Table), Cost^Name^Values^member(Cost-is(col(Table, Name), Values), Kinds), Tables)
+    }.
 counted(agg(count_distinct, Slot, []), Parts) -->
     (   one_of([different, distinct, unique]),
         optional([[types, of], [kinds, of]])
@@ -196,11 +213,19 @@ counted(agg(count_distinct, Slot, []), Parts) -->
 counted(tally(Slot), Parts) -->
     modified_noun(quantity, Slot, Parts).
 
+%   "Managers" are the rows with that title, sooner than the values of manager_id.
+rather_a_value(Words, Words) :-
+    attribute(test(?(Values)), Words, Rest),
+    named(noun, Nouns, Words, Rest),
+    \+ ( named(noun, _, Words, Later), append(_, [_|Later], Rest) ),
+    member(Cost-is(Column, _), Values),
+    forall(member(Other-Noun, Nouns), ( Noun = col(_, _), ( Other > Cost ; Noun == Column, flag(Noun, _, _) ) )).
+
 %!  period_key(-Slot)// is nondet.
 %   "month", "close month", "day of the week".
 period_key(?(Candidates)) -->
     (   period_word(Unit),
-        { findall(3-Column, kind(Column, date), Dates) }
+        { findall(3-Column, main_date(Column), Dates) }
     ;   noun(date, ?(Dates)),
         period_word(Unit)
     ;   period_word(Unit),
@@ -248,10 +273,11 @@ scale_slot(Dimension, Direction, ?(Candidates)) :-
 
 scale_key(time, Direction, Column, Direction, 1) :-
     column(Column, _),
-    ( kind(Column, date) -> true ; year_column(Column), \+ ( Column = col(Table, _), kind(col(Table, _), date) ) ).
+    ( kind(Column, date) -> main_date(Column) ; year_column(Column), \+ ( Column = col(Table, _), kind(col(Table, _), date) ) ).
 scale_key(age, Direction, Column, Way, 3) :-
     reversed(Direction, Way),
-    scale_key(time, Way, Column, Way, _).
+    scale_key(time, Way, Column, Way, _),
+    \+ onset(Column).
 scale_key(Dimension, Direction, Column, Way, Cost) :-
     findall(Lemmas-Sense, dimension(Dimension, Lemmas, Sense), Ranked),
     nth1(Cost, Ranked, Lemmas-Sense),

@@ -4,7 +4,7 @@
           ]).
 :- use_module(library(aggregate), [aggregate_all/3]).
 :- use_module(library(apply), [foldl/4, partition/4]).
-:- use_module(library(lists), [append/3, member/2, nth0/3, numlist/3, reverse/2]).
+:- use_module(library(lists), [append/3, last/2, member/2, nth0/3, numlist/3, reverse/2]).
 :- use_module(library(occurs), [sub_term/2]).
 :- use_module(glue).
 :- use_module(phrases).
@@ -50,18 +50,36 @@ edge(Today, _, Here, Rest, Cost, Parts) :-
     Cost is Base + Extras.
 edge(_, _, [w(_, _, Names)|Rest], Rest, 2, []) :-
     memberchk(name(1, source, _), Names).
-edge(_, Before, [w(Word, _, Names)|Rest], Rest, Cost, [glue(Word)]) :-
+edge(_, Before, [w(Word, Token, Names)|Rest], Rest, Cost, [glue(Word)]) :-
     glue(Word, Class),
+    \+ ( last(Before, w(Previous, Written, _)), only_alike(Word, Token, Previous, Written) ),
     (   member(name(1, Sort, Candidates), Names),
         Sort \== source,
         member(Least-_, Candidates),
         Least =< 1,
         ( Sort == value ; Class \== plain, \+ opening(Before) )
     ->  Cost = 14
+    ;   Word == by,                     % "By manager" groups, though some row is a Manager.
+        Rest = [w(_, _, Next)|_],
+        memberchk(name(1, value, _), Next),
+        memberchk(name(1, noun, _), Next)
+    ->  Cost = 5
     ;   Class == plain
     ->  Cost = 0
     ;   Cost = 1
     ).
+
+%   Word is spelled like glue, but is none here: "the 1990s", "in it", "the US", "type A".
+only_alike(Word, _, Previous, _) :-
+    memberchk(Word, [s, ve, re, d]),
+    \+ memberchk(Previous, ['\'', '’', '(']).
+only_alike(it, _, in, _).
+only_alike(us, _, the, _).
+only_alike(Word, Token, _, Previous) :-
+    \+ memberchk(Word, [i, and, or, all, only, both, by, per]),
+    Token.kind == word,
+    upcase_atom(Token.text, Token.text),
+    \+ upcase_atom(Previous.text, Previous.text).
 
 opening(Before) :-
     ( Before == [] -> true ; append(_, [w(Word, _, _)], Before), memberchk(Word, ['.', ?, ',', please, and]) ).

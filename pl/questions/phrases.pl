@@ -2,6 +2,7 @@
           [ phrase_parts//2             % +Today, -Parts
           ]).
 :- use_module(library(lists), [append/3, member/2]).
+:- use_module(library(pairs), [pairs_keys_values/3]).
 :- use_module(conditions).
 :- use_module(lexicon).
 :- use_module(nouns).
@@ -36,6 +37,16 @@ subject([thing(Slot)|Parts]) -->
     { \+ ( participle(Word), Slot = ?(Candidates), \+ memberchk(1-_, Candidates) ),
       ( plural(Word) -> Parts = [plural] ; Parts = [] )
     }.
+subject([thing(?(Firsts)), glue(and), thing(?(Lasts))]) -->
+    optional([full]),
+    one_of([name, names]),
+    { findall((1-First)-(1-Last),
+              ( First = col(Table, _), Last = col(Table, _), column(First, _), own_words(First, [first, name]),
+                \+ label(Table, _), column(Last, _), own_words(Last, [last, name]) ),
+              Pairs),
+      Pairs \== [],
+      pairs_keys_values(Pairs, Firsts, Lasts)
+    }.
 subject([thing(Slot)]) -->
     period_key(Slot).
 subject([thing(Slot)]) -->                      % "how old"
@@ -69,7 +80,19 @@ aggregate([measure(agg(count, Slot, [])), overall(Op)|Parts]) -->       % "the a
     modified_noun(table, Slot, Parts).
 aggregate([measure(agg(Op, implied, [])), cost(4)]) -->
     operation(Op),
-    { memberchk(Op, [sum, mean, median]) }.
+    { memberchk(Op, [sum, mean, median]) },
+    \+ ( { Op \== sum }, ( ending_in(Word, noun(table, _)), { plural(Word) } ; periodic(_) ) ).
+aggregate([measure(agg(mean, ?(Own), []))|Parts]) -->                   % "the average cost per visit"
+    measure(agg(mean, ?(Columns), []), Parts),
+    word(per),
+    noun(table, ?(Tables)),
+    { findall(Cost-own(col(Table, Name)), ( member(_-rows(Table), Tables), member(Cost-col(Table, Name), Columns) ), Own),
+      Own \== []
+    }.
+aggregate([measure(agg(min, Slot, [])), measure(agg(max, Slot, []))]) -->
+    ( noun(ordered, Slot), word(range) ; one_of([[range, of]]), noun(ordered, Slot) ),
+    \+ word(from),
+    \+ ( optional([of]), amount(_) ).
 aggregate([share]) -->
     one_of([percentage, percent, share, '%']),
     word(of).
@@ -102,13 +125,16 @@ grouping(Parts) -->
 grouping([each(implied), cost(3)]) -->
     one_of([each, [each, one], [each, of, them]]).
 grouping([each(?(Candidates))]) -->
-    word(Word),
-    { memberchk(Word-Unit, [daily-day, weekly-week, monthly-month, quarterly-quarter, yearly-year, annual-year]),
-      findall(Cost-Key, ( kind(Column, date), Cost-Key = 3-bucket(Unit, Column)
+    periodic(Unit),
+    { findall(Cost-Key, ( main_date(Column), Cost-Key = 3-bucket(Unit, Column)
                         ; name_words(col(Table, Name), [Unit]), Cost-Key = 1-col(Table, Name) ),
               Candidates),
       Candidates \== []
     }.
+
+periodic(Unit) -->
+    word(Word),
+    { memberchk(Word-Unit, [daily-day, weekly-week, monthly-month, quarterly-quarter, yearly-year, annual-year]) }.
 
 keys(Role, [Part|Parts]) -->
     (   key(Term), { Said = [] }
@@ -208,6 +234,11 @@ ranking([limit(Count)|Parts]) -->               % "the largest 5 deals"
     superlative(Dimension, Direction),
     whole_number(Count),
     { scale_slot(Dimension, Direction, Slot), Parts = [best(Slot)] }.
+ranking([best(Slot)|Parts]) -->                 % "the last 5 orders"
+    word(last),
+    ( whole_number(Count), { Parts = [limit(Count)] } ; { Parts = [cost(2)] } ),
+    \+ \+ modified_noun(table, _, _),
+    { scale_slot(time, desc, Slot) }.
 ranking([top(Direction)|Parts]) -->
     ( one_of([top, highest]), { Direction = desc } ; one_of([bottom, lowest]), { Direction = asc } ),
     ( whole_number(Count), { Parts = [limit(Count)] } ; { Parts = [cost(3)] } ).
@@ -226,7 +257,7 @@ leader([extreme(Slot, Direction)|Parts]) -->
     superlative(Dimension, Direction),
     optional([[amount, of], [number, of], [value, of]]),
     { Dimension == time -> Sort = ordered ; Sort = number },
-    { \+ memberchk(Dimension, [age, price, speed, weight]) -> Fit = any ; Fit = Dimension },
+    { \+ memberchk(Dimension, [age, price, speed, weight, merit]) -> Fit = any ; Fit = Dimension },
     modified_noun(Sort, Slot, Said),
     { Slot = ?([_-own(_)|_]) -> Parts = [single|Said] ; Parts = Said },
     { Fit == any -> true ; scale_slot(Fit, Direction, ?(Keys)), Slot = ?(Columns),
@@ -254,9 +285,15 @@ leader([best(Term-Direction)|Parts]) -->        % "whose amount is the highest"
     superlative(Dimension, Direction),
     { memberchk(Dimension, [degree, size]) },
     \+ noun(column, _).
+leader([best(Slot-Direction), cost(1)]) -->     % "who earns the most"
+    ending_in(Verb, noun(quantity, Slot)),
+    { lemma(Verb, Lemma), memberchk(Lemma, [earn, earned, paid, pay, cost, weigh, weighed]) },
+    optional([the]),
+    ( word(most), { Direction = desc } ; word(least), { Direction = asc } ),
+    \+ noun(any, _).
 leader([best(Slot), cost(2)]) -->
     superlative(Dimension, Direction),
-    { scale_slot(Dimension, Direction, Slot) }.
+    { Dimension \== merit, scale_slot(Dimension, Direction, Slot) }.
 leader(Parts) -->
     ( word(most), { Direction = desc } ; word(least), { Direction = asc } ),
     one_of([common, frequent, [commonly, used], [frequently, used]]),
@@ -266,6 +303,11 @@ leader(Parts) -->
 
 operator([not]) -->
     ( negator ; one_of([except, excluding, exclude, [except, for], [other, than], outside, [outside, of], non, neither]) ).
+operator([not, thing(Slot), cost(2)]) -->       % "never been ordered"
+    negator,
+    optional([been, yet, [yet, been]]),
+    ending_in(Word, noun(table, Slot)),
+    { participle(Word) }.
 operator([no]) -->
     one_of([no, without, [not, a, single], zero]).
 operator([distinct]) -->
@@ -276,7 +318,10 @@ operator([whole]) -->
 operator([total, cost(-6)]) -->
     one_of([[in, total], [in, all], together, altogether, combined]).
 operator([]) -->
-    one_of([[break, down], [breakdown, of]]).
+    one_of([[break, down], [breakdown, of], [how, much, does], [how, much, do]]).
+operator([]) -->
+    one_of([[distribution, of]]),
+    \+ \+ ( noun(any, _), one_of([by, per]) ).
 operator([]) -->
     one_of([named, called, titled]),
     \+ \+ named(value, _).

@@ -6,6 +6,8 @@
             query_term/2,               % +Query, -Term
             tested/2,                   % +Condition, -Term
             shown/2,                    % +Query, -Terms
+            folded/2,                   % +Query, -Column
+            zeroed/2,                   % +Term, -Column
             term_kind/2,                % +Term, -Kind
             negated/2,                  % +Condition, -Negation
             refuse/2                    % +Format, +Arguments
@@ -79,6 +81,33 @@ shown(Query, Terms) :-
     ->  append(By, Select, Terms)
     ;   Terms = Select
     ).
+
+%!  folded(+Query:dict, -Column) is nondet.
+%   Query tells rows apart by Column, in which "Flu" and "flu" must be one value, as they are to a condition.
+folded(Query, Column) :-
+    setof(Each, told_apart_by(Query, Each), Columns),
+    member(Column, Columns),
+    Column = col(_, _),
+    recased(Column),
+    \+ link(Column, _),
+    \+ tested(all(Query.having), Column),
+    \+ ( query_term(Query, agg(_, _, Conditions)), tested(all(Conditions), Column) ).
+
+told_apart_by(Query, Term) :-
+    (   ( member(Term, Query.by) ; member(Term, Query.per) )
+    ;   Query.distinct == true,
+        member(Term, Query.select)
+    ;   query_term(Query, agg(count_distinct, Term, _)),
+        group_aggregate(Query.from, agg(count_distinct, Term, _))
+    ).
+
+%!  zeroed(+Term, -Column) is semidet.
+%   Term adds Column to, or takes it from, what every row has. A salary plus no bonus is the salary.
+zeroed(calc(Op, Left, Right), Column) :-
+    member(Op-Base-Column, [plus-Left-Right, plus-Right-Left, minus-Left-Right]),
+    filled(Base),
+    \+ filled(Column),
+    !.
 
 %!  term_kind(+Term, -Kind:atom) is det.
 term_kind(col(Table, Name), Kind) :-

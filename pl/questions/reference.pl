@@ -51,12 +51,11 @@ with_tables_chosen(p(Lead, Part0), p(Lead, Part), Cost0, Cost) :-
     ;   Part-Cost = Part0-Cost0
     ).
 
-%   "Customer" is the table, and not the customer_id that leads to it.
+%   "Customer" is the table, and not the customer_id that leads to it or numbers its rows.
 mere_key(Cost-Column, Candidates) :-
     Cost > 1,
-    link(Column, col(Parent, _)),
     member(Less-rows(Parent), Candidates),
-    Less < Cost.
+    ( link(Column, col(Parent, _)), Less < Cost ; Less =< Cost, primary_key(Parent, Key), Key == Column ).
 
 replaced(Old, New, Term0, Term) :-
     mapsubterms(swap(Old, New), Term0, Term).

@@ -73,7 +73,13 @@ superlative(best(Term0-Way), _, Before, After, [rank(Term, Way), only_best]) :-
         \+ memberchk(p(_, limit(_)), Before)
     ->  refuse('Say how many, as in "the 5 largest".', [])
     ;   Term0 = col(_, _)
-    ->  ranked(best, Term0, Before, After, Term)
+    ->  ranked(best, Term0, Before, After, Term),
+        (   Term = col(Table, Name),
+            After = [p([], thing(rows(Subject)))|_],
+            \+ reaches(Subject, Table)
+        ->  refuse('No column of ~w measures that. ~w is of ~w.', [Subject, Name, Table])
+        ;   true
+        )
     ;   Term = Term0
     ).
 

@@ -9,6 +9,10 @@
             name_words/2,               % +Thing, -Words
             own_words/2,                % +Column, -Words
             unique/1,                   % +Column
+            filled/1,                   % +Column
+            recased/1,                  % +Column
+            main_date/1,                % ?Column
+            onset/1,                    % +Column
             redacted/1,                 % +Column
             identifier/1,               % +Column
             quantity/1,                 % ?Column
@@ -120,6 +124,34 @@ own_words(col(Table, Name), Words) :-
 unique(Column) :-
     column(Column, Facts),
     Facts.different =:= Facts.filled.
+
+%!  filled(+Column) is semidet.
+%   Every row has a value in it.
+filled(col(Table, Name)) :-
+    column(col(Table, Name), Facts),
+    once(table_facts(Table, Whole)),
+    Facts.filled =:= Whole.rows.
+
+%!  recased(+Column) is semidet.
+%   Some of its words differ only in case or in the spaces around them.
+recased(Column) :-
+    column(Column, Facts),
+    Facts.recased == @(true),
+    \+ identifier(Column).
+
+%!  main_date(?Column) is nondet.
+%   A time may be meant of Column without naming it: a loan's is its loan_date, and not its due_date.
+main_date(col(Table, Name)) :-
+    kind(col(Table, Name), date),
+    \+ ( kind(col(Table, Other), date), Other \== Name, own_words(col(Table, Other), [date]) ).
+
+%!  onset(+Column) is semidet.
+%   It dates when someone came, which is neither their age nor the time of what else their row says.
+onset(Column) :-
+    own_words(Column, Words),
+    member(Word, Words),
+    memberchk(Word, [hire, hired, join, joined, joining, signup, birth, born, dob]),
+    !.
 
 %!  redacted(+Column) is semidet.
 redacted(col(Table, Name)) :-

@@ -58,13 +58,15 @@ rows(Query, Rows) -->
     { Root = Query.from,
       findall(Term, row_term(Query, Term), Terms0),
       list_to_set(Terms0, Terms),
-      partition(local(Root), Query.where, Early, Late)
+      partition(local(Root), Query.where, Early, Late),
+      findall(Name-Text, ( folded(Query, Column), field(Root, Column, Name), around('lower(trim(', Name, '))', Text) ), Folded)
     },
     source(Root, Rows0),
     filter(Root, Early, Rows0, Rows1),
     widened(Query, Terms, Rows1, Rows2),
     filter(Root, Late, Rows2, Rows3),
-    groups(Query, Rows3, Rows4),
+    added(Folded, Rows3, Alike),
+    groups(Query, Alike, Rows4),
     filter(Root, Query.having, Rows4, Rows5),
     distinct(Query, Rows5, Rows6),
     sorted(Query, Rows6, Rows).
@@ -270,8 +272,7 @@ unset(_-Value) :-
 
 may_lack(Root, Term) :-
     \+ ( Term = agg(Op, _, _), memberchk(Op, [count, count_distinct, sum]) ),
-    \+ ( Term = col(Root, _), column(Term, Facts), table_facts(Root, Table), Facts.filled =:= Table.rows,
-         \+ gapped(Term) ).
+    \+ ( Term = col(Root, _), filled(Term), \+ gapped(Term) ).
 
 columns(Query, Rows0, Rows) -->
     { Root = Query.from,

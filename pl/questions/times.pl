@@ -51,6 +51,10 @@ period(_, Period) -->
     optional([year, [the, year], [year, of]]),
     year(Year),
     { months_of(Year, 1, 12, Period) }.
+period(_, days(date(Year, 1, 1), date(Last, 12, 31))) -->       % "the 1990s"; "the 1900s" may be a century
+    year(Year),
+    one_of([s, ['\'', s], ['’', s]]),
+    { Year mod 10 =:= 0, Year mod 100 =\= 0, Last is Year + 9 }.
 period(Today, Period) -->
     months(First, Last),
     (   optional([of, ',', in]),
@@ -162,6 +166,7 @@ moved(date(Year0, Month0, Day0), Days, date(Year, Month, Day)) :-
 time_columns(Time, Candidates) :-
     findall(Cost-Column,
             ( column(Column, _),
+              ( kind(Column, date) -> main_date(Column) ; true ),
               time_condition(Time, Column, _),
               ( kind(Column, number), name_words(Column, [Unit]), calendar_unit(Unit) -> Cost = 0 ; Cost = 1 )
             ),

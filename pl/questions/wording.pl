@@ -16,7 +16,7 @@ most_values_told(12).
 
 %!  reading(+Query:dict, -Text:atom) is det.
 reading(Query, Text) :-
-    once(phrase(( query(Query), ['.'], gaps(Query) ), Parts)),
+    once(phrase(( query(Query), ['.'], notes(Query) ), Parts)),
     atomic_list_concat(Parts, Lower),
     sub_atom(Lower, 0, 1, _, First),
     sub_atom(Lower, 1, _, 0, Rest),
@@ -69,15 +69,23 @@ cut(Query) -->
         )
     ).
 
-gaps(Query) -->
-    { findall(Name,
-              ( query_term(Query, Term), sub_term(col(Table, Name), Term), column(col(Table, Name), Facts),
-                Facts.gaps == @(true)
-              ),
-              Names0),
-      sort(Names0, Names)
+notes(Query) -->
+    { findall(Note, ( note(Query, Format, col(_, Name)), format(atom(Note), Format, [Name]) ), Notes0),
+      sort(Notes0, Notes)
     },
-    ( { Names == [] } -> [] ; [' Text such as "n/a" in '], listed(word, ' and ', Names), [' counts as missing.'] ).
+    clause(' ', word, ' ', Notes).
+
+note(Query, 'Text such as "n/a" in ~w counts as missing.', col(Table, Name)) :-
+    query_term(Query, Term),
+    sub_term(col(Table, Name), Term),
+    column(col(Table, Name), Facts),
+    Facts.gaps == @(true).
+note(Query, 'A missing ~w counts as 0.', Column) :-
+    query_term(Query, Term),
+    sub_term(Part, Term),
+    zeroed(Part, Column).
+note(Query, 'Values of ~w that differ only in case count as one.', Column) :-
+    folded(Query, Column).
 
 clause(_, _, _, []) -->
     !.

@@ -59,6 +59,8 @@ def _column(whole: pl.Series) -> Column:
         "filled": len(cells),
         "range": [numeric.min(), numeric.max()] if kind == "number" else [],
         "labels": [],
+        "recased": kind == "text"
+        and texts(different).str.strip_chars().str.to_lowercase().is_duplicated().any(),
     }
     values = None
     if different.dtype == pl.String and kind != "date":
