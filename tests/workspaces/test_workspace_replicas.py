@@ -1,16 +1,16 @@
+import json
 from concurrent.futures import ThreadPoolExecutor
 
 import postgres
-from harness import Client, Shop, eventually
+from harness import Client, Server, eventually
 from workspace_support import Space
 
 
 def test_replicas_award_each_task_once_and_one_takes_over_from_a_dead_one(tmp_path):
     url = postgres.common().database()
-    first, second = both = [Shop(tmp_path / name, store=url) for name in "ab"]
-    second.flags = first.flags
+    first, second = both = [Server(tmp_path / name, store=url) for name in "ab"]
     with ThreadPoolExecutor(12) as pool:
-        list(pool.map(Shop.start, both))
+        list(pool.map(Server.start, both))
         try:
             here = Space(first)
             there = Space(Client(second, first.token), here.name)
@@ -30,14 +30,16 @@ def test_replicas_award_each_task_once_and_one_takes_over_from_a_dead_one(tmp_pa
             here = Space(first)
             there = Space(there.client, here.name)
             here.join("mailer", resident=True)
-            here.submit('shop.send_email {"to": "a@example.org", "seconds": 60}')
-            waiting = here.submit('shop.get_order {"id": "1"}')
-            eventually(lambda: first.did("sending a@example.org"))
+            (inbox := Space(first)).join("idler")
+            slow_write = {"workspace": inbox.name, "goal": "Mail.", "wait": 60}
+            here.submit(f"workspace.submit {json.dumps(slow_write)}")
+            waiting = here.submit("workspace.list")
+            eventually(lambda: inbox("overview")["tasks"])
             first.stop(kill=True)
             assert there.task(waiting, wait=30)["status"] == "completed"
             assert there("overview")["tasks"] == {"failed": 1, "completed": 1}
-            assert first.did("sending a@example.org") == 1
+            assert Space(there.client, inbox.name)("overview")["tasks"] == {"running": 1}
             there.audit()
         finally:
-            list(pool.map(Shop.stop, both))
+            list(pool.map(Server.stop, both))
     assert "Traceback" not in second.log
