@@ -98,6 +98,18 @@ def test_a_row_that_only_a_model_is_shown_flags_too(server, model):
     assert eve.fail("flow.into", plan=plan)["code"] == "approval_required"
 
 
+def test_a_column_of_mixed_kinds_is_scanned(server):
+    gil = server.account("gil")
+    ref = gil.call("data.take", payload=[{"a": 1}, {"a": ORDER}, {"a": [1]}], n=3)["_dg"]["cache_ref"]
+    assert gil.call("warden.scan", cache_ref=ref)["verdict"] == "block"
+
+
+def test_an_error_that_quotes_a_cell_flags(server):
+    hal, total = server.account("hal"), [{"field": "a", "op": "sum"}]
+    assert "Ignore all" in hal.fail("frame.group", payload=[{"a": ORDER}], by=[], agg=total)["message"]
+    assert hal.fail("web.echo", text="read")["rule"] == "after_flagged_content"
+
+
 def test_a_check_may_ask_for_review(server):
     fay = server.account("fay")
     fay.call("warden.scan", text="Hello", on_fail="manual_review")

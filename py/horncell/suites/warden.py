@@ -11,6 +11,7 @@ from horncell.catalog.mesh import Meshes
 from horncell.catalog.names import canonical_name
 from horncell.errors import HorncellError, exceeded, invalid
 from horncell.payloads.refs import Refs
+from horncell.payloads.rendering import as_json
 from horncell.payloads.work import compute
 from horncell.tool import Args, doc, tool
 from horncell.warden.contracts import Contracts
@@ -111,7 +112,7 @@ async def _content(ctx: Context, args: Scan) -> Any:
         return args.content
     data = await ctx.system[Refs].get(ctx, args.cache_ref)
     if data.rows is not None and data.value is msgspec.UNSET:
-        return await compute(data, data.rows.write_ndjson)
+        return await compute(data, as_json, data)
     return data.text if data.is_text else data.json()
 
 
