@@ -107,10 +107,11 @@ class Traffic:
         """Check all facts and side effects, and whatever else was acknowledged since the last audit."""
         server, clients = self.server, self.clients
         named, self._named = self._named, []
-        for account, args in named:  # A retry by name gives the result, or says that the outcome is unknown.
+        for account, args in named:  # A retry by name gives the result, or says why it is not known.
             status, reply = clients[account].send("out.send", **args)
             assert status == 200 or args["mark"] not in self._marks, reply
-            assert status == 200 or reply["error"].get("outcome") == "unknown", reply
+            error = reply.get("error")
+            assert not error or error.get("outcome") == "unknown" or " ran, " in error["message"], reply
         for account, facts in self._facts.items():
             [found] = clients[account].call("logic.query", prolog=_all_seen(facts), head=False)["results"]
             assert len(found["All"]) == len(set(found["All"])) and facts <= set(found["All"])

@@ -121,15 +121,10 @@ class Fuzzer(random.Random):
         found = []
         for name, args in calls:
             status, _, body = client.request("POST", "/call", {"tool": name, "args": args})
-            reply = json.loads(body)
-            if (
-                status == 500
-                or b"internal_error" in body
-                or reply.get("error", {}).get("code") == "store_error"
-            ):
-                found.append((name, json.dumps(args), reply.get("error")))
+            if status == 500 or b'"internal_error"' in body or b'"store_error"' in body:
+                found.append((name, json.dumps(args), body[:300]))
             elif status == 200:
-                self._remember(args | reply | reply["_dg"])
+                self._remember(args | (reply := json.loads(body)) | reply["_dg"])
         return found
 
     def call_of(self, tool):

@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable, Coroutine
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from horncell.config import Config
+from horncell.errors import HorncellError
 from horncell.home import Home
 from horncell.store.database import Database
 
@@ -82,6 +83,8 @@ class System(dict[type[Service], Any]):
                 await asyncio.sleep(seconds)
                 try:
                     await chore()
+                except HorncellError as error:  # Such as a store that is down.
+                    log.warning("A background chore failed: %s", error.message)
                 except Exception:
                     log.exception("A background chore failed")
 

@@ -18,7 +18,7 @@ from postgres import common
 
 CALLS = int(sys.argv[1]) if sys.argv[1:] else 1_000_000
 SHARED = "postgresql" in sys.argv
-SAMPLES, CONNECTIONS, TARGET = 100, 16, 0.10
+SAMPLES, CONNECTIONS, TARGET = 100, 64, 0.10
 KEPT_SECONDS = 30
 SETTINGS = f"[refs]\nttl_seconds = {KEPT_SECONDS}\nmemory_mb = 16\n"
 SETTINGS += f"[tasks]\nretention_hours = {KEPT_SECONDS / 3600}\n"
@@ -43,15 +43,15 @@ def mixed(n):
     counted = {"id": "b", "tool": "data.count", "args": {"payload": "$a.result.records"}}
     replace = [{"op": "forget", "tag": "latest"}, {"op": "assert", "prolog": f"at(p{n}).", "tag": "latest"}]
     return [
-        (300, "data.count", {"payload": [n, n]}),
+        (500, "data.count", {"payload": [n, n]}),
         (200, "data.take", {"payload": rows, "n": 2}),
-        (150, "out.get_state", {"n": n}),
-        (100, "out.send", {"mark": ""}),
+        (100, "out.get_state", {"n": n}),
+        (50, "out.send", {"mark": ""}),
         (10, "out.send", {"mark": "", "idempotency_key": f"key{n}"}),
-        (50, "frame.group", {"payload": rows, "by": ["team"], "agg": [{"field": "score", "op": "sum"}]}),
-        (50, "math.describe", {"data": [n, 1, 2]}),
+        (20, "frame.group", {"payload": rows, "by": ["team"], "agg": [{"field": "score", "op": "sum"}]}),
+        (20, "math.describe", {"data": [n, 1, 2]}),
         (50, "logic.query", {"prolog": f"member(X, [q{n}])"}),
-        (20, "logic.batch", {"ops": replace}),
+        (10, "logic.batch", {"ops": replace}),
         (10, "flow.into", {"plan": [taken, counted]}),
         (10, "discovery.discover", {"goal": f"count the rows of table{n}"}),
         (10, "watchtower.log", {"message": f"call {n}"}),

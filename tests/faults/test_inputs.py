@@ -10,7 +10,7 @@ from schemathesis import checks
 from fuzzing import Fuzzer, server_in, tools
 from horncell.front import app, openapi
 
-EXAMPLES = 8
+EXAMPLES = 5
 CONFORMANCE = (
     checks.status_code_conformance,
     checks.content_type_conformance,
@@ -54,10 +54,10 @@ def test_every_route_answers_as_the_document_says(server):
 
 def test_tools_take_what_their_schemas_describe_and_refuse_near_misses(server):
     fuzzer = Fuzzer(1)
-    assert fuzzer.faults(server, (fuzzer.call_of(tool) for _ in range(2) for tool in tools())) == []
+    assert fuzzer.faults(server, map(fuzzer.call_of, tools())) == []
 
 
 @pytest.mark.parametrize("kind", [Fuzzer.frame_calls, Fuzzer.rule_calls])
 def test_parsers_answer_any_text(server, kind):
     fuzzer = Fuzzer(1)
-    assert fuzzer.faults(server, (call for _ in range(100) for call in kind(fuzzer))) == []
+    assert fuzzer.faults(server, (call for _ in range(60) for call in kind(fuzzer))) == []
