@@ -17,6 +17,7 @@
   - sensitive_type(+Type, -Class): values of Type are of this class of redaction.
   - resident_needs(-Pattern): tools that a resident may call even if its envelope does not list them.
   - withheld_from_winners(-Pattern): tools that no winner may call as part of its task.
+  - withheld_unless_listed(-Pattern): likewise, unless its envelope's `tools` has them.
 */
 
 :- multifile packs:hook/1.
@@ -27,6 +28,7 @@ packs:hook(auction_waits_for/1).
 packs:hook(sensitive_type/2).
 packs:hook(resident_needs/1).
 packs:hook(withheld_from_winners/1).
+packs:hook(withheld_unless_listed/1).
 
 %!  setting(+Mesh:atom, +Name, -Number:number) is det.
 setting(Mesh, Name, Number) :-

@@ -182,6 +182,13 @@ test(only_a_resident_is_lent_the_tools_of_a_turn) :-
     subset(['a.*', 'flow.into'], Resident.tools),
     memberchk('workspace.join', Withheld.without).
 
+test(the_rest_of_an_accounts_work_is_withheld_unless_listed) :-
+    with_packs([], Mesh),
+    envelope(Mesh, @(true), _{integrations: [a]}, [_, Plain]),
+    envelope(Mesh, @(true), _{tools: ['agents.trail']}, [_, Listed]),
+    memberchk('agents.trail', Plain.without),
+    \+ memberchk('agents.trail', Listed.without).
+
 triaged(Own, Ruling) :-
     Task = _{status: pending, priority: 0, deadline: @(none), seq: 1, after: [], attempts: 0, most: 3, writes: 0,
              repeatable: @(false)}.put(Own),

@@ -49,9 +49,15 @@ auction_key(best_value, Bid, [Value, Total]) :-
 
 % What a turn is made of. None of these reaches a table or an upstream but through a call that is judged too.
 resident_needs(Pattern) :-
-    member(Pattern, [ 'agents.orchestrate', 'agents.acquire', 'questions.read', 'library.match', 'library.confirm',
-                      'library.falsify', 'discovery.*', 'inference.invoke', 'flow.into', 'frame.*', 'data.*',
-                      'prism.focus', 'text.search', 'warden.scan' ]).
+    member(Pattern, [ 'agents.orchestrate', 'agents.acquire', 'questions.read', 'library.match', 'discovery.*',
+                      'inference.invoke', 'flow.into', 'frame.*', 'data.*', 'prism.focus', 'text.search',
+                      'warden.scan' ]).
+
+% These show or steer the account's other work, whose data and rights may lie outside a winner's envelope.
+withheld_unless_listed(Pattern) :-
+    member(Pattern, [ 'ephemerals.list', 'deliverables.list', 'deliverables.share', 'agents.trail', 'runs.*',
+                      'tasks.list', 'inspect.*', 'watchtower.*', 'console.*', 'reactor.*', 'workspace.list',
+                      'scheduler.list', 'scheduler.get', 'scheduler.resume', 'sleep.*', 'library.import' ]).
 
 % With these a winner could change its own terms.
 withheld_from_winners(Pattern) :-

@@ -45,13 +45,19 @@ offer_of(Need, Profile, Offer) :-
 %!  envelope(+Mesh:atom, +Resident:boolean, +Envelope:dict, -Limits:list(dict)) is det.
 %   The limits that a winner works under, beside those of the people for whom it works.
 envelope(Mesh, Resident, Envelope0, [Envelope, _{without: Withheld}]) :-
-    bounded(findall(Pattern, says(Mesh, withheld_from_winners(Pattern)), Withheld)),
+    bounded(findall(Pattern, withheld(Mesh, Envelope0, Pattern), Withheld)),
     (   Resident == @(true),
         get_dict(tools, Envelope0, Own)
     ->  bounded(findall(Pattern, says(Mesh, resident_needs(Pattern)), Tools, Own)),
         put_dict(tools, Envelope0, Tools, Envelope)
     ;   Envelope = Envelope0
     ).
+
+withheld(Mesh, _, Pattern) :-
+    says(Mesh, withheld_from_winners(Pattern)).
+withheld(Mesh, Envelope, Pattern) :-
+    \+ get_dict(tools, Envelope, _),
+    says(Mesh, withheld_unless_listed(Pattern)).
 
 %   The Bidder is the Profile with the `caller` that it would work as, and that caller `bare` of its envelope.
 bidder(Need, Profile, Bidder) :-

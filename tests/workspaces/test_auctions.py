@@ -19,6 +19,7 @@ def test_a_resident_answers_with_no_model_and_pays_for_its_calls(shop):
     task = space.submit("List the accounts", wait=30)
     assert (task["status"], task["winner"]) == ("completed", "analyst"), task
     assert task["result"]["model_calls"] == 0 and "300" in task["result"]["answer"]
+    assert "remaining" not in json.dumps(task["result"])
     assert "Fit compared words only" in " ".join(task["_dg"]["degraded"])
     assert before - task["_dg"]["credits"]["remaining"] == task["spent"] + task["_dg"]["credits"]["charged"]
     assert space.agents()["analyst"]["credits"] == 500 - task["spent"] < 500
@@ -157,6 +158,7 @@ def test_an_external_winner_keeps_to_its_envelope_and_gets_back_what_it_did_not_
     assert space.fail("call", **lease, **refund)["rule"] == "side_effect_ceiling"
     leave = {"tool": "workspace.heartbeat", "args": {"workspace": space.name, "agent": "clerk"}}
     assert space.fail("call", **lease, **leave)["rule"] == "tool_withheld"
+    assert space.fail("call", **lease, tool="ephemerals.list")["rule"] == "tool_withheld"
     space("call", **lease, **order)
     assert space.fail("call", **lease, **order)["code"] == "insufficient_credits"
     assert space("complete", **lease)["spent"] == 2 + 3 + 3

@@ -33,7 +33,7 @@ def test_replicas_award_each_task_once_and_one_takes_over_from_a_dead_one(tmp_pa
             (inbox := Space(first)).join("idler")
             slow_write = {"workspace": inbox.name, "goal": "Mail.", "wait": 60}
             here.submit(f"workspace.submit {json.dumps(slow_write)}")
-            waiting = here.submit("workspace.list")
+            waiting = here.submit('data.count {"payload": []}')
             eventually(lambda: inbox("overview")["tasks"])
             first.stop(kill=True)
             assert there.task(waiting, wait=30)["status"] == "completed"

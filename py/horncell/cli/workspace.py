@@ -27,11 +27,8 @@ def create(
 ) -> None:
     """Create a workspace."""
     with reaching(Home(home), account=account, store=store) as send:
-        print(
-            send("workspace.create", {"name": name, "strategy": strategy, "members": member or []}).checked()[
-                "id"
-            ]
-        )
+        args = {"name": name, "strategy": strategy, "members": member or []}
+        print(send("workspace.create", args).checked()["id"])
 
 
 @app.command()

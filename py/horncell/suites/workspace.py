@@ -1,6 +1,7 @@
 """Workspaces: agents join, tasks arrive, and each task goes to one agent by auction."""
 
-from typing import Annotated, Any
+from collections.abc import Callable
+from typing import Annotated, Any, TypeVar
 
 import msgspec
 from msgspec.structs import replace
@@ -17,6 +18,7 @@ from horncell.workspaces.records import LONGEST_TEXT, Agent, Head, Name, Names, 
 from horncell.workspaces.service import Workspaces
 from horncell.workspaces.work import winner
 
+T = TypeVar("T")
 LARGEST_DATA = 1_000_000  # Bytes of a task's input or result.
 Members = Annotated[Names, doc("Other accounts that may see it, join it and submit to it.")]
 Strategy = Annotated[Name, doc("best_total, cheapest, cheapest_above_threshold, best_value, or a pack's.")]
@@ -34,9 +36,8 @@ async def create(ctx: Context, args: Create) -> Json:
     """Create a workspace, in which agents compete for tasks by auction."""
     _check_strategy(ctx, args.strategy)
     members = _others(ctx, args.members)
-    return (await ctx.system[Workspaces].create(ctx.caller, args.name, args.strategy, members)).view(
-        ctx.caller
-    )
+    head = await ctx.system[Workspaces].create(ctx.caller, args.name, args.strategy, members)
+    return head.view(ctx.caller)
 
 
 class In(Args):
@@ -53,10 +54,7 @@ async def update(ctx: Context, args: Update) -> Json:
     """Change a workspace's auction strategy, or the accounts that it is shared with."""
     _check_strategy(ctx, args.strategy)
     members = None if args.members is None else _others(ctx, args.members)
-    _, head = await ctx.system[Workspaces].do(
-        ctx.caller, args.workspace, commands.update, args.strategy, members
-    )
-    return head.view(ctx.caller)
+    return (await _do(ctx, args, commands.update, args.strategy, members)).view(ctx.caller)
 
 
 @tool("workspace.delete", effect="delete")
@@ -79,14 +77,13 @@ class Join(OfAgent):
 @tool("workspace.join", effect="write")
 async def join(ctx: Context, args: Join) -> Json:
     """Enrol an agent in a workspace with a persona, or restate its persona."""
-    terms = args.agent, args.resident, args.persona, args.lease_seconds
-    return (await ctx.system[Workspaces].do(ctx.caller, args.workspace, commands.join, *terms))[1]
+    return await _do(ctx, args, commands.join, args.agent, args.resident, args.persona, args.lease_seconds)
 
 
 @tool("workspace.leave", effect="write")
 async def leave(ctx: Context, args: OfAgent) -> Json:
     """Remove an agent from a workspace. Its tasks are auctioned again."""
-    return (await ctx.system[Workspaces].do(ctx.caller, args.workspace, commands.leave, args.agent))[1]
+    return await _do(ctx, args, commands.leave, args.agent)
 
 
 class Submit(Terms, kw_only=True):
@@ -140,14 +137,13 @@ async def task(ctx: Context, args: Look) -> Json:
 @tool("workspace.cancel", effect="none")
 async def cancel(ctx: Context, args: OfTask) -> Json:
     """Cancel a workspace's task."""
-    _, ended = await ctx.system[Workspaces].do(ctx.caller, args.workspace, commands.cancel, args.task_id)
-    return ended.summary()
+    return (await _do(ctx, args, commands.cancel, args.task_id)).summary()
 
 
 @tool("workspace.heartbeat", effect="none")
 async def heartbeat(ctx: Context, args: OfAgent) -> Json:
     """Keep an external agent's leases, and list the awards that it holds."""
-    return (await ctx.system[Workspaces].do(ctx.caller, args.workspace, commands.heartbeat, args.agent))[1]
+    return await _do(ctx, args, commands.heartbeat, args.agent)
 
 
 class Leased(OfTask):
@@ -188,10 +184,7 @@ async def complete(ctx: Context, args: Complete) -> Json:
     outcome = {"result": args.result}
     if args.error:
         outcome["error"] = {"code": "agent_failed", "message": args.error}
-    terms = args.task_id, args.lease, outcome
-    return (await ctx.system[Workspaces].do(ctx.caller, args.workspace, commands.complete, *terms))[
-        1
-    ].summary()
+    return (await _do(ctx, args, commands.complete, args.task_id, args.lease, outcome)).summary()
 
 
 class Log(In):
@@ -239,6 +232,11 @@ async def overview(ctx: Context, args: Overview) -> Json:
         return head.view(ctx.caller) | listed
 
     return await ctx.system[Workspaces].read(ctx.caller, args.workspace, shown)
+
+
+async def _do(ctx: Context, args: In, command: Callable[..., T], *terms: object) -> T:
+    _, outcome = await ctx.system[Workspaces].do(ctx.caller, args.workspace, command, *terms)
+    return outcome
 
 
 def _shown(ctx: Context, task: Task) -> Json:

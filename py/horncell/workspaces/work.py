@@ -52,6 +52,7 @@ async def reside(system: System, head: Head, task: Task, agent: Agent) -> Json:
     if reply.error:
         return {"error": reply.error.as_json()}
     result = to_builtins(reply.as_json())
+    del result["_dg"]["credits"]  # It has the account's balance, and every member sees a result.
     if result["status"] == "answered":
         return {"result": result}
     return {"result": result, "error": {"code": "turn_failed", "message": result["reason"]}}
