@@ -13,29 +13,22 @@ from horncell.accounting.accounts import Accounts
 from horncell.accounting.ledger import Entry, Ledger, refused
 from horncell.bridge import prolog
 from horncell.call import Context, Json, Reply
-from horncell.catalog.mesh import Meshes
 from horncell.errors import HorncellError
 from horncell.events import Events
+from horncell.gateway.delivery import deliver, run_restored
 from horncell.gateway.judge import judge
 from horncell.gateway.options import Options
+from horncell.gateway.screening import flagged, screen_arguments, screened
 from horncell.observing.metrics import Metrics
-from horncell.payloads.payload import Payload
-from horncell.payloads.receipt import receipt
-from horncell.payloads.redaction import Redactor, has_placeholder
+from horncell.payloads.redaction import has_placeholder
 from horncell.payloads.redaction.placeholders import PLACEHOLDER
 from horncell.payloads.refs import Refs
-from horncell.payloads.results import read_result
-from horncell.payloads.shape import present
-from horncell.planning.shapes import Shapes
 from horncell.system import log
 from horncell.tasks.records import failure
-from horncell.tool import Forward, Result, Tool
-from horncell.warden.contracts import Contracts
-from horncell.warden.service import Warden, readable
+from horncell.tool import Tool
 
 FREE = {"base": 0, "premium": 0, "estimated": 0}
 MARKED = re.compile(rb'"(?:rc|del)_|' + PLACEHOLDER.pattern.encode())  # Arguments that may stand for others.
-LONGEST_UPSTREAM_ERROR = 20_000
 
 
 class Call(msgspec.Struct):
@@ -62,10 +55,10 @@ class Call(msgspec.Struct):
         if not self.options.estimate_only:
             self.parsed = self.tool.parse(self.args)
         if self.tool.effect not in ("none", "read"):
-            self.flagged = await self._flagged()
+            self.flagged = await flagged(self.ctx, self.tool)
         await self._judge()
         if "arguments" in self.verdict.get("screen", ()) and not self.options.estimate_only:
-            await self._screen_arguments()
+            await screen_arguments(self.ctx, self.args)
 
     def estimate(self) -> Reply:
         verdict = self.verdict
@@ -94,12 +87,16 @@ class Call(msgspec.Struct):
             if not unmetered and self._needs_reservation():
                 await self._reserve(entry)
             outcome = "undelivered"
-            reply = await self._screened()
+            reply = await (
+                screened(ctx, self._reply) if "results" in self.verdict["screen"] else self._reply()
+            )
             self._weigh(entry, reply)
         except asyncio.CancelledError:
             await self._settle(entry, outcome, "cancelled")
             raise
-        except Exception as raised:
+        except (GeneratorExit, KeyboardInterrupt, SystemExit):
+            raise
+        except BaseException as raised:  # A panic in a Rust library is no Exception.
             error = as_error(raised, ctx)
             if outcome == "not_run":
                 error.details["outcome"] = outcome
@@ -126,28 +123,6 @@ class Call(msgspec.Struct):
         self.verdict = await judge(question, self.ctx, self.args, facts)
         self.ctx.effect = self.verdict["effect"]
         self.ctx.redact = self.verdict.get("redact", {})
-
-    async def _flagged(self) -> list[str]:
-        """What Warden holds against the call, as `flagged/2` of the vocabulary names it."""
-        system, caller = self.ctx.system, self.ctx.caller
-        mesh, causes = system[Meshes].of(caller), ["content"] * await system[Warden].is_flagged(caller)
-        if findings := await system[Contracts].findings(mesh):
-            if (own := findings.get(self.tool.name)) and own.changed:
-                self.ctx.dg["warden"] = {"contract_changed": list(own.changed)}
-            causes += ["description"] * bool(own and own.signals)
-            causes += ["listing"] * (
-                mesh.sources.expose == "all" and any(f.signals for f in findings.values())
-            )
-        return causes
-
-    async def _screen_arguments(self) -> None:
-        report = await self.ctx.system[Warden].scan(self.ctx.system[Meshes].of(self.ctx.caller), self.args)
-        if report["verdict"] == "block":
-            signs = ", ".join(each["signal"] for each in report["signals"])
-            reason = {"message": f"The arguments look like injected instructions: {signs}."}
-            raise refused("policy_denied", reason | {"rule": "warden", "pack": "kernel"})
-        if report["verdict"] == "warn":
-            self.ctx.dg.setdefault("warden", {})["arguments"] = "warn"
 
     def _weigh(self, entry: Entry, reply: Reply) -> None:
         """Note how much data came in from outside, and how much of it the client is sent."""
@@ -177,60 +152,12 @@ class Call(msgspec.Struct):
         reason = self.verdict.get("reason") or self.verdict["reasons"][0]
         return refused(self.verdict.get("code", "policy_denied"), reason)
 
-    async def _screened(self) -> Reply:
-        """Run the tool. Warden sees what the caller will, be it a reply or an upstream's error."""
-        if "results" not in self.verdict["screen"]:
-            return await self._deliver(await self._dispatch())
-        warden = self.ctx.system[Warden]
-        warden.scanner(self.ctx.system[Meshes].of(self.ctx.caller))  # A broken pattern stops the call here.
-        try:
-            reply = await self._deliver(await self._dispatch())
-        except HorncellError as error:
-            if error.code == "upstream_error":
-                await warden.screen(self.ctx, error.as_json())
-            raise
-        await warden.screen(self.ctx, readable(reply))
-        return reply
-
-    async def _dispatch(self) -> Result:
-        if not self.placeholder:
-            return await self.tool.run(self.ctx, self.parsed)
-        redactor = self.ctx.system[Redactor]
-        restored = await redactor.restore(self.ctx, self.tool.integration, self.args)
-        try:
-            return await self.tool.run(self.ctx, self.tool.parse(restored))
-        except HorncellError as error:  # It may echo what was restored.
-            details = {key: value for key, value in error.details.items() if key != "rpc"}
-            raise HorncellError(error.code, redactor.masked(self.ctx, error.message), **details) from None
-
-    async def _deliver(self, result: Result) -> Reply:
+    async def _reply(self) -> Reply:
         ctx, tool = self.ctx, self.tool
-        if isinstance(result, Forward):
-            raise TypeError(f"{tool.name} must be declared with forwards=True")
-        if isinstance(result, Reply):
-            return result
-        if isinstance(result, Payload):
-            if result.result is not None:
-                result = await read_result(ctx, tool, result)
-            result = await ctx.system[Redactor].redact(ctx, tool, result)
-            if result.result and result.result.get("isError"):
-                return await self._upstream_failure(result)
-            ctx.system[Shapes].note(ctx, tool, result)
-            reply = await present(ctx, tool, result, self.options.head)
-        else:
-            incomplete = any(data.partial for data in ctx.inputs)
-            reply = Reply(result | {"partial": True} if incomplete else result, ctx.dg)
-        if tool.pure:
-            ctx.dg["deterministic_receipt"] = await receipt(ctx, self.args, result)
-        return reply
-
-    async def _upstream_failure(self, result: Payload) -> Reply:
-        reply = await present(self.ctx, self.tool, result, None)
-        said = (result.text or "It gave no reason.")[:LONGEST_UPSTREAM_ERROR]
-        details = {} if reply.body.keys() <= {"text"} else {"result": reply.body}
-        reply.error = HorncellError("upstream_error", f"{self.tool.name} failed: {said}", **details)
-        reply.body = {"error": reply.error.as_json()}
-        return reply
+        result = await (
+            run_restored(ctx, tool, self.args) if self.placeholder else tool.run(ctx, self.parsed)
+        )
+        return await deliver(ctx, tool, self.args, result, self.options.head)
 
     async def _settle(self, entry: Entry, outcome: str, status: str) -> Json:
         credits = settlement(self.verdict["quote"], outcome, self.ctx.llm)
@@ -272,7 +199,7 @@ def enveloped(ctx: Context, reply: Reply, credits: Json) -> Reply:
     return reply
 
 
-def as_error(raised: Exception, ctx: Context) -> HorncellError:
+def as_error(raised: BaseException, ctx: Context) -> HorncellError:
     if isinstance(raised, HorncellError):
         return raised
     log.error("%s failed in %s", ctx.execution_id, ctx.tool, exc_info=raised)
