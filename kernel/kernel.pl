@@ -6,6 +6,6 @@ Loading this file loads every module beside it.
 */
 
 :- prolog_load_context(directory, Folder),
-   directory_file_path(Folder, '*.pl', Pattern),
+   atom_concat(Folder, '/*.pl', Pattern),
    expand_file_name(Pattern, Files),
    forall(member(File, Files), use_module(File, [])).

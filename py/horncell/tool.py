@@ -1,9 +1,9 @@
 """Tools. A first-party one is a typed function under `@tool`; all else about it is derived."""
 
-import inspect
 import typing
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal, NamedTuple, TypeVar
 
 import msgspec
@@ -38,7 +38,7 @@ Result = Json | Payload | Forward | Reply
 @dataclass(eq=False, slots=True)
 class Tool:
     name: str  # `suite.tool` or `upstream.tool`.
-    definition: Json  # The MCP tool: `description`, `inputSchema` and whatever else its source declares.
+    definition: Json  # The MCP tool as its source declares it. A `Declared` one's has no `inputSchema`.
     run: Callable[[Context, Any], Awaitable[Result]]
     parse: Callable[[Json], Any] = dict  # Checks the arguments before anything is charged.
     origin: Literal["builtin", "table", "upstream"] = "builtin"
@@ -72,6 +72,40 @@ class Tool:
         schema = self.definition.get("inputSchema")
         return schema if isinstance(schema, dict) else {"type": "object"}
 
+    @property
+    def declaration(self) -> Json:
+        """The whole MCP tool."""
+        return self.definition
+
+
+class Declared(Tool):
+    """A first-party tool, described by `function`: by its docstring and the type of its `args`."""
+
+    def __init__(
+        self,
+        name: str,
+        function: Callable[..., object],
+        run: Callable[[Context, Any], Awaitable[Result]],
+        synonyms: Mapping[str, str],
+        **traits: Any,
+    ) -> None:
+        self._kind: type[Args] = typing.get_type_hints(function)["args"]
+        description = " ".join((function.__doc__ or "").split())
+        parse = parser_of(self._kind, synonyms)
+        super().__init__(name, {"description": description}, run, parse, synonyms=synonyms, **traits)
+
+    def __post_init__(self) -> None:
+        self.parameters = frozenset(self._kind.__struct_encode_fields__)
+
+    @cached_property
+    def input_schema(self) -> Json:
+        """Made when first wanted: all of them together would take an eighth of a start."""
+        return schema_of(self._kind)
+
+    @property
+    def declaration(self) -> Json:
+        return self.definition | {"inputSchema": self.input_schema}
+
 
 BUILTIN: dict[str, Tool] = {}
 Run = TypeVar("Run", bound=Callable[[Context, Any], Awaitable[Result]])
@@ -93,20 +127,8 @@ def tool(
     """
 
     def declare(run: Run) -> Run:
-        kind = typing.get_type_hints(run)["args"]
-        description = " ".join((inspect.getdoc(run) or "").split())
-        BUILTIN[name] = Tool(
-            name,
-            {"description": description, "inputSchema": schema_of(kind)},
-            run,
-            parser_of(kind, synonyms),
-            effect=effect,
-            pure=pure,
-            operator=operator,
-            forwards=forwards,
-            metered=metered,
-            synonyms=synonyms or {},
-        )
+        traits = {"pure": pure, "operator": operator, "forwards": forwards, "metered": metered}
+        BUILTIN[name] = Declared(name, run, run, synonyms or {}, effect=effect, **traits)
         return run
 
     return declare

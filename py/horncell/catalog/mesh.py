@@ -58,7 +58,8 @@ class Mesh:
         """Replace all the tools of one integration, here and in the kernel's catalog."""
         fresh = {tool.name: tool for tool in tools}
         prolog.tell("catalog", "publish", self.id, integration, [_facts(tool) for tool in fresh.values()])
-        self.tools = {name: t for name, t in self.tools.items() if t.integration != integration} | fresh
+        prefix = f"{integration}."
+        self.tools = {name: tool for name, tool in self.tools.items() if not name.startswith(prefix)} | fresh
         self._listed = {}
         self.changed()
 
@@ -189,4 +190,4 @@ def _facts(tool: Tool) -> dict[str, Any]:
 
 def _enveloped(tool: Tool, name: str) -> Json:
     """A tool whose reply is ours, so that its upstream's output schema no longer describes it."""
-    return {key: value for key, value in tool.definition.items() if key != "outputSchema"} | {"name": name}
+    return {key: value for key, value in tool.declaration.items() if key != "outputSchema"} | {"name": name}

@@ -1,5 +1,6 @@
 """The `horncell` command. Each module here lists its `COMMANDS`, which import what they need when run."""
 
+import gc
 import importlib
 import pkgutil
 import sys
@@ -8,22 +9,38 @@ import typer
 
 from horncell.errors import HorncellError
 
-app = typer.Typer(
-    help="One governed gateway in front of your MCP servers and data.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-)
-for module in pkgutil.iter_modules(__path__):
-    for command in getattr(importlib.import_module(f"{__name__}.{module.name}"), "COMMANDS", ()):
-        if isinstance(command, typer.Typer):
-            app.add_typer(command)
-        else:
-            app.command()(command)
+YOUNG_OBJECTS = 100_000  # Between collections. Imports make many objects, and hardly any garbage.
+
+
+def application(wanted: str) -> typer.Typer:
+    """The commands of one module after another, until `wanted` is among them. Its namesake comes first."""
+    app = typer.Typer(
+        help="One governed gateway in front of your MCP servers and data.",
+        callback=lambda: None,  # Without one, a lone command would stand in for the whole program.
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+    )
+    modules = [module.name for module in pkgutil.iter_modules(__path__)]
+    for module in sorted(modules, key=lambda name: name.rstrip("s") != wanted):
+        names = []
+        for command in getattr(importlib.import_module(f"{__name__}.{module}"), "COMMANDS", ()):
+            if isinstance(command, typer.Typer):
+                app.add_typer(command)
+                names.append(command.info.name)
+            else:
+                app.command()(command)
+                names.append(command.__name__)
+        if wanted in names:
+            break
+    return app
 
 
 def main() -> None:
+    gc.set_threshold(YOUNG_OBJECTS)
     try:
-        app(prog_name="horncell")
+        application("".join(sys.argv[1:2]))(prog_name="horncell")
     except HorncellError as error:
         sys.exit(f"horncell: {error.message}")
+    finally:
+        gc.freeze()  # Spares the interpreter its last collections.

@@ -16,14 +16,11 @@ from typing import Annotated, Any
 import msgspec
 from typer import Argument, Option
 
-from horncell.bridge.install import swipl
-from horncell.bridge.prolog import SOURCES
 from horncell.cli.options import Account, Data, HomeOption, Mcp, Rules, Store, sources_of
 from horncell.cli.reach import Answer, Send, reaching
 from horncell.errors import HorncellError
 from horncell.home import Home
 
-CLIENT = SOURCES / "pl" / "client"
 POLL_SECONDS = 0.1
 
 
@@ -38,12 +35,16 @@ def console(
     store: Store = None,
 ) -> None:
     """Open a swipl toplevel on a live cell."""
+    from horncell.bridge.install import swipl
+    from horncell.bridge.prolog import SOURCES
+
+    client = SOURCES / "pl" / "client"
     if library:
-        print(CLIENT / "horncell.pl")
+        print(client / "horncell.pl")
         return
     with reaching(Home(home), sources_of(mcp, data, rules), account, store) as send:
         status = _relay(
-            send, [str(swipl()), "-q", "-g", "horncell_console:start", str(CLIENT / "console.pl")], cell
+            send, [str(swipl()), "-q", "-g", "horncell_console:start", str(client / "console.pl")], cell
         )
     sys.exit(status)
 

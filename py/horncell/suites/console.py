@@ -62,7 +62,7 @@ async def catalog(ctx: Context, args: Catalog) -> Json:
     if args.tool:
         for verdict in verdicts:
             if verdict["tool"] == args.tool:
-                return verdict | {"definition": mesh.tools[args.tool].definition}
+                return verdict | {"definition": mesh.tools[args.tool].declaration}
         raise HorncellError("unknown_tool", f"There is no tool {args.tool[:200]!r} for this account.")
     listed = [
         verdict | {"origin": found.origin, "description": found.description[:LISTED_CHARACTERS]}
