@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from harness import Server, eventually
 from horncell.catalog.lexical import words
-from horncell.catalog.ranking import Ranker, contract
+from horncell.catalog.ranking import Ranker, Weights, contract
 from horncell.tool import Tool
 
 TOOLS = {
@@ -69,6 +69,14 @@ def test_each_part_of_a_goal_finds_a_tool(hybrid):
 @pytest.mark.parametrize("name", ["desk.cancel_flight", "desk_cancel_flight", "cancel_flight"])
 def test_an_exact_name_wins(hybrid, name):
     assert scores(hybrid, name, limit=1)["desk.cancel_flight"] >= 0.99
+
+
+@pytest.mark.parametrize(
+    ("goal", "wanted"),
+    [("total amount by stage", "frame.group"), ("Email my boss. Then draw a bar chart.", "prism.chart")],
+)
+def test_first_party_tools_are_found_for_their_own_goals(hybrid, goal, wanted):
+    assert wanted in scores(hybrid, goal)
 
 
 def test_scores_compare_between_searches(hybrid):
@@ -142,7 +150,8 @@ def test_any_catalog_gives_ordered_scores_for_allowed_tools_only(described, goal
     ]
     ranker, names = Ranker({tool.name: contract(tool) for tool in tools}, None), [tool.name for tool in tools]
     goal = f"{goal} {described[0][0]}"
-    hits = ranker.best(goal, None, names, 5)
+    weights = Weights(chance=0.1, words=0.2, words_alone=0.6, whole=0.4)
+    hits = ranker.best(goal, None, names, 5, weights)
     assert all(0 < score <= 1 for _, score in hits)
     assert hits == sorted(hits, key=lambda hit: -hit[1])
-    assert ranker.best(goal, None, names[1:], 5) == [hit for hit in hits if hit[0] != names[0]]
+    assert ranker.best(goal, None, names[1:], 5, weights) == [hit for hit in hits if hit[0] != names[0]]

@@ -3,12 +3,18 @@
 from __future__ import annotations
 
 import functools
+import importlib.util
 import math
 import re
+import runpy
+from collections import Counter
 from collections.abc import Iterable
+from pathlib import Path
 
 from horncell.embedding.encoder import Vectors
+from horncell.lazy import np
 
+K1, B = 1.2, 0.75  # BM25's usual saturation, and its allowance for length.
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Japanese and Chinese, where each character is taken for a word.
 _WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
@@ -35,25 +41,38 @@ def terms(text: str) -> list[str]:
 
 
 class Lexicon:
-    """BM25 over a fixed list of documents."""
+    """BM25, as Lucene has it, over a fixed list of documents."""
 
     def __init__(self, documents: Iterable[list[str]]) -> None:
-        import bm25s
-
         corpus = [document or [""] for document in documents]
-        self._bm25 = bm25s.BM25(k1=1.2)
-        self._bm25.index(corpus, show_progress=False)
-        self._rarest = math.log(1 + len(corpus))
+        self._size, self._rarest = len(corpus), math.log(1 + len(corpus))
+        self._postings: dict[
+            str, tuple[list[int], list[float]]
+        ] = {}  # Documents, and the term's weight in each.
+        usual = sum(map(len, corpus)) / len(corpus)
+        for row, document in enumerate(corpus):
+            damping = K1 * (1 - B + B * len(document) / usual)
+            for term, count in Counter(document).items():
+                rows, weights = self._postings.setdefault(term, ([], []))
+                rows.append(row)
+                weights.append(count / (count + damping))
 
     def scores(self, text: str) -> Vectors:
         """A score for each document. A rare term is worth up to 1, however many documents there are."""
-        known = self._bm25.get_tokens_ids(list(dict.fromkeys(terms(text))))
-        scores: Vectors = self._bm25.get_scores_from_ids(known) / self._rarest
+        scores = np.zeros(self._size, np.float32)
+        for term in filter(self._postings.__contains__, dict.fromkeys(terms(text))):
+            rows, weights = self._postings[term]
+            rarity = math.log((self._size + 1) / (len(rows) + 0.5)) / self._rarest
+            scores[rows] += rarity * np.array(weights)
         return scores
 
 
 @functools.cache
 def _stop_words() -> frozenset[str]:
-    from bm25s.stopwords import STOPWORDS_EN_PLUS
-
-    return frozenset(STOPWORDS_EN_PLUS) - _DIRECTIONS
+    """Those of bm25s, read without importing it: that would load SciPy, which costs 15 MB."""
+    package = importlib.util.find_spec("bm25s")
+    assert package and package.origin
+    return (
+        frozenset(runpy.run_path(str(Path(package.origin).with_name("stopwords.py")))["STOPWORDS_EN_PLUS"])
+        - _DIRECTIONS
+    )

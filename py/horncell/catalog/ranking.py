@@ -13,6 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 from horncell.catalog.lexical import Lexicon, terms, words
+from horncell.catalog.mesh import Mesh
 from horncell.embedding.encoder import Encoder, Vectors, unit
 from horncell.lazy import np
 from horncell.tool import Tool
@@ -20,13 +21,22 @@ from horncell.tool import Tool
 LONGEST_TEXT = 4_000  # Characters read of a tool's description, and of its parameters.
 DEEPEST_SCHEMA = 4
 MOST_PARTS = 12
-LEXICAL_WEIGHT = 0.2  # Of BM25 beside a cosine.
-LEXICAL_ALONE = 0.6  # Of BM25 without one, which keeps scores on much the same scale.
-WHOLE_WEIGHT = 0.4  # Of the whole goal beside its best part.
-CHANCE = 0.1  # The similarity of texts that have nothing in common.
 NAMED, NAMED_LOCALLY, BEST_UNNAMED = 1.0, 0.99, 0.98
 _readers = ThreadPoolExecutor(min(4, os.cpu_count() or 1), "search")
 _BREAK = re.compile(r"(?<=[.?!;])\s+|\n|\b(?:and then|and also|as well as|then|, and)\s")
+
+
+class Weights(NamedTuple):
+    """As `rules/search.pl` describes them."""
+
+    chance: float
+    words: float
+    words_alone: float
+    whole: float
+
+
+def weights_of(mesh: Mesh) -> Weights:
+    return Weights(**mesh.ask("ranking", "weights", mesh.id))
 
 
 class Contract(NamedTuple):
@@ -66,34 +76,41 @@ class Ranker:
             self._local.setdefault(name.partition(".")[2].casefold(), []).append(row)
 
     def best(
-        self, goal: str, named: str | None, among: Collection[str], limit: int, encoder: Encoder | None = None
+        self,
+        goal: str,
+        named: str | None,
+        among: Collection[str],
+        limit: int,
+        weights: Weights,
+        encoder: Encoder | None = None,
     ) -> list[tuple[str, float]]:
         """The best of `among` with their scores. `named` is the tool whose name the goal is, if any."""
-        scores = np.tanh(self._relevance(goal, encoder)) * BEST_UNNAMED
+        scores = np.tanh(self._relevance(goal, weights, encoder)) * BEST_UNNAMED
         scores[self._local.get(goal.casefold(), [])] = NAMED_LOCALLY
         if named in self._rows:
             scores[self._rows[named]] = NAMED
         allowed, hits = frozenset(among), list[tuple[str, float]]()
-        for row in np.argsort(-scores, kind="stable").tolist():
-            if len(hits) >= limit or scores[row] < 0.001:
+        order = np.argsort(-scores, kind="stable")
+        for row, score in zip(order.tolist(), scores[order].tolist(), strict=True):
+            if len(hits) >= limit or score < 0.001:
                 break
             if self._names[row] in allowed:
-                hits.append((self._names[row], round(float(scores[row]), 3)))
+                hits.append((self._names[row], round(score, 3)))
         return hits
 
-    def _relevance(self, goal: str, encoder: Encoder | None) -> Vectors:
+    def _relevance(self, goal: str, weights: Weights, encoder: Encoder | None) -> Vectors:
         parts = parts_of(goal)
         texts = [goal, *parts] if len(parts) > 1 else [goal]
         lexical = np.array([self._lexicon.scores(text) for text in texts])
         if encoder and self._vectors is not None:
             similar = _similarities(goal, parts, encoder, self._vectors)
-            rows = np.maximum(similar - CHANCE + LEXICAL_WEIGHT * lexical, 0)
+            rows = np.maximum(similar - weights.chance + weights.words * lexical, 0)
         else:
-            rows = LEXICAL_ALONE * lexical
+            rows = weights.words_alone * lexical
         # Each part is lifted halfway to the strongest, lest that one's near misses crowd out the others.
         tops = np.maximum(rows.max(axis=1, keepdims=True), 1e-9)
         lifted = (rows * np.sqrt(tops.max() / tops)).max(axis=0)
-        relevance: Vectors = WHOLE_WEIGHT * rows[0] + (1 - WHOLE_WEIGHT) * lifted
+        relevance: Vectors = weights.whole * rows[0] + (1 - weights.whole) * lifted
         return relevance
 
 

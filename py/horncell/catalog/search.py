@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from horncell.catalog.mesh import Mesh
-from horncell.catalog.ranking import Contract, Ranker, contract
+from horncell.catalog.ranking import Contract, Ranker, contract, weights_of
 from horncell.embedding.service import Embedder, NoModelError, unpacked
 from horncell.errors import HorncellError, exceeded
 from horncell.system import Service, System
@@ -55,7 +55,7 @@ class Search(Service):
         if not self.system.serving:
             await self.index(mesh)
         index, named = self._index(mesh), mesh.find(goal)
-        question = goal, named.name if named else None, among, limit
+        question = goal, named.name if named else None, among, limit, weights_of(mesh)
         if not (why := haste):
             try:
                 ranker = await index.hybrid()

@@ -1,12 +1,13 @@
 """The tools that a client is shown: they find and run all the others."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
+from horncell.bridge import prolog
 from horncell.call import Context, Json
-from horncell.catalog.mesh import Mesh, Meshes
+from horncell.catalog.mesh import FIVE, Mesh, Meshes
 from horncell.catalog.search import Search
 from horncell.errors import did_you_mean, invalid
-from horncell.tool import Args, Tool, doc, tool
+from horncell.tool import BUILTIN, Args, Tool, doc, tool
 
 NAMES_IN_OVERVIEW = 25
 TOOLS_IN_FOCUS = 200
@@ -68,10 +69,8 @@ async def discover(ctx: Context, args: Discover) -> Json:
     if args.integrations:
         among = _within(mesh, among, args.integrations)
     hidden = among.intersection(standing.hidden)
-    found = await ctx.system[Search].find(mesh, args.goal, among, args.limit + len(hidden))
-    if found.degraded:
-        ctx.degrade(found.degraded)
-    hits = [(name, score) for name, score in found.hits if score >= args.min_score]
+    found = await _ranked(ctx, mesh, args.goal, among, args.limit + len(hidden))
+    hits = [(name, score) for name, score in found if name in among and score >= args.min_score]
     results = [(standing.offered[name], score) for name, score in hits if name not in hidden][: args.limit]
     gaps = [  # A hidden tool that would have been among the best.
         {"tool_name": name, "score": score, "reason": f"hidden by the rule {standing.hidden[name]}"}
@@ -83,6 +82,16 @@ async def discover(ctx: Context, args: Discover) -> Json:
     ]
     reply = {"results": [_hit(*each) for each in results], "coverage_gaps": gaps}
     return reply | {"hidden_by_policy": len(hidden)} if hidden else reply
+
+
+async def _ranked(ctx: Context, mesh: Mesh, goal: str, among: frozenset[str], limit: int) -> list[Any]:
+    """At least the best `limit` of `among`. First-party tools come too: they are marked together."""
+    own = {name for name, each in BUILTIN.items() if not each.hidden}.difference(FIVE)
+    found = await ctx.system[Search].find(mesh, goal, among | own, limit + len(own))
+    if found.degraded:
+        ctx.degrade(found.degraded)
+    hits = [[name, "builtin" if name in own else "added", score] for name, score in found.hits]
+    return list(prolog.ask("ranking", "discovered", mesh.id, hits))
 
 
 def _within(mesh: Mesh, names: frozenset[str], integrations: list[str]) -> frozenset[str]:
