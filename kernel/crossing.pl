@@ -1,0 +1,46 @@
+:- module(crossing,
+          [ answer/4                    % +Module, +Predicate, +Inputs, -Output
+          ]).
+:- use_module(library(lists), [append/3]).
+
+/** <module> Answers on their way to Python
+
+Janus reads a dict's keys as Latin-1 and decodes them as UTF-8, so a key such as 'Größe' raises an error, which
+then also fails the thread's next goal. It reads the keys of `{Key:Value, ...}` correctly, so dicts cross as that.
+*/
+
+%!  answer(+Module:atom, +Predicate:atom, +Inputs:list, -Output) is semidet.
+%   Output is the last argument of the first solution of Module:Predicate(Inputs..., _), in a form for janus.
+answer(Module, Predicate, Inputs, Output) :-
+    append(Inputs, [Value], Arguments),
+    Goal =.. [Predicate|Arguments],
+    once(Module:Goal),
+    crossed(Value, Output).
+
+crossed(Term, Crossed) :-
+    (   compound(Term)
+    ->  crossed_compound(Term, Crossed)
+    ;   Crossed = Term
+    ).
+
+crossed_compound([Item|Items], [Crossed|Rest]) :-
+    !,
+    crossed(Item, Crossed),
+    crossed(Items, Rest).
+crossed_compound(Left0-Right0, Left-Right) :-
+    !,
+    crossed(Left0, Left),
+    crossed(Right0, Right).
+crossed_compound(Dict, {Members}) :-
+    is_dict(Dict),
+    findall(Each, get_dict(Each, Dict, _), [Key|Keys]),
+    !,
+    members(Keys, Key, Dict, Members).
+crossed_compound(Term, Term).
+
+members([], Key, Dict, Key:Crossed) :-
+    get_dict(Key, Dict, Value),
+    crossed(Value, Crossed).
+members([Next|Keys], Key, Dict, (Member, Members)) :-
+    members([], Key, Dict, Member),
+    members(Keys, Next, Dict, Members).
