@@ -211,6 +211,7 @@ value_figure(Value, Figure) :-
         Exact is rationalize(Value),
         Figure = num(Exact, 0, plain)
     ;   atomic(Value),
+        Value \== [],
         lexed(Value, [fig(Figure, _)])
     ).
 

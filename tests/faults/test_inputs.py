@@ -61,3 +61,7 @@ def test_tools_take_what_their_schemas_describe_and_refuse_near_misses(server):
 def test_parsers_answer_any_text(server, kind):
     fuzzer = Fuzzer(1)
     assert fuzzer.faults(server, (call for _ in range(60) for call in kind(fuzzer))) == []
+
+
+def test_an_empty_list_in_evidence_is_no_figure(server):
+    assert server.call("agents.verify", answer="It is 2.", evidence=[{"n": 2, "tags": []}])["passed"]
