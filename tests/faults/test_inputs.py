@@ -65,3 +65,8 @@ def test_parsers_answer_any_text(server, kind):
 
 def test_an_empty_list_in_evidence_is_no_figure(server):
     assert server.call("agents.verify", answer="It is 2.", evidence=[{"n": 2, "tags": []}])["passed"]
+
+
+def test_a_charts_labels_stay_text(server):
+    labels = {"x_label": 'a\nb\\" + 1', "y_label": "c\\"}
+    assert server.call("prism.chart", payload=[2, 3], chart_type="line", format="svg", **labels)["content"]

@@ -26,6 +26,7 @@ LONGEST_LABEL = 200
 BLANK = "(blank)"
 _UNWRITABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")  # XML has no way to hold these.
 _STYLE = {
+    "mark": {"aria": False},  # Vega-Lite would write the axes' titles into an expression, barely escaped.
     "view": {"stroke": None},
     "title": {"anchor": "start", "fontSize": 15, "subtitleColor": "#555", "offset": 12},
     "axis": {"labelFontSize": 11, "titleFontSize": 12, "gridColor": "#e6e6e6", "labelLimit": 200},
