@@ -62,6 +62,7 @@ true_to(regions,
           'AMER leads with $1.23M, followed by APAC ($980K) and EMEA ($45K).',
           'EMEA has the most deals (1,300), but AMER has a larger total than APAC. May I help with more?',
           'AMER has the highest total and EMEA the lowest.',
+          'AMER beats APAC on total.', 'The total of EMEA trails APAC.',
           'EMEA is one of the regions, with 1,300 deals.'
         ]).
 true_to(emea, ['EMEA deals over 5,000 average 4,512.35.', 'It is about 4,500.',
@@ -84,6 +85,7 @@ false_to(regions,
            'AMER has under 1.2M.', 'AMER has ４２.', 'AMER has USD999.', '7.', 'EMEA leads. It has 1,234,567.',
            'EMEA has a higher total than AMER.', 'EMEA has the largest total.', 'AMER has the most deals.',
            'AMER does not have 21 deals.', 'AMER has no deals.', 'There are none.', 'The total is a third higher.',
+           'APAC beats AMER on total.', 'The total of AMER trails APAC.', 'AMER has nothing.',
            'All regions together have 1,234,567, AMER among them.', 'It closed on the 21st.',
            '| Region | Total | Count |\n|---|---|---|\n| AMER | 21 | 1,234,567 |'
          ]).
@@ -129,6 +131,7 @@ claims('Currently, Acme supplies Globex.', [unsupported]).
 claims('Acme does not supply Bolt Works.', [contradicted]).
 claims('Bolt Works doesn\'t supply Acme.', [grounded]).
 claims('Bo reports to Ann.', [inverted]).
+claims('Ann manages Bo.', [unsupported]).
 claims('Dyn audits Cog.', [grounded]).
 claims('It is Bolt Works.', [inverted]).
 

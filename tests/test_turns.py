@@ -112,7 +112,7 @@ def test_unread_wording_costs_two_calls_and_no_rows(ask, model):
     emea = totals("Region")["EMEA"]
     reply = ask(SLANG, {"workflows": [BY_REGION]}, {"answer": f"EMEA brought in ${emea / 1e6:.1f}M."})
     assert (pairs(reply), reply["tier"], reply["model_calls"]) == (totals("Region"), "compiled", 2)
-    assert reply["answer"].startswith("EMEA brought in")
+    assert reply["answer"].startswith("EMEA brought in") and reply["answer"].endswith(reply["reading"])
     assert model.sent_bytes <= 8000
     assert not any(DEALS[0]["Id"] in request.text for request in model.requests)
     narrowed = ask("now only EMEA", session_handle=reply["session_handle"])
@@ -193,6 +193,11 @@ def test_only_the_write_that_was_asked_for_runs(server, ask):
     server.command("approve", held["task_ref"])
     server.call("tasks.wait", task_ref=held["task_ref"])
     assert writes(server) == ["deleted 5"]
+
+
+def test_a_model_that_only_chats_ends_the_turn_in_two_calls(ask):
+    reply = ask(SLANG, "The total is 8,675,309.", "", "It really is.")
+    assert (reply["status"], reply["model_calls"]) == ("failed", 2) and "675" not in reply["reason"]
 
 
 def test_a_model_that_is_down_fails_the_turn_with_its_reason(ask):

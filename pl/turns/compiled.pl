@@ -2,9 +2,10 @@
 :- use_module(library(apply), [foldl/4, foldl/6, include/3, maplist/3]).
 :- use_module(library(lists), [append/2, append/3, last/2, list_to_set/2, member/2]).
 :- use_module(library(solution_sequences), [distinct/2]).
-:- use_module(answers, [consulted/3, gated/4]).
+:- use_module(answers, [consulted/3, gated/4, with_readings/3]).
 :- use_module(context, [screened/3]).
 :- use_module(desk).
+:- use_module(faithful, [unfaithful/4]).
 :- use_module(heeding, [unheeded/4]).
 :- use_module(profile, [admissible/2]).
 :- use_module(workflows).
@@ -70,7 +71,8 @@ built(Turn, Tables, Workflows0, _{plan: Plan, results: Results, parts: Parts, ov
     plan_behind(Ids, Used, Reads),
     append(Reads, Own, Plan),
     maplist(get_dict(form), Replies, Forms),
-    refuse(Fault, unheeded(Turn, [Workflows, Forms], Used, Fault)),
+    findall(Column, ( member(Table, Used), member(Column, Table.columns) ), Columns),
+    refuse(Fault, ( unheeded(Turn, [Workflows, Forms], Used, Fault) ; unfaithful(Turn, Workflows, Columns, Fault) )),
     attempt(( certify(Plan, _{}), foldl(transformed(Turn), Own, Used, Results) ), Outcome),
     refuse(Fault, ( Outcome = fault(Error), get_dict(message, Error, Fault) )),
     last(Forms, Form),
@@ -104,7 +106,9 @@ presented(Turn, Answer0, Answer) :-
         budget(Turn, replans, Replans),
         maplist(as_evidence(Findings), Answer0.results, Evidence),
         synthesized(Turn, Findings, Evidence, Replans, [], Text, Report)
-    ->  Answer = Answer0.put(_{text: Text, figures: Report.figures, claims: Report.claims})
+    ->  maplist(get_dict(reading), Answer0.parts, Readings),
+        with_readings(Text, Readings, Shown),
+        Answer = Answer0.put(_{text: Shown, figures: Report.figures, claims: Report.claims})
     ;   Answer = Answer0
     ).
 

@@ -26,6 +26,7 @@ Besides the catalog's tools, a turn calls these, which `horncell.turns.desk` ans
 trail stay in Python.
 
   | turn.card    | A tool's names, words, effect and parameters, if the caller may use it |
+  | turn.tables  | Whether the caller has any |
   | turn.search  | The cards that discovery finds for a goal |
   | turn.certify | Validate a plan, and sign it as the turn's |
   | turn.run     | Validate and run one step, whose bindings read earlier ones |

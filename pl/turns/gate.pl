@@ -72,7 +72,7 @@ items(Facts, Labels, Text, Items) :-
 zeros([], _, []).
 zeros([Item0|After], Facts, [Item|Items]) :-
     (   Item0 = w(Word, Text),
-        ( Word == none ; Word == no, member(Fact, Facts), counts(_{after: After}, Fact.things) )
+        ( memberchk(Word, [none, nothing]) ; Word == no, member(Fact, Facts), counts(_{after: After}, Fact.things) )
     ->  Item = fig(num(0, 1, plain), Text)
     ;   Item = Item0
     ),
@@ -220,6 +220,12 @@ ranking(Segment, Word, After, Rank) :-
         append(_, [w(than, _), Other|_], After),
         Other = lab(_, _, _)
     ->  Rank = beyond(Measure, Other)
+    ;   passing(Measure, Words),
+        memberchk(Word, Words),
+        memberchk(lab(_, _, _), Front),
+        ( After = [Other|_] ; After = [w(Link, _), Other|_], memberchk(Link, [of, behind]) ),
+        Other = lab(_, _, _)
+    ->  Rank = beyond(Measure, Other)
     ;   member(Measure, [max, min]),
         measure_word(Measure, Word),
         Rank = extreme(Measure)
@@ -227,6 +233,10 @@ ranking(Segment, Word, After, Rank) :-
 
 comparative(max, [more, higher, larger, bigger, greater]).
 comparative(min, [less, fewer, lower, smaller]).
+
+passing(max, [beat, exceed, exceeded, outsell, outsold, outperform, outperformed, surpass, surpassed, top, lead,
+              ahead, above]).
+passing(min, [trail, trailed, lag, lagged, behind, below]).
 
 %   A name, a code or a word for a quantity that neither the goal nor a result has. A sentence's first word is
 %   taken for a name where its figure belongs to a row that the answer does not name.

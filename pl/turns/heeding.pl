@@ -1,6 +1,7 @@
 :- module(turn_heeding,
           [ unheeded/4,                 % +Turn, +Plan, +Results, -Fault
-            unsound/4                   % +Turn, +Step, +Results, -Fault
+            unsound/4,                  % +Turn, +Step, +Results, -Fault
+            takes/2                     % +Figure, +Value
           ]).
 :- use_module(library(apply), [maplist/3]).
 :- use_module(library(lists), [append/3, last/2, member/2, subset/2]).
@@ -90,6 +91,8 @@ shown(Results, Key) :-
     label_key(Value, Key),
     !.
 
+%!  takes(+Figure, +Value) is semidet.
+%   Value is how a query would put the goal's Figure.
 takes(Figure, Value) :-
     (   number(Value)
     ->  ( states(Figure, Value) ; Figure = num(Said, _, _), abs(Said - Value) =:= 1 ; Figure = date(Value, _, _) )

@@ -2,11 +2,11 @@
 :- use_module(library(apply), [convlist/3, foldl/4, include/3, maplist/3]).
 :- use_module(library(lists), [append/2, append/3, last/2, member/2]).
 :- use_module(library(solution_sequences), [distinct/2, limit/2]).
-:- use_module(answers, [consulted/3, gated/4]).
+:- use_module(answers, [consulted/3, gated/4, with_readings/3]).
 :- use_module(context, [screened/3]).
 :- use_module(desk).
 :- use_module(heeding, [unheeded/4, unsound/4]).
-:- use_module(origins, [leaf/3, origins/4]).
+:- use_module(origins, [leaf/3, origins/4, step_reading/2]).
 :- use_module(pages, [paged/4, paging/2]).
 :- use_module(profile, [admissible/2]).
 :- use_module(wording, [recurring/1]).
@@ -63,7 +63,8 @@ iterate(Turn, State0, Answer) :-
     maplist(tool, State1.cards, Tools),
     Search = _{name: 'discovery.discover', without: []},
     append(Tools, [Search], Offered),
-    consulted(loop, _{tools: Offered, results: State1.results, notes: Turn.notes, faults: State1.faults}, Outcome),
+    Brief = _{tools: Offered, results: State1.results, notes: Turn.notes, faults: State1.faults},
+    catch(consulted(loop, Brief, Outcome), given_up(Reason), stuck(State1, "~w", [Reason])),
     (   Outcome = said(Said)
     ->  act(Said.action, Said.args, Turn, State1, Next)
     ;   Outcome = fault(Fault),
@@ -225,9 +226,22 @@ judged(Turn, Text, Results, Verdict) :-
     ;   gated(Turn, Text, Results, Report),
         (   Report.passed == @(false)
         ->  Verdict = refused(Report.critique)
+        ;   Report.figures == [],
+            asks_for_a_figure(Turn)
+        ->  Verdict = refused(["The goal asks for a figure, and the answer has none."])
         ;   resting(Turn, Text, Report, Results, Usable, Verdict)
         )
     ).
+
+asks_for_a_figure(Turn) :-
+    maplist(get_dict(word), Turn.tokens, Words),
+    (   append(_, [how, Word|_], Words),
+        memberchk(Word, [much, many])
+    ;   Words = [what|_],
+        append(_, [the, Word|_], Words),
+        memberchk(Word, [total, sum, average, mean, median, number])
+    ),
+    !.
 
 usable(Result) :-
     Result.partial == @(false),
@@ -248,7 +262,9 @@ resting(Turn, Text, Report, Results0, Usable, Verdict) :-
     findall(Why, ( Step \== memory, unheeded(Turn, Query, Behind, Why) ), Critique),
     (   Critique == []
     ->  certify(Plan, _{}),
-        Verdict = passed(_{plan: Plan, results: Results, parts: [], step: Step, text: Text, figures: Report.figures,
+        findall(Reading, ( member(Result, Behind), Result.kind == transform, step_reading(Result, Reading) ), Readings),
+        with_readings(Text, Readings, Said),
+        Verdict = passed(_{plan: Plan, results: Results, parts: [], step: Step, text: Said, figures: Report.figures,
                            claims: Report.claims, follows: Turn.remembers})
     ;   Verdict = refused(Critique)
     ).

@@ -1,6 +1,7 @@
 :- module(turn_origins,
           [ origins/4,                  % +Turn, +Args, +Earlier, -Bound
             leaf/3,                     % +Data, -Path, -Value
+            step_reading/2,             % +Step, -Reading
             binding/3,                  % +Id, +Path, -Binding
             is_binding/1                % +Value
           ]).
@@ -67,6 +68,17 @@ leaf(Data, Path, Value) :-
     ;   Path = [],
         Value = Data
     ).
+
+%!  step_reading(+Step:dict, -Reading:atom) is det.
+%   The call, with each value under the nearest name.
+step_reading(Step, Reading) :-
+    findall(Text,
+            ( leaf(Step.args, Path, Value), reverse(Path, Outward), once(( member(Name, Outward), atom(Name) )),
+              ( Value = @(Plain) -> true ; Plain = Value ),
+              format(atom(Text), "~w: ~w", [Name, Plain]) ),
+            Texts),
+    atomic_list_concat(Texts, ', ', Arguments),
+    format(atom(Reading), "~w(~w)", [Step.tool, Arguments]).
 
 %!  binding(+Id:atom, +Path:list, -Binding:atom) is det.
 binding(Id, Path, Binding) :-

@@ -1,5 +1,5 @@
 :- module(turn_relations, [grounded/5]).    % +Namespace, +Goal, +Answer, +Stated, -Verdicts
-:- use_module(library(apply), [exclude/3, maplist/3]).
+:- use_module(library(apply), [exclude/3, maplist/2, maplist/3]).
 :- use_module(library(assoc), [get_assoc/3, ord_list_to_assoc/2]).
 :- use_module(library(lists), [append/2, append/3, list_to_set/2, member/2, reverse/2]).
 :- use_module('../../kernel/effects', [call_tool/3]).
@@ -81,11 +81,28 @@ made([Fact|Others], Goal, Answer, Claims) :-
     findall(R, member(fact(_, R, _), Facts), Relations0),
     sort(Relations0, Relations),
     maplist(skeletons(Labels, Relations), [Goal, Answer], [Asked, Said]),
-    findall(Claim, ( member(Sentence, Said), claim(Sentence, Claim) ), Own),
+    findall(Claim,
+            ( member(Sentence, Said), claim(Sentence, Claim) ; reworded(Facts, Labels, Relations, Answer, Claim) ),
+            Own),
     (   Own == []
     ->  findall(Claim, implied(Labels, Asked, Said, Claim), Claims)
     ;   Claims = Own
     ).
+
+%   Where the cell says that Ada manages Bob, "Ada reports to Bob" is a claim too.
+reworded(Facts, Labels, Relations, Text, claim(S, Relation, O, true)) :-
+    sentences_of(Labels, Text, Sentences),
+    member(Sentence, Sentences),
+    skeleton(Relations, start, Sentence, Skeleton),
+    \+ memberchk(r(_), Skeleton),
+    append(_, [lab(S, _, _)|After], Sentence),
+    once(append(Between, [lab(O, _, _)|_], After)),
+    once(( memberchk(fact(S, _, O), Facts) ; memberchk(fact(O, _, S), Facts) )),
+    maplist(arg(1), Between, Words),
+    forall(member(Item, Between), Item = w(_, _)),
+    \+ ( member(Word, Words), ( negation(Word) ; memberchk(Word, [and, or, than]) ) ),
+    \+ maplist(function_word, Words),
+    atomic_list_concat(Words, ' ', Relation).
 
 implied(Labels, Asked, Said, Claim) :-
     member([wh|Question], Asked),
@@ -98,10 +115,13 @@ implied(Labels, Asked, Said, Claim) :-
 
 %   A skeleton keeps only e(Name), r(Relation) and the small words that say which way a relation runs.
 skeletons(Labels, Relations, Text, Skeletons) :-
+    sentences_of(Labels, Text, Sentences),
+    maplist(skeleton(Relations, start), Sentences, Skeletons).
+
+sentences_of(Labels, Text, Sentences) :-
     lexed(Text, Tokens),
     marked(Labels, Tokens, Items),
-    sentences(Items, Sentences),
-    maplist(skeleton(Relations, start), Sentences, Skeletons).
+    sentences(Items, Sentences).
 
 skeleton(_, _, [], []).
 skeleton(Relations, Previous, [Item|Items], Skeleton) :-

@@ -10,7 +10,7 @@
 :- use_module('../../kernel/effects', [call_tool/3]).
 :- use_module('../types/english', [verb/1]).
 :- use_module(desk).
-:- use_module(origins, [leaf/3]).
+:- use_module(origins, [leaf/3, step_reading/2]).
 :- use_module(pages, [paged/4]).
 :- use_module(wording).
 :- use_module(workflows, [bound_in/2, offered_as/2, rebound/4]).
@@ -58,6 +58,7 @@ falsified(Turn, Id, Why) :-
 %!  over_tables(+Turn, -Answer:dict) is semidet.
 %   The grammar reads the goal against the tables.
 over_tables(Turn, Answer) :-
+    call_tool('turn.tables', _{}, @(true)),
     \+ ( follows_up(Turn), Turn.previous.over == sources ),
     read_against(Turn, _{}, [], tables, Answer).
 
@@ -119,6 +120,7 @@ sound(Turn, Plan, Steps) :-
     forall(member(Card, Cards), kind_of(Turn, Card, _)),
     \+ ( content_token(Turn, Token), \+ heeded(Token, Plan.steps, Cards) ),
     \+ unserved(Turn, Cards, _),
+    forall(( member(Card, Cards), Card.origin == (table) ), spoken_of(Turn, Card)),
     (   Plan.needed \== []
     ->  maplist(get_dict(name), Plan.needed, Names),
         listed(Names, Needed),
@@ -134,6 +136,14 @@ sound(Turn, Plan, Steps) :-
     ;   true
     ).
 
+%   "What tables are there?" asks for the rows of none.
+spoken_of(Turn, Card) :-
+    content_token(Turn, Token),
+    member(Stem, Token.stems),
+    card_stem(Card, Stem),
+    \+ memberchk(Stem, [row, column|Card.home]),
+    !.
+
 heeded(Token, Steps, Cards) :-
     (   known(Cards, Token)
     ;   verb(Token.word)                % The planner has seen to those.
@@ -143,11 +153,6 @@ heeded(Token, Steps, Cards) :-
         sub_atom_icasechk(Value, _, Token.word)
     ),
     !.
-
-step_reading(Step, Reading) :-
-    findall(Text, ( leaf(Step.args, [Name|_], Value), format(atom(Text), "~w: ~w", [Name, Value]) ), Texts),
-    listed(Texts, Arguments),
-    format(atom(Reading), "~w(~w)", [Step.tool, Arguments]).
 
 carded(Turn, Step0, Step-Card) :-
     (   card(Step0.tool, Card)

@@ -62,7 +62,8 @@ class Checker:
 
     def value_of(self, text: str) -> Any:
         """The JSON in a model's text. Raises `ValueError` with what is wrong, in words for the model."""
-        bare = text.strip()
+        if not (bare := text.strip()):
+            raise ValueError("it has no text")
         if bare.startswith("```"):  # An endpoint that does not enforce schemas lets a model write Markdown.
             bare = bare.partition("\n")[2].removesuffix("```")
         try:

@@ -41,6 +41,7 @@ class Desk:
         self._told: dict[str, str] = {}  # Each result, as a line of a prompt.
         self._requests = {
             "turn.card": self._card,
+            "turn.tables": self._tables,
             "turn.search": self._search,
             "turn.certify": self._certify,
             "turn.run": self._run,
@@ -81,6 +82,9 @@ class Desk:
 
     async def _card(self, asked: Json) -> Json | None:
         return card_of(self._ctx, asked["name"])
+
+    async def _tables(self, _: Json) -> bool:
+        return any(tool.origin == "table" for tool in self._mesh.standing(self._ctx.caller).offered.values())
 
     async def _search(self, asked: Json) -> list[Json]:
         offered = self._mesh.standing(self._ctx.caller).offered.values()
