@@ -147,6 +147,14 @@ def test_a_plan_that_serves_its_goal_runs(office, goal):
     assert office.call("discovery.plan", goal=goal, execute=True)["executed"]
 
 
+def test_a_plan_sorts_by_the_column_that_the_goal_names(office):
+    office.call("tables.deals")
+    reply = office.call(
+        "discovery.plan", goal="Get the deals table, then sort the rows by amount", execute=True
+    )
+    assert "execution_error" not in reply and reply["plans"][0]["steps"][-1]["args"]["by"] == "Amount"
+
+
 def test_a_tool_that_is_switched_off_is_named(office):
     for asked in ({"goal": "Archive the project p1"}, {"want": "office.project@1"}):
         assert office.call("discovery.plan", **asked)["missing"][0]["tool"] == "office.archive_project"

@@ -4,10 +4,10 @@
             kinship/3,                  % +Tool, +Other, -Kinship
             share/3                     % +Items, +Among, -Share
           ]).
-:- use_module(library(apply), [exclude/3, include/3, maplist/2]).
+:- use_module(library(apply), [exclude/3, include/3, maplist/2, maplist/3]).
 :- use_module(library(lists), [append/3, last/2, member/2, nth0/3]).
 :- use_module('../../kernel/packs', [says/2]).
-:- use_module(values, [cue/3, value_offer/4]).
+:- use_module(values, [cue/3, spells/3, value_offer/4]).
 
 /** <module> Where each argument of a step comes from
 
@@ -68,6 +68,15 @@ offer(Scene, Tool, Input, _, offer(0.25, [Place], hole)) :-
     Token.stems == Input.stems,
     Input.required == @(false),
     Place = Token.start.
+offer(Scene, Tool, Input, [step(_, Last, _)|_], offer(2, Places, value(Name, own))) :-
+    Tool.name == 'frame.sort',          % "Sort the rows by hire date."
+    Input.path == [by],
+    append(_, [By|After], Scene.request.around),
+    By.word == by,
+    member(Output, Last.outputs),
+    spells(Output.stems, After, Spelling),
+    last(Output.path, Name),
+    maplist(get_dict(start), Spelling, Places).
 offer(_, Tool, Input, [step(_, Last, Arguments)|_], offer(0.7, [], value(Value, other))) :-
     Input.required == @(true),          % "Create the folder x and list it."
     Input.role \== plain,

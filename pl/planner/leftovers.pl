@@ -38,7 +38,7 @@ unheeded(Requests, Things, Draft, Word) :-
     append(_, [Before, Token|After], [_{word: start}|Request.around]),
     _{start: Place, text: Word, stems: Stems} :< Token,
     \+ memberchk(Place, Used),
-    \+ among(Stems, Heeded),
+    \+ ( among(Stems, Heeded), \+ mere_column(Steps, Before, Stems) ),
     (   selects(Before, Token)
     ->  true
     ;   \+ among(Stems, Shown),
@@ -55,6 +55,12 @@ step_stem(step(_, Tool, Arguments), Stem) :-
     ;   member(Input-_, Arguments),
         member(Stem, Input.stems)
     ).
+
+%   That a table has the column does not sort or group by it.
+mere_column(Steps, Before, Stems) :-
+    Before.word == by,
+    forall(( member(Step, Steps), member(Stem, Stems), step_stem(Step, Stem) ),
+           ( arg(2, Step, Tool), Tool.origin == (table) )).
 
 among(Stems, Known) :-
     forall(member(Stem, Stems), memberchk(Stem, Known)).

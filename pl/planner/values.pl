@@ -1,5 +1,6 @@
 :- module(values,
           [ value_offer/4,              % +Scene, +Tool, +Input, -Offer
+            spells/3,                   % +Stems, +Tokens, -Spelling
             cue/3,                      % +Cues, +Input, -Cue
             core_type/2                 % ?Kind, ?Type
           ]).
@@ -54,6 +55,8 @@ choice_offer(_, Input, offer(0.1, [], value(Choice, other))) :-
     Input.choices = [Choice-_],
     Input.required == @(true).
 
+%!  spells(+Stems:list(atom), +Tokens:list(dict), -Spelling:list(dict)) is semidet.
+%   Spelling, the first of Tokens, has just those Stems.
 spells(Stems, [Token|Tokens], [Token|Spelling]) :-
     get_dict(stems, Token, Own),
     Own \== [],
