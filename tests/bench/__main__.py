@@ -27,6 +27,7 @@ SELF_CONTAINED = (
     "workspaces",
     "sleep",
     "scheduler",
+    "everything",
 )
 
 
