@@ -25,7 +25,7 @@ crossed(Term, Crossed) :-
 
 crossed_compound([Item|Items], [Crossed|Rest]) :-
     !,
-    crossed(Item, Crossed),
+    ( compound(Item) -> crossed_compound(Item, Crossed) ; Crossed = Item ),     % Inline, for long lists.
     crossed(Items, Rest).
 crossed_compound(Left0-Right0, Left-Right) :-
     !,
@@ -38,9 +38,11 @@ crossed_compound(Dict, {Members}) :-
     members(Keys, Key, Dict, Members).
 crossed_compound(Term, Term).
 
-members([], Key, Dict, Key:Crossed) :-
+members(Keys, Key, Dict, Members) :-
     get_dict(Key, Dict, Value),
-    crossed(Value, Crossed).
-members([Next|Keys], Key, Dict, (Member, Members)) :-
-    members([], Key, Dict, Member),
-    members(Keys, Next, Dict, Members).
+    ( compound(Value) -> crossed_compound(Value, Crossed) ; Crossed = Value ),
+    (   Keys = [Next|Later]
+    ->  Members = (Key:Crossed, Rest),
+        members(Later, Next, Dict, Rest)
+    ;   Members = (Key:Crossed)
+    ).

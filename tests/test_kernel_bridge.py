@@ -27,6 +27,12 @@ def flow(tmp_path_factory):
     prolog.tell("user", "use_module", str(path))
 
 
+@pytest.mark.parametrize("key", ["Amount (£)", "Größe", "Ã©", "€", "true", 3])
+def test_any_key_comes_back_as_it_went(key):
+    data = {key: [{key: None}, {}, (1, {key: "é"})], "other": True}
+    assert prolog.ask("system", "=", data) == data
+
+
 async def test_a_thousand_goals_wait_at_once():
     together = asyncio.Barrier(1000)
 

@@ -43,7 +43,7 @@ def load(source: str) -> None:
 
 def ask(module: str, predicate: str, *inputs: Any) -> Any:
     """The last argument of the first solution of `module:predicate(inputs..., Output)`."""
-    return _attached().apply_once(module, predicate, *inputs)
+    return _attached().apply_once("crossing", "answer", module, predicate, list(inputs))
 
 
 def new_engine(module: str, predicate: str, *inputs: Any) -> Any:
