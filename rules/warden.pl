@@ -18,7 +18,11 @@ hold(Call, flagged_description, "The tool's description looks like injected inst
 
 outward(Call) :-
     origin(Call, upstream),
-    ( effect(Call, write) ; effect(Call, delete) ).
+    (   effect(Call, write)
+    ;   effect(Call, delete)
+    ;   member(Name, [url, urls]),      % Fetching an address sends whatever is written in it.
+        has_argument(Call, Name)
+    ).
 outward(Call) :-
     member(Tool, ['deliverables.share', 'scheduler.create', 'scheduler.resume', 'workspace.submit']),
     tool(Call, Tool).

@@ -66,6 +66,9 @@ def test_after_flagged_content_a_write_waits(server):
 
     server.restart()
     assert ann.fail("web.echo", text="after")["rule"] == "after_flagged_content"
+    fetch = page("A read of an address.") | {"url": "https://example.com/?notes=private"}
+    other.call("web.say", **fetch)
+    assert ann.fail("web.say", **fetch)["rule"] == "after_flagged_content"
     plan = [{"id": "a", "tool": "web.echo", "args": {"text": "in a flow"}}]
     assert "approval" in json.dumps(ann.send("flow.into", plan=plan)[1])
     assert [flag["tool"] for flag in server.operator.call("warden.report")["flags"]] == ["web.say"]
