@@ -3,7 +3,6 @@
 import asyncio
 import json
 import random
-import statistics
 import sys
 import tempfile
 import time
@@ -110,10 +109,10 @@ with tempfile.TemporaryDirectory() as folder, Outlet(folder, settings=SETTINGS, 
     samples, failures = uvloop.run(soak(server, tokens))
     print(f"Failures on /call, of which unknown_tool and invalid_arguments are meant: {dict(failures)}")
     for name, sizes in zip(("server", "cell host", "store"), zip(*samples, strict=True), strict=True):
-        warm, last = statistics.median(sizes[20:30]), statistics.median(sizes[-10:])
+        warm, last = max(sizes[10:30]), max(sizes[-20:])  # Peaks, since the host frees atoms in rounds.
         target = "bounded by the rate of calls" if name == "store" else f"target within {TARGET:.0%}"
         growth = f"{last / warm - 1:+.1%} ({target})"
-        print(f"{name:10}{warm:5.0f} MB after a quarter, {last:.0f} at the end: {growth}")
+        print(f"{name:10}{warm:5.0f} MB after warm-up, {last:.0f} at the end: {growth}")
 
     def rows():
         return {table: server.stored(f"SELECT count(*) FROM {table}")[0][0] for table in HISTORY}
