@@ -2,6 +2,7 @@
 :- use_module(library(apply), [maplist/3]).
 :- use_module(library(lists), [append/3, member/2, nextto/3]).
 :- use_module('../../kernel/words', [name_words/2]).
+:- use_module('../models/saying', [says_value/2]).
 :- use_module('../types/english', [singular/2]).
 :- use_module(evidence, [measure_word/2]).
 :- use_module(figures, [figure_in/2, value_figure/2]).
@@ -108,29 +109,19 @@ ranks(Words) :-
     ),
     !.
 
-said(_, _, @(_)).
 said(Goal, Words, Value) :-
-    (   number(Value),
-        memberchk(Value, [0, 1])        % A flag, or "any".
+    (   says_value(Goal, Value)
+    ;   memberchk(Value, [0, 1])        % A flag, or "any".
     ;   figure_in(Goal, fig(Figure, _)),
         takes(Figure, Value)
     ;   value_figure(Value, date(_, _, _)),
         member(Word, Words),
         singular(Word, Period),
         memberchk(Period, [day, week, month, quarter, year, today, yesterday, tomorrow, now, ytd, overdue])
-    ;   atom(Value),
-        name_words(Value, Own),
-        name_words(Goal, Written),
-        member(Part, Own),
-        member(Word, Written),
-        alike(Part, Word)
+    ;   atom(Value),                    % "Italian" for Italy, and "cancellations" for cancelled.
+        name_words(Value, [First|_]),
+        sub_atom(First, 0, 4, _, Start),
+        member(Word, Words),
+        sub_atom(Word, 0, 4, _, Start)
     ),
     !.
-
-%   "Italian" for Italy, and "cancellations" for cancelled.
-alike(Word, Other) :-
-    (   maplist(singular, [Word, Other], [One, One])
-    ->  true
-    ;   sub_atom(Word, 0, 4, _, Start),
-        sub_atom(Other, 0, 4, _, Start)
-    ).

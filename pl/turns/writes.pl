@@ -1,7 +1,6 @@
 :- module(turn_writes,
           [ changing/1,                 % +Card
             request/2,                  % +Turn, -Request
-            asks_for/2,                 % +Request, +Card
             permitted/4,                % +Turn, +Card, +Done, -Ceiling
             within_goal/2,              % +Turn, +Later
             unserved/3                  % +Turn, +Cards, -Verb

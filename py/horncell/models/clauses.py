@@ -134,11 +134,14 @@ async def remembered(ctx: Context, statement: str, args: Json) -> Json:
     async def use(output: Json) -> Json:
         if not output["facts"]:
             raise HorncellError("unanswerable", "The model finds no fact in the statement. Give `facts`.")
-        faults = [faithful.unsaid(f"{statement} {SPEAKER}", _things(fact)) for fact in output["facts"]]
+        faults = [
+            ", ".join(await faithful.unsaid(f"{statement} {SPEAKER}", _things(fact)))
+            for fact in output["facts"]
+        ]
         if not (facts := [fact for fact, fault in zip(output["facts"], faults, strict=True) if not fault]):
             raise invalid(f"The statement does not say {faults[0]}. Give only the facts that it states.")
         prolog = "\n".join(map(_clause, facts))
-        faithful.check_numbers_used(statement, prolog)
+        await faithful.check(statement, prolog)
         stored = await ctx.result("logic.remember", args | {"facts": facts})
         if dropped := [fault for fault in faults if fault]:
             ctx.degrade(
@@ -155,8 +158,7 @@ async def queried(ctx: Context, question: str, args: Json) -> tuple[str, Json]:
     cell = await _cell_for(ctx, args, question, "prolog")
 
     async def use(output: Json) -> tuple[str, Json]:
-        faithful.check_numbers_used(question, output["prolog"])
-        faithful.check_variables(output["prolog"], cell.names)
+        await faithful.check(question, output["prolog"], cell.names)
         await ctx.result("logic.query", args | output | {"head": True}, {"tools": ["logic.query"]})
         return output["prolog"], ctx.nested[-1]
 
@@ -170,8 +172,7 @@ async def constrained(ctx: Context, rule: str, args: Json) -> Json:
     async def use(output: Json) -> Json:
         if ":-" not in output["prolog"] or "call_tool" in output["prolog"]:
             raise invalid("Write a rule, Head :- Body, that calls no tool.")
-        faithful.check_numbers_used(rule, output["prolog"])
-        faithful.check_variables(output["prolog"], cell.names)
+        await faithful.check(rule, output["prolog"], cell.names)
         added = await ctx.result("logic.constrain", args | output)
         ctx.dg["ctc"] = ctx.nested[-1]["ctc"]
         return added | output
@@ -189,13 +190,11 @@ async def _cell_for(ctx: Context, args: Json, text: str, instead: str) -> _Cell:
     cell = await ctx.result(
         "logic.reflect", {"namespace": args["namespace"], "limit": SAMPLED, "head": False}
     )
-    words = set(faithful.words_in(text))
+    words = _words(text)
 
     def mentioned(fact: Json) -> list[str]:
         return [
-            t
-            for t in _things(fact)
-            if isinstance(t, str) and t[:1].isalpha() and {*faithful.words_in(t[:200])} <= words
+            t for t in _things(fact) if isinstance(t, str) and t[:1].isalpha() and _words(t[:200]) <= words
         ]
 
     kinds: dict[str, Json] = {}
@@ -205,6 +204,10 @@ async def _cell_for(ctx: Context, args: Json, text: str, instead: str) -> _Cell:
     names = sorted({name for fact in cell["facts"] for name in mentioned(fact)})
     rules = [rule["prolog"] for rule in cell["rules"][: SHOWN // 2]]
     return _Cell(list(cell["summary"])[:PREDICATES], list(kinds.values())[:SHOWN], rules, names[:SHOWN])
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"[^\W\d_]+", text.casefold()))
 
 
 def _things(fact: Json) -> list[Any]:

@@ -104,7 +104,7 @@ async def written(ctx: Context, table: Table, goal: str) -> Refracted:
         if found["status"] != "read":
             raise invalid(" ".join(found["errors"]))
         values = [value for each in form["where"] for value in listed(each.get("value", []))]
-        if guessed := [str(value) for value in values if unsaid(goal, [value])]:
+        if guessed := await unsaid(goal, values):
             ctx.degrade(f"the model filters on what the goal does not say: {', '.join(guessed)[:300]}")
         return await _ran(ctx, found, "model")
 
