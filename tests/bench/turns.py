@@ -20,8 +20,8 @@ from upstreams import crm
 WORDS = ["apple", "fig", "banana", "kiwi", "cherry", "plum", "orange", "pear", "grape", "lime"]
 GOAL = f"Work out one by one the length of each word in {', '.join(WORDS)}"
 ROUNDS, RUNS = 5, 10
-INCLUDED = """CPU for a model call, in a job of ten tool calls and an answer. Each side is one whole process, with
-its OpenAI client. The model and the MCP server are other processes, and count for neither.
+INCLUDED = """CPU for a model call, in a job of ten tool calls and an answer. Each side is one whole
+process, with its OpenAI client. The model and the MCP server run elsewhere, and count for neither.
   smolagents: its prompt, and its interpreter. Over MCP it calls through the official SDK's client.
   horncell: the HTTP request, routing, the chain and ledger for each model and tool call, the gate, the
   certificate and the trail. The first-party tool is data.count, and the first call is the search for it."""

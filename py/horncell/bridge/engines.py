@@ -9,12 +9,18 @@ from horncell.bridge import prolog
 from horncell.errors import HorncellError
 
 CallTool = Callable[[str, dict[str, Any]], Awaitable[Any]]  # Gives plain data, or raises `HorncellError`.
+Brief = Callable[[str, Any], bool]  # Whether the step after this tool's answer takes under a millisecond.
 
 _threads = ThreadPoolExecutor(2, "prolog")
 
 
-async def solve(module: str, predicate: str, inputs: list[Any], call_tool: CallTool) -> Any:
-    """The last argument of `module:predicate(inputs..., Value)`, whose `call_tool/3` we answer."""
+async def solve(
+    module: str, predicate: str, inputs: list[Any], call_tool: CallTool, brief: Brief | None = None
+) -> Any:
+    """The last argument of `module:predicate(inputs..., Value)`, whose `call_tool/3` we answer.
+
+    A step runs on a thread, unless it is `brief`: the way there and back costs more than such a step.
+    """
     engine = None
 
     def begin() -> Any:
@@ -24,12 +30,17 @@ async def solve(module: str, predicate: str, inputs: list[Any], call_tool: CallT
 
     stepping = _threads.submit(begin)
     try:
-        while (step := await asyncio.wrap_future(stepping))["step"] == "call":
+        step = await asyncio.wrap_future(stepping)
+        while step["step"] == "call":
             try:
                 answer = {"result": await call_tool(step["tool"], step["args"])}
             except HorncellError as error:
                 answer = {"error": error.as_json()}
-            stepping = _threads.submit(prolog.ask, "effects", "next_step", engine, answer)
+            if brief and brief(step["tool"], answer):
+                step = prolog.ask("effects", "next_step", engine, answer)
+            else:
+                stepping = _threads.submit(prolog.ask, "effects", "next_step", engine, answer)
+                step = await asyncio.wrap_future(stepping)
     finally:
         stepping.add_done_callback(lambda _: engine is None or prolog.tell("effects", "stop_engine", engine))
     if step["step"] == "done":

@@ -28,6 +28,8 @@ EARLIER_LETTERS = 400  # Of an earlier answer, as a model is told of it.
 CALL_BYTES = 300  # Of a call's arguments, likewise.
 ERROR_LETTERS = 1_000
 MOST_FACTS = 10_000
+BRIEF_BYTES = 32_000
+GOAL_WEIGHT = 100  # A letter of the goal comes with its token, and is read at every step.
 
 
 class Desk:
@@ -50,6 +52,7 @@ class Desk:
             "turn.query": self._query,
             "turn.event": self._event,
         }
+        self._handed = len(goal) * GOAL_WEIGHT  # Prolog's work grows with all that it has been given.
         self.outputs = {INPUT: Payload(value={})}
         self.calls: list[Json] = []
         self.events: list[Json] = []
@@ -61,6 +64,11 @@ class Desk:
         if request := self._requests.get(name):
             return await request(args)
         return msgspec.json.decode(msgspec.json.encode(await self._ctx.result(name, args)))
+
+    def brief(self, name: str, answer: Json) -> bool:
+        """Whether Prolog has little to do next. The gate, which goes on from `turn.query`, never has."""
+        self._handed += len(msgspec.json.encode(answer))
+        return name != "turn.query" and self._handed <= BRIEF_BYTES
 
     def announce(self, event: str, **data: Any) -> None:
         told = {"ms": round((time.perf_counter() - self._began) * 1000, 1), **data}

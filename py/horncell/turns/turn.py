@@ -104,7 +104,7 @@ async def take(ctx: Context, turn: Turn) -> Json:
     desk.announce("turn.started", goal=request["goal"], **names)
     try:
         prolog.load("pl/turns/router.pl")
-        outcome = await solve("turn_router", "turn", [request], desk.answer)
+        outcome = await solve("turn_router", "turn", [request], desk.answer, desk.brief)
         reply = await _reply(ctx, desk, turn, outcome)
     except BaseException as error:  # Calls may have run, so the trail is still owed.
         reason = error.message if isinstance(error, HorncellError) else "The turn was interrupted."
