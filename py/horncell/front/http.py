@@ -1,5 +1,6 @@
 """Reading and answering HTTP requests, on raw ASGI: a framework's routing would cost a third of a call."""
 
+import gc
 from collections.abc import Iterable
 from typing import Any, TypeVar
 
@@ -14,6 +15,7 @@ LARGEST_BODY = 128 << 20
 LARGEST_FORM = 64 << 10  # For the routes that read a body before they know who sent it.
 UNCOUNTED_BODY = 64 << 10  # The limit on calls is bound enough for smaller ones.
 DEEPEST_NESTING = 100
+NESTING = {dict, list}
 NO_STORE = ((b"cache-control", b"no-store"),)  # For a response that holds a secret.
 STATUS = {
     "unauthorized": 401,
@@ -116,15 +118,12 @@ def decode(body: bytes) -> Any:
 
 def check_nesting(value: Any) -> None:
     level = [value]
-    for _ in range(DEEPEST_NESTING):
-        level = [
-            inner
-            for outer in level
-            for inner in (outer.values() if type(outer) is dict else outer if type(outer) is list else ())
-            if type(inner) in (dict, list)
-        ]
-        if not level:
+    for _ in range(DEEPEST_NESTING + 1):
+        kinds = set(map(type, level))
+        if kinds.isdisjoint(NESTING):
             return
+        outer = level if kinds <= NESTING else [each for each in level if type(each) in NESTING]
+        level = gc.get_referents(*outer)  # Their items, without a loop in Python.
     raise _too_deep()
 
 

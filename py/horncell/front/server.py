@@ -21,6 +21,7 @@ from horncell.gateway.gateway import running
 from horncell.gateway.opening import Opener
 from horncell.home import Home
 from horncell.owner import Owner, owning
+from horncell.scheduling.service import Scheduler
 from horncell.system import System
 from horncell.tasks.service import Tasks
 
@@ -93,7 +94,7 @@ async def serve(options: Serving, announce: Callable[[str, str, Mesh], None]) ->
 
 async def _in_use(system: System, main: Mesh) -> bool:
     """Shut the meshes that nobody uses any more, and say whether any is in use."""
-    if system[Tasks].running:
+    if system[Tasks].running or await system[Scheduler].has_work():
         return True
     meshes = list(system[Meshes].open.values())
     idle = [mesh for mesh in meshes if not mesh.requests and mesh.used < time.monotonic() - IDLE_SECONDS]
