@@ -72,6 +72,15 @@ def test_the_reply_says_what_was_understood(shop, schedule, reading):
     assert shop.account("reader").call("scheduler.create", schedule=schedule, **LOG)["schedule"] == reading
 
 
+def test_a_ref_that_would_expire_is_refused(shop):
+    ref = shop.call("shop.list_deals")["cache_ref"]
+    daily = {"schedule": "every day at 9am", "tool": "data.count"}
+    refusal = shop.fail("scheduler.create", args={"cache_ref": ref}, **daily)
+    assert "deliverables.register" in refusal["message"]
+    kept = shop.call("deliverables.register", cache_ref=ref, title="Deals")["ref"]
+    shop.call("scheduler.cancel", schedule_id=create(shop, args={"cache_ref": kept}, **daily))
+
+
 def test_the_reply_shows_the_next_times_and_the_life_of_a_schedule(shop):
     ann, bo = shop.account("ann"), shop.account("bo")
     made = ann.call("scheduler.create", schedule="every weekday at 9", timezone="Asia/Tokyo", **LOG)

@@ -65,6 +65,10 @@ class Scheduler(Service):
         if schedule.namespace is not None:
             self.system[Triggers].watch(schedule.account, schedule.namespace)
 
+    async def has_work(self) -> bool:
+        """Whether anything is still to fire, so that a server must stay."""
+        return bool(await self.system.db.rows("SELECT 1 FROM schedules WHERE status = 'active' LIMIT 1"))
+
     async def stop(self, schedule: Schedule, under_way: list[Firing]) -> None:
         for firing in under_way:
             await Action(self.system, schedule, firing).stop()

@@ -1,11 +1,13 @@
 """`scheduler.*`: tool calls at times, and when facts change."""
 
+import re
 import time
 from collections.abc import Callable
 from functools import partial
 from itertools import islice
 from typing import Annotated, Literal
 
+import msgspec
 from msgspec.structs import replace
 
 from horncell.accounting.ledger import refused
@@ -28,6 +30,7 @@ from horncell.tool import Args, Forward, doc, tool
 LARGEST_ACTION = 256_000
 NEXT_TIMES = 3
 CALL_OPTIONS = ("head", "timeout", "idempotency_key")  # They may stand among a call's arguments.
+PASSING_REF = re.compile(rb'"rc_[0-9a-f]{16}"')
 BY_ID = {"id": "schedule_id"}
 
 
@@ -77,7 +80,7 @@ class Listing(Args):
     synonyms={"tool_args": "args", "tool_name": "tool", "cron": "schedule"},
 )
 async def create(ctx: Context, args: Create) -> Json:
-    """Schedule a tool call, flow or goal: later, recurring by interval or cron, or triggered by facts."""
+    """Schedule a call, flow or goal: later, recurring (every morning, week, cron), or triggered by facts."""
     if bool(args.schedule) == bool(args.when):
         raise invalid("Give either `schedule`, a time, or `when`, a Prolog goal.")
     caller, settings, now = ctx.caller, ctx.system.config[SchedulerSettings], time.time()
@@ -211,6 +214,11 @@ def _action_of(args: Create) -> tuple[str, Json]:
     if Payload(value=[given, args.when]).size > LARGEST_ACTION:
         raise exceeded(
             "schedule_bytes", f"An action has at most {LARGEST_ACTION:,} bytes. Save it as a skill."
+        )
+    if PASSING_REF.search(msgspec.json.encode(given)):
+        raise invalid(
+            "A cache_ref expires, so a schedule cannot keep one. Give a `plan` that fetches the data "
+            "each time, or the ref that deliverables.register gives for it."
         )
     return name, given
 
