@@ -96,3 +96,15 @@ def test_an_installed_prolog_is_used_if_it_is_recent_enough(tmp_path, monkeypatc
     (own / "ready").touch()
     monkeypatch.setattr(install, "cache_folder", lambda: tmp_path)
     assert install.swipl.__wrapped__() == (installed if used else own / "bin" / "swipl")
+
+
+def test_a_failed_question_says_what_could_be_asked_and_what_is_broken(tmp_path):
+    (tmp_path / "horncell.toml").write_text("[search]\nembeddings = false")
+    (data := tmp_path / "data").mkdir()
+    (data / "costs.csv").write_text("item,price\nink,5\n")
+    (data / "old.xls").write_text("x")
+    (data / "sales.csv").write_text("day,amount\n01/02/2024,5\n")
+    said = horncell("ask", "total amount", "--data", data, "--home", tmp_path, check=False).stderr
+    assert all(part in said for part in ("price (number)", "old.xls: Save it", "tables.sales cannot be read"))
+    alone = horncell("ask", "total amount", "--data", data / "sales.csv", "--home", tmp_path, check=False)
+    assert 'dates = "dmy"' in alone.stderr

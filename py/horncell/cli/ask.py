@@ -1,18 +1,21 @@
 """`ask`."""
 
 import sys
+from textwrap import shorten
 from typing import Annotated, Any
 
 import msgspec
 from typer import Option
 
 from horncell.cli.options import Account, Data, HomeOption, Mcp, Rules, Store, sources_of
-from horncell.cli.reach import reaching
+from horncell.cli.reach import Send, reaching
+from horncell.cli.terminal import printable
 from horncell.errors import HorncellError
 from horncell.home import Home
 
 SHOWN_ROWS = 100
 JSON_ROWS = 100_000
+HINT_WIDTH = 600
 
 
 def ask(
@@ -35,12 +38,25 @@ def ask(
         reply = send(
             "agents.orchestrate", turn | {"max_records": JSON_ROWS if as_json else SHOWN_ROWS}
         ).checked()
+        hints = [] if reply["status"] == "answered" else _hints(send, question)
     if as_json:
         sys.stdout.buffer.write(msgspec.json.format(msgspec.json.encode(reply)) + b"\n")
     elif reply["status"] == "answered":
         _show(reply)
+    for weakness in reply["_dg"].get("degraded", ()):
+        print(f"Note: {printable(weakness)}", file=sys.stderr)
     if reply["status"] != "answered":
-        raise HorncellError("unanswered", reply["reason"])
+        raise HorncellError("unanswered", "\n".join([reply["reason"], *map(printable, hints)]))
+
+
+def _hints(send: Send, question: str) -> list[str]:
+    """For a question that failed: the columns that it could name, and the sources that are broken."""
+    tables = send("questions.read", {"question": question, "describe": True}).reply.get("tables", "")
+    problems = send("discovery.summary", {}).reply.get("problems", {})
+    return [
+        *(f"  {shorten(line, HINT_WIDTH)}" for line in tables.splitlines()),
+        *(f"  {source}: {problem}" for source, problem in problems.items()),
+    ]
 
 
 def _show(reply: dict[str, Any]) -> None:

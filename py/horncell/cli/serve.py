@@ -60,7 +60,8 @@ def serve(
         if example:
             print(_welcome(url, token), flush=True)
         elif not no_auth:
-            print(f"`horncell token` prints a token for a client, or for the console at {url}/", flush=True)
+            print("`horncell token` prints a token for a client.", flush=True)
+            print(f"`horncell token --admin` prints one for the console at {url}/", flush=True)
 
     sources = sources_of(mcp, data, rules, expose)
     serving = server.Serving(place, sources, host, port, store, no_auth, detached, tls_host, tls_port)

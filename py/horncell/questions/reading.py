@@ -44,12 +44,12 @@ async def served_tables(ctx: Context, request: Json) -> dict[str, Payload]:
     ]
     chosen = await asyncio.to_thread(_ask, "shortlist", request, offered, MOST_TABLES)
     replies = await asyncio.gather(*(ctx.call(f"tables.{each['name']}", {"head": True}) for each in chosen))
-    tables = {}
+    tables, none_read = {}, all(reply.error for reply in replies)
     for each, reply in zip(chosen, replies, strict=True):
-        if reply.error and (each["named"] or reply.error.code != "unreadable_table"):
+        if reply.error and (each["named"] or none_read or reply.error.code != "unreadable_table"):
             raise reply.error
         if reply.payload is None:
-            ctx.degrade(f"tables.{each['name']} cannot be read, and was left out")
+            ctx.degrade(f"tables.{each['name']} cannot be read, and was left out; calling it says why")
         else:
             tables[each["name"]] = reply.payload
     return tables

@@ -43,5 +43,8 @@ def _warning(name: str, column: pl.Series) -> str | None:
                 labels.str.normalize("NFKC").str.to_lowercase().str.strip_chars().str.strip_chars_end(".")
             )
             if folded.n_unique() < labels.len():
-                return "Values that differ only in case, spacing or a final period are kept apart"
+                return (
+                    "Values that differ only in case, spacing or a final period are kept apart "
+                    "(grouping by lower(COLUMN) merges the cases)"
+                )
     return None

@@ -20,7 +20,7 @@ EVIDENCE_BYTES = 100_000  # Of a larger result, only the count and the columns' 
 
 @tool("agents.orchestrate", effect="none", synonyms={"input": "goal", "question": "goal"})
 async def orchestrate(ctx: Context, args: Turn) -> Json:
-    """Ask a question or give a job in plain words, and get a verified answer or the reason for none."""
+    """Answer a question about your data, or do a job, from plain words: a verified answer, or why not."""
     return await take(ctx, args)
 
 
