@@ -21,4 +21,6 @@ planning_weight(producer, 0.1).         % Against each step that is added to fin
 unplanned(Tool) :-
     member(Pattern, ['discovery.*', 'flow.*', 'operator.*', 'upstream.*', 'tasks.*', 'runs.*', 'toolsmith.*']),
     like(Pattern, Tool).
+unplanned('questions.read').            % It gives a plan, and no data.
+unplanned('wake.play').                 % Its verb has many other meanings, and a play is long.
 unplanned('prism.focus').               % It enters a plan as an adapter.

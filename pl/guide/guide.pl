@@ -2,7 +2,7 @@
 :- use_module(library(aggregate), [aggregate_all/3]).
 :- use_module(library(apply), [exclude/3, foldl/5, maplist/3]).
 :- use_module(library(lists), [append/2, append/3, last/2, member/2, nth1/3]).
-:- use_module(library(pairs), [group_pairs_by_key/2, pairs_values/2]).
+:- use_module(library(pairs), [group_pairs_by_key/2, pairs_keys_values/3]).
 :- use_module('../planner/view', [offer/3, view/2]).
 :- use_module('../types/types', [contract/3]).
 
@@ -125,8 +125,23 @@ outside(From, To, Key-_) :-
     ( Key @< From ; Key @> To ),
     !.
 
+%   Where not every integration can have an option, the first-party ones share the last.
 divided(Entries, Branches) :-
     most_options(Most),
+    (   grouped(1, Entries, [_-Own, _-FirstParty]),
+        grouped(2, Entries, Integrations),
+        length(Integrations, Many),
+        Many > Most
+    ->  Room is Most - 1,
+        grouped(2, Own, Groups),
+        within(Room, Groups, Firsts),
+        range('built-in tools', FirstParty, Last),
+        append(Firsts, [Last], Branches)
+    ;   groups(Most, Entries, Groups),
+        within(Most, Groups, Branches)
+    ).
+
+groups(Most, Entries, Groups) :-
     length(Entries, Count),
     (   grouped(2, Entries, Groups),
         Groups = [_, _|_]
@@ -136,7 +151,9 @@ divided(Entries, Branches) :-
         Groups = [_, _|_]
     ->  true
     ;   grouped(4, Entries, Groups)
-    ),
+    ).
+
+within(Most, Groups, Branches) :-
     length(Groups, Many),
     Size is ceiling(Many / Most),
     chunks(Groups, Size, Chunks),
@@ -155,10 +172,14 @@ chunks(Groups, Size, [Chunk|Chunks]) :-
 
 branch([_-[[_, _, _, Name]-Credits]], _{label: Name, cost: Credits, node: _{kind: tool, name: Name}}) :-
     !.
-branch([First-Own|Others], Branch) :-
-    pairs_values([First-Own|Others], Nested),
+branch(Groups, Branch) :-
+    pairs_keys_values(Groups, Names, Nested),
     append(Nested, Entries),
-    ( last(Others, Last-_) -> format(atom(Label), "~w to ~w", [First, Last]) ; Label = First ),
+    (   Names = [First, _, _, _|_]
+    ->  last(Names, Last),
+        format(atom(Label), "~w to ~w", [First, Last])
+    ;   atomic_list_concat(Names, ', ', Label)
+    ),
     range(Label, Entries, Branch).
 
 %   A range costs what its cheapest tool does.
