@@ -190,6 +190,36 @@ def test_a_ref_is_read_under_its_name_and_gaps_are_declared(server):
     assert run(server, reading) == [(20,)] and "counts as missing" in reading["reading"]
 
 
+LOANS = [
+    dict(zip(("topic", "year", "fine", "fee", "deposit", "student", "return_date"), row, strict=True))
+    for row in [
+        ("Flu", 1990, 0, 10, 5, "yes", "2024-01-02"),
+        ("flu", 1995, 2, 20, None, "yes", None),
+        ("flu", 2001, None, 30, 1, "no", "2024-02-02"),
+        ("asthma", 1999, 3, 40, None, "yes", "2024-03-02"),
+    ]
+]
+
+
+@pytest.mark.parametrize(
+    ("question", "rows"),
+    [
+        ("number of loans by topic", [("asthma", 1), ("flu", 3)]),
+        ("how many loans in the 1990s", [(3,)]),
+        ("how many loans have no fine", [(2,)]),
+        ("how many loans have not been returned", [(1,)]),
+        ("total fee plus deposit", [(106,)]),
+        ("how many students", [(3,)]),
+        ("how many fines", None),
+        ("how many loans in the US", None),
+    ],
+)
+def test_untidy_data_and_idioms_give_the_right_figure_or_none(server, question, rows):
+    ref = server.call("frame.slice", payload=LOANS)["_dg"]["cache_ref"]
+    reading = read(server, question, sources=[{"name": "loans", "cache_ref": ref}])
+    assert (run(server, reading) if reading["status"] == "read" else None) == rows, reading
+
+
 def test_the_first_rows_of_each_group_with_their_ties(server):
     rows = [{"g": g, "x": x} for g, x in [("a", 1), ("b", None), ("a", 2), ("a", 2), ("b", 0)]]
     top = server.call("frame.sort", payload=rows, by="-x", limit=1, per="g", ties=True)["records"]

@@ -98,7 +98,8 @@ async def written(ctx: Context, table: Table, goal: str) -> Refracted:
         if not output["possible"]:
             message = f"The model finds no way to do that with the columns {', '.join(table.names)}."
             raise HorncellError("unanswerable", message)
-        form = {key: part for key, part in output.items() if key != "possible"} | {"from": table.name}
+        form: Json = {key: part for key, part in output.items() if key != "possible"}
+        form["from"] = table.name
         form["select"] = [each | {"agg": None} if each["agg"] == EACH else each for each in form["select"]]
         found = await _reading(ctx, table, form=form)
         if found["status"] != "read":

@@ -29,6 +29,8 @@ CALL_BYTES = 300  # Of a call's arguments, likewise.
 ERROR_LETTERS = 1_000
 MOST_FACTS = 10_000
 BRIEF_BYTES = 32_000
+# The profile, the gate and the checks of a model's query go on from these, and read every value of a digest.
+BEFORE_LONG_STEPS = frozenset({"turn.digest", "turn.query", "gate.passed", "questions.read"})
 GOAL_WEIGHT = 100  # A letter of the goal comes with its token, and is read at every step.
 
 
@@ -66,9 +68,10 @@ class Desk:
         return msgspec.json.decode(msgspec.json.encode(await self._ctx.result(name, args)))
 
     def brief(self, name: str, answer: Json) -> bool:
-        """Whether Prolog has little to do next. The gate, which goes on from `turn.query`, never has."""
+        """Whether Prolog has little to do next, with this answer to the request `name`."""
         self._handed += len(msgspec.json.encode(answer))
-        return name != "turn.query" and self._handed <= BRIEF_BYTES
+        last = self.events[-1]["event"] if name == "turn.event" else name
+        return last not in BEFORE_LONG_STEPS and self._handed <= BRIEF_BYTES
 
     def announce(self, event: str, **data: Any) -> None:
         told = {"ms": round((time.perf_counter() - self._began) * 1000, 1), **data}
@@ -117,7 +120,7 @@ class Desk:
     async def _run(self, asked: Json) -> Json:
         step = {key: value for key, value in asked["step"].items() if key != "after"}
         named = {"id": step["id"], "kind": asked["kind"], "tool": step["tool"]}
-        call = named | {"args": step["args"], "bound": asked["bound"], "tier": self.tier, "ok": False}
+        call: Json = named | {"args": step["args"], "bound": asked["bound"], "tier": self.tier, "ok": False}
         self.calls.append(call)
         self.announce("interstitial.started", **named)
         before = len(self._ctx.nested)
