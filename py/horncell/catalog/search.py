@@ -82,6 +82,13 @@ class _Edition:
     vectors: list[bytes] | None = None
     ranker: Ranker | None = None
 
+    def contracts_of(self, tools: dict[str, Tool]) -> dict[str, Contract]:
+        """Those of a later state, in which most tools are the same."""
+        return {
+            name: self.contracts[name] if self.tools.get(name) is tool else contract(tool)
+            for name, tool in sorted(tools.items())
+        }
+
 
 class _Index:
     def __init__(self, system: System, mesh: Mesh) -> None:
@@ -135,9 +142,7 @@ class _Index:
         async with self._building:
             tools, last = self._mesh.tools, self._edition
             if last.tools is not tools:
-                contracts = await asyncio.to_thread(
-                    lambda: {name: contract(tools[name]) for name in sorted(tools)}
-                )
+                contracts = await asyncio.to_thread(last.contracts_of, tools)
                 if contracts == last.contracts:
                     last.tools = tools
                 else:

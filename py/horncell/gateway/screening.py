@@ -36,12 +36,12 @@ async def screen_arguments(ctx: Context, args: Json) -> None:
 async def screened(ctx: Context, run: Callable[[], Awaitable[Reply]]) -> Reply:
     """Warden sees what the caller will, be it a reply or an error that may quote outside data."""
     warden = ctx.system[Warden]
-    warden.scanner(ctx.system[Meshes].of(ctx.caller))  # A broken pattern stops the call here.
+    scanner = warden.scanner(ctx.system[Meshes].of(ctx.caller))  # A broken pattern stops the call here.
     try:
         reply = await run()
     except HorncellError as error:
         if error.code == "upstream_error" or ctx.inputs:
-            await warden.screen(ctx, error.as_json())
+            await warden.screen(ctx, scanner, error.as_json())
         raise
-    await warden.screen(ctx, readable(reply))
+    await warden.screen(ctx, scanner, readable(reply))
     return reply

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import inspect
 import math
 import typing
 from collections.abc import Callable, Mapping
@@ -27,7 +26,7 @@ from horncell.payloads.payload import Payload
 from horncell.payloads.redaction.classes import CLASSES
 from horncell.payloads.refs import Refs, Source
 from horncell.payloads.trails import Loaded
-from horncell.tool import BUILTIN, Tool, parser_of, schema_of
+from horncell.tool import BUILTIN, Declared
 
 CANONICAL = "sha256-float64-le-v1"
 READING_WORK = 20  # For each number read or hashed.
@@ -96,10 +95,7 @@ def numeric(
         kind = typing.get_type_hints(function)["args"]
         names = {**spellings("values"), **(synonyms or {})} if kind.operands else {}
         kernel = KERNELS[name] = Kernel(name, function, ("numpy", *libraries))
-        description = " ".join((inspect.getdoc(function) or "").split())
-        definition = {"description": description, "inputSchema": schema_of(kind)}
-        parse = parser_of(kind, names)
-        BUILTIN[name] = Tool(name, definition, kernel.run, parse, effect="none", pure=True, synonyms=names)
+        BUILTIN[name] = Declared(name, function, kernel.run, names, effect="none", pure=True)
         return function
 
     return declare

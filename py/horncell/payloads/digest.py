@@ -111,9 +111,11 @@ class Digest:
 
 
 def digest_of_value(value: Any) -> str:
-    encoded = msgspec.json.encode(value)
-    if not _PACKED.search(encoded):
-        return hashlib.sha256(b"J" + encoded).hexdigest()
+    # The start of a list may show that it has numbers, which spares writing all of them out.
+    if not (type(value) is list and len(value) > FEW_ROWS and _PACKED.search(msgspec.json.encode(value[:1]))):
+        encoded = msgspec.json.encode(value)
+        if not _PACKED.search(encoded):
+            return hashlib.sha256(b"J" + encoded).hexdigest()
     digest = Digest()
     digest.value(value)
     return digest.hex()
@@ -131,12 +133,17 @@ def digest_of(payload: Payload) -> str:
     return str(payload.memo["digest"])
 
 
+def _identity(payload: Payload) -> bytes:
+    if payload.rows is None and payload.text is None:  # A receipt needs this digest anyway.
+        return digest_of(payload).encode()
+    rows = None if payload.rows is None else digest_of(payload)
+    written = msgspec.json.encode((rows, () if payload.value is UNSET else (payload.value,), payload.text))
+    return written if len(written) < 256 else hashlib.sha256(written).digest()
+
+
 def key_of(payload: Payload, server: str) -> str:
     """What a ref is named after: equal only for payloads that no tool can tell apart."""
     if "bytes" not in payload.memo:
-        rows = None if payload.rows is None else digest_of(payload)
-        forms = (rows, () if payload.value is UNSET else (payload.value,), payload.text)
-        written = msgspec.json.encode(forms)
-        payload.memo["bytes"] = written if len(written) < 256 else hashlib.sha256(written).digest()
+        payload.memo["bytes"] = _identity(payload)
     marks = msgspec.json.encode((server, payload.partial, payload.verbatim, payload.extra, payload.blocks))
     return hashlib.sha256(payload.memo["bytes"] + marks).hexdigest()[:16]

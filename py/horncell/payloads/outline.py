@@ -108,7 +108,7 @@ def _table(frame: pl.DataFrame, rows: int) -> Json:
     for name in frame.columns:
         if (spent := spent + min(len(name), 200) + 28) > SCHEMA_BYTES:
             break
-        fields.append({"name": name[:200], "type": _type(frame[name].alias(""))})
+        fields.append({"name": name[:200], "type": _type(frame.get_column(name))})
     omitted = frame.width - len(fields)
     hint = {"fields_omitted": omitted, "note": "data.keys lists every field."} if omitted else {}
     preview = [abridged(row, PREVIEW_BYTES) for row in records_of(frame.head(rows))]
@@ -124,8 +124,8 @@ def _table(frame: pl.DataFrame, rows: int) -> Json:
 def _type(column: pl.Series) -> str:
     kind = column.dtype
     if kind == pl.String:
-        sample = column.gather_every(len(column) // 20 + 1).drop_nulls().str.head(60)
-        dates = [_DATE.fullmatch(text) for text in sample]
+        rows = range(0, len(column), len(column) // 20 + 1)  # Taken one by one, they need no query.
+        dates = [_DATE.fullmatch(text) for text in map(column.__getitem__, rows) if text is not None]
         return "string" if not dates or not all(dates) else "datetime" if dates[0] and dates[0][1] else "date"
     if kind.is_numeric():
         return "integer" if kind.is_integer() else "number"

@@ -13,7 +13,7 @@ WRAPPER_KEYS = 200  # An object with more keys is a map of data, not a wrapper.
 
 
 def is_records(value: Any) -> bool:
-    return isinstance(value, list) and all(type(item) is dict for item in value)
+    return isinstance(value, list) and set(map(type, value)) <= {dict}
 
 
 def arrays_in(wrapper: dict[str, Any]) -> list[tuple[tuple[str, ...], list[Any]]]:

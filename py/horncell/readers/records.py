@@ -38,7 +38,12 @@ def frame_of(records: Sequence[dict[str, Any]]) -> pl.DataFrame:
         )
     if not keys:
         return pl.DataFrame(height=len(records))
-    return pl.DataFrame({key: column_of(key, [record.get(key) for record in records]) for key in keys})
+    return pl.DataFrame({key: column_of(key, cells_of(records, key)) for key in keys})
+
+
+def cells_of(records: Sequence[dict[str, Any]], key: str) -> list[Any]:
+    """What each record has under `key`, or None."""
+    return list(map(dict.get, records, repeat(key)))
 
 
 def records_of(frame: pl.DataFrame) -> list[dict[str, Any]]:

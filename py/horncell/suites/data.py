@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from contextvars import ContextVar
+from itertools import chain
 from typing import Annotated, Any
 
 import msgspec
@@ -69,7 +70,7 @@ def _shaped_like(data: Payload, objects: list[Json]) -> Payload:
 def _keys(data: Payload) -> list[str]:
     if data.rows is not None:
         return data.rows.columns
-    return list(dict.fromkeys(key for each in _objects(data) for key in each))
+    return list(dict.fromkeys(chain.from_iterable(_objects(data))))
 
 
 @tool("data.get", effect="none", pure=True)

@@ -37,9 +37,11 @@ async def perform(ctx: Context, args: Perform) -> Forward:
     {"cache_ref": REF, "as": "text|csv|json"}.
     """
     call = _call_of(args)
+    if not (args.analyze or args.refract or args.chart):
+        return call
     stages = {name: goal for name in ("analyze", "refract", "chart") if (goal := getattr(args, name))}
     piped = {"tool_name": call.tool, "args": call.args, "head": ctx.args.get("head"), **stages}
-    return Forward("prism.pipe", piped) if stages else call
+    return Forward("prism.pipe", piped)
 
 
 def _call_of(args: Perform) -> Forward:
@@ -51,10 +53,10 @@ def _call_of(args: Perform) -> Forward:
             raise invalid("`demux` takes a `tool_name`, and saves no skill.")
         fan = {"mode": args.demux_mode or "strict", "confirm": args.confirm}
         return Forward("flow.demux", {"tool_name": args.tool_name, "args": given, **fan})
+    if args.tool_name is not None and not args.save_as_skill:
+        return Forward(args.tool_name, given)
     flow = {"lean": True, "save_as_skill": args.save_as_skill, "confirm": args.confirm}
     if args.tool_name is None:
         skill = {"skill_handle": args.skill_handle, "skill_id": args.skill_id}
         return Forward("flow.into", flow | skill | {"input_data": given})
-    if args.save_as_skill:
-        return Forward("flow.into", flow | {"plan": [{"tool": args.tool_name, "args": escaped(given)}]})
-    return Forward(args.tool_name, given)
+    return Forward("flow.into", flow | {"plan": [{"tool": args.tool_name, "args": escaped(given)}]})

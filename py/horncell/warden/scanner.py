@@ -2,6 +2,7 @@
 
 import base64
 import re
+import string
 import unicodedata
 from functools import lru_cache
 
@@ -18,7 +19,10 @@ LOOKALIKES = str.maketrans("аеорсухіѕјԁһοαειρτυνκ", "aeopcy
 _INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2064\u2066-\u2069\ufeff]")
 _TAGS = re.compile("[\U000e0020-\U000e007e]{8,}")  # Invisible copies of ASCII. A flag has at most six.
 _FOREIGN = re.compile(rb"[\xc2-\xf4][^a-z]{0,4000}[\x80-\xbf]*")
-_BASE64 = rb"[A-Za-z0-9+/]{28,}"
+SHORTEST_BASE64 = 28
+_BASE64 = rb"[A-Za-z0-9+/]{%d,}" % SHORTEST_BASE64
+_DIGITS = (string.ascii_letters + string.digits + "+/").encode()
+_AS_ONE_DIGIT = bytes.maketrans(_DIGITS, b"A" * len(_DIGITS))  # A run is then a substring, quickly found.
 
 
 class Scanner:
@@ -44,8 +48,9 @@ class Scanner:
     def signals(self, data: bytes) -> list[Json]:
         """Each signal in UTF-8 text or JSON, once, with an excerpt of its first match."""
         found: dict[str, bytes] = {}
-        parts = [*self._decoded(data), _undisguised(data, found)]
-        text = b"\n".join(parts)
+        text = _undisguised(data, found)
+        if b"A" * SHORTEST_BASE64 in data.translate(_AS_ONE_DIGIT):
+            text = b"\n".join([*self._decoded(data), text])
         if b"\\" in text:
             text = text.replace(b"\\n", b"\n").replace(b"\\t", b"\t").replace(b"\\r", b"\r")
         for place in sorted(self._all.Match(text) or ()):

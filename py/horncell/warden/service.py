@@ -1,6 +1,7 @@
 """Warden in the chain: it scans, and remembers which clients have read flagged content."""
 
 import time
+from collections.abc import Awaitable
 from typing import Annotated, Any
 
 import msgspec
@@ -41,18 +42,16 @@ class Warden(Service):
 
     async def scan(self, mesh: Mesh, content: Any) -> Json:
         """The `verdict`, `risk_score` and `signals` of a text or a JSON value."""
-        data = (
-            content.encode() if isinstance(content, str) else msgspec.json.encode(content, enc_hook=_skipped)
-        )
-        return assessed(mesh, await compute(len(data), self.scanner(mesh).signals, data))
+        return assessed(mesh, await _signals(self.scanner(mesh), content))
 
-    async def screen(self, ctx: Context, shown: Any) -> None:
+    async def screen(self, ctx: Context, scanner: Scanner, shown: Any) -> None:
         """Flag the caller, before it is sent `shown`, if that looks like injected instructions."""
         if ctx.tool == "inference.invoke" and ctx.caller.depth:  # Its answer rests on what it was shown.
             shown = [shown, ctx.args.get("prompt"), ctx.args.get("messages")]
-        report = await self.scan(self.system[Meshes].of(ctx.caller), shown)
-        if report["verdict"] != "allow":
-            await self.flag(ctx, report)
+        if signals := await _signals(scanner, shown):
+            report = assessed(self.system[Meshes].of(ctx.caller), signals)
+            if report["verdict"] != "allow":
+                await self.flag(ctx, report)
 
     async def flag(self, ctx: Context, report: Json) -> None:
         """From now on, and for a while, the caller's outward writes wait for approval."""
@@ -109,6 +108,11 @@ def assessed(mesh: Mesh, signals: list[Json]) -> Json:
         return CLEAN
     assessment: Json = prolog.ask("warden", "assessment", mesh.id, [each["signal"] for each in signals])
     return assessment | {"signals": signals}
+
+
+def _signals(scanner: Scanner, content: Any) -> Awaitable[list[Json]]:
+    data = content.encode() if isinstance(content, str) else msgspec.json.encode(content, enc_hook=_skipped)
+    return compute(len(data), scanner.signals, data)
 
 
 def _skipped(_: Any) -> None:

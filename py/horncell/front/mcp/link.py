@@ -1,4 +1,4 @@
-"""The stdio relay's HTTP client, on threads and the standard library so that it starts at once."""
+"""The stdio relay's HTTP client, on threads and http.client so that it starts at once."""
 
 import http.client
 import json
@@ -10,6 +10,8 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from typing import Any
 from urllib.parse import urlsplit
+
+import msgspec
 
 RELAY_HEADER = "Horncell-Relay"  # Makes one client of all of a relay's requests.
 HANDSHAKE_SECONDS = 30.0  # For anything but a request of the client's, which may take as long as it likes.
@@ -116,7 +118,9 @@ def messages_of(response: http.client.HTTPResponse) -> Iterator[bytes]:
 
 
 def decoded(text: bytes) -> Any:
-    try:
+    with suppress(ValueError, RecursionError):
+        return msgspec.json.decode(text)
+    try:  # The slower reader takes NaN too, so that the server's refusal can be given the request's id.
         return json.loads(text)
     except (ValueError, RecursionError):
         return None

@@ -16,7 +16,7 @@ from horncell.payloads.paths import headings_of, tables_in
 from horncell.payloads.redaction.classes import Column, Sensitive, cue
 from horncell.payloads.redaction.placeholders import placeholder, spelling
 from horncell.payloads.work import INLINE_BYTES
-from horncell.readers.records import column_of, values_of
+from horncell.readers.records import cells_of, column_of, values_of
 
 TOP: Column = ("", "", -1)
 KEYS: Column = ("", "(keys)", -1)
@@ -235,14 +235,14 @@ def _gather(values: list[Any], column: Column, columns: defaultdict[Column, list
     if kinds <= {str, int}:
         columns[column] += values
         return
-    if not kinds.isdisjoint((str, int, float)):
+    if kinds == {float}:
+        columns[column] += filter(float.is_integer, values)
+    elif not kinds.isdisjoint((str, int, float)):
         columns[column] += [
             v for v in values if type(v) in (str, int) or (type(v) is float and v.is_integer())
         ]
     if dict in kinds:
-        members = defaultdict(list)
-        for key, member in chain.from_iterable(value.items() for value in values if type(value) is dict):
-            members[key].append(member)
+        members = _members(values if kinds == {dict} else [value for value in values if type(value) is dict])
         columns[KEYS] += members
         for key, same in members.items():
             _gather(same, below(column, key), columns)
@@ -254,6 +254,17 @@ def _gather(values: list[Any], column: Column, columns: defaultdict[Column, list
         _gather([item for item in items if type(item) is not list], column, columns)
         for place, same in places.items():
             _gather(same, (column[0], column[1], place), columns)
+
+
+def _members(records: list[dict[str, Any]]) -> dict[str, list[Any]]:
+    """The values by key. Those of a table are taken a column at a time, with None where one is absent."""
+    keys = dict.fromkeys(chain.from_iterable(records))
+    if len(keys) * len(records) <= 2 * sum(map(len, records)):
+        return {key: cells_of(records, key) for key in keys}
+    members = defaultdict(list)
+    for key, member in chain.from_iterable(map(dict.items, records)):
+        members[key].append(member)
+    return members
 
 
 def _changed(value: Any, column: Column, changes: Changes) -> Any:
