@@ -64,7 +64,8 @@ def _parameter(tool: Tool, name: str, schema: Json) -> Json:
     return {"name": name, "plain": plain, "stems": stems(name), "required": name in _required(tool), **known}
 
 
-def signature(tool: Tool, without: list[str]) -> str:
+@functools.lru_cache(1024)
+def signature(tool: Tool, without: tuple[str, ...]) -> str:
     """One line: the name, the arguments but for those in `without`, and the description."""
     listed = [(name, schema) for name, schema in _properties(tool).items() if name not in without]
     shown = [_argument(name, schema, name in _required(tool)) for name, schema in listed[:MOST_PARAMETERS]]

@@ -209,7 +209,7 @@ class Desk:
     def _usage(self, tool: Json) -> str:
         if usage := prompts.USAGE.get(tool["name"]):
             return f"{tool['name']} {usage}"
-        return signature(self._mesh.tools[tool["name"]], tool["without"])
+        return signature(self._mesh.tools[tool["name"]], tuple(tool["without"]))
 
 
 def spent(envelopes: list[Json]) -> int:
