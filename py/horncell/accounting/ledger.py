@@ -2,9 +2,10 @@
 
 import asyncio
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Annotated
 
 import msgspec
@@ -199,14 +200,15 @@ class Ledger(Service):
             self._commit().add_done_callback(asyncio.Future.exception)
 
     def _settle(self, tx: Transaction, groups: list[list[Entry]]) -> dict[str, int | None]:
-        return self.settle_in(tx, [entry for group in groups for entry in group])
+        return self.settle_in(tx, list(chain(*groups)))
 
     def settle_in(self, tx: Transaction, entries: list[Entry]) -> dict[str, int | None]:
         """Record and charge `entries`, and give their accounts' balances."""
         rows = [self._row(entry, 0 if entry.budgeted else None) for entry in entries]
         held: dict[str, int | None] = dict(tx.insert(COLUMNS, rows, SETTLED))
         entries = [entry for entry in entries if entry.ctx.execution_id in held]  # Each settles once.
-        spent, returned = Counter[str](), Counter[str]()
+        spent: defaultdict[str, int] = defaultdict(int)
+        returned: defaultdict[str, int] = defaultdict(int)
         for entry in entries:
             spent[entry.ctx.caller.account] += entry.charged
             if (reserved := held[entry.ctx.execution_id]) is not None:
@@ -258,7 +260,7 @@ class Ledger(Service):
 
 def _rides(entry: Entry) -> bool:
     ctx = entry.ctx
-    return _is_pure_step(entry) or (bool(ctx.caller.depth) and ctx.effect == "read" and not entry.claiming)
+    return ctx.caller.depth > 0 and (_is_pure_step(entry) or (ctx.effect == "read" and not entry.claiming))
 
 
 def _is_pure_step(entry: Entry) -> bool:

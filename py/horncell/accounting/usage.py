@@ -5,8 +5,8 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable
-from operator import add
 from typing import TYPE_CHECKING
 
 from horncell.store.database import Transaction
@@ -22,10 +22,11 @@ _ADDING = "ON CONFLICT (account, day, server, tool) DO UPDATE SET " + ", ".join(
 
 
 def count(tx: Transaction, entries: Iterable[Entry]) -> None:
-    totals: dict[tuple[str, int, str, str], tuple[int, ...]] = {}
+    groups: defaultdict[tuple[str, int, str, str], list[tuple[int, ...]]] = defaultdict(list)
     for entry in entries:
         ctx, taken = entry.ctx, int(entry.seconds * 1e6)
         key = ctx.caller.account, int(entry.started // DAY), ctx.caller.server, ctx.tool
-        sums = (1, int(entry.status != "ok"), entry.charged, ctx.llm, taken, entry.fetched, entry.sent)
-        totals[key] = tuple(map(add, totals[key], sums)) if key in totals else sums
-    tx.insert("usage", [key + sums for key, sums in sorted(totals.items())], _ADDING)
+        groups[key].append(
+            (1, entry.status != "ok", entry.charged, ctx.llm, taken, entry.fetched, entry.sent)
+        )
+    tx.insert("usage", [(*key, *map(sum, zip(*groups[key], strict=True))) for key in sorted(groups)], _ADDING)

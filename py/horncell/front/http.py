@@ -56,10 +56,10 @@ def status_of(error: HorncellError) -> int:
 
 
 def header(scope: Scope, name: bytes) -> str:
-    for key, value in scope["headers"]:
-        if key == name:
-            return str(value, "latin-1")
-    return ""
+    """The first of that name, or nothing."""
+    if "first_headers" not in scope:
+        scope["first_headers"] = dict(reversed(scope["headers"]))
+    return str(scope["first_headers"].get(name, b""), "latin-1")
 
 
 def program_of(scope: Scope) -> str:

@@ -18,6 +18,7 @@ from horncell.numerics.packed import Packed
 from horncell.tasks.approvals import Approvals
 
 SHORT_ARGUMENT = 2048  # Bytes. A longer one crosses into Prolog only if a rule reads it.
+LONGEST_WORD = 32
 MOST_INPUTS = 32
 
 
@@ -47,9 +48,15 @@ async def judge(question: str, ctx: Context, args: Json, facts: Json) -> Json:
     """The answer of `chain:question/3` on a call, which is not to be edited. `facts` say more of the call.
 
     At first the kernel gets only the arguments' names, so that its answer may serve other calls too.
+    So may its answer on one argument that is a single word.
     """
     mesh = ctx.system[Meshes].of(ctx.caller)
     verdict: Json = mesh.ask("chain", question, ctx.tool, _call(ctx, facts, {}, [*args]))
+    if verdict["verdict"] == "need" and verdict["key"][0] == "argument":
+        word = args.get(name := verdict["key"][1])
+        if isinstance(word, str) and len(word) <= LONGEST_WORD and word.isidentifier():
+            call = _call(ctx, facts, {name: word}, [other for other in args if other != name])
+            verdict = mesh.ask("chain", question, ctx.tool, call)
     return await _informed(question, ctx, args, facts) if verdict["verdict"] == "need" else verdict
 
 

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
 from typing import Any, NamedTuple, TypeVar
 
 T = TypeVar("T")
@@ -64,5 +65,5 @@ class Transaction(ABC):
         for start in range(0, len(rows), ROWS_PER_INSERT):
             some = rows[start : start + ROWS_PER_INSERT]
             values = ",".join([f"({','.join('?' * len(some[0]))})"] * len(some))
-            returned += self.rows(f"INSERT INTO {into} VALUES {values} {then}", *[v for r in some for v in r])
+            returned += self.rows(f"INSERT INTO {into} VALUES {values} {then}", *chain(*some))
         return returned
