@@ -158,6 +158,8 @@ def schema_of(kind: type[Args]) -> Json:
         choices = [plain(choice) for choice in schema.get("anyOf", ()) if choice != {"type": "null"}]
         kept = {key: value for key, value in schema.items() if key not in ("title", "anyOf")}
         kept |= choices[0] if len(choices) == 1 else {"anyOf": choices} if choices else {}
+        if "pattern" in kept:  # JSON Schema spells Python's anchors otherwise.
+            kept["pattern"] = kept["pattern"].replace(r"\A", "^").replace(r"\Z", "$")
         for key in ("items", "additionalProperties"):
             if isinstance(schema.get(key), dict):
                 kept[key] = plain(schema[key])

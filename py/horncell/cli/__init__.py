@@ -4,19 +4,35 @@ import gc
 import importlib
 import pkgutil
 import sys
+from typing import Annotated
 
 import typer
 
+from horncell import __version__
 from horncell.errors import HorncellError
 
 YOUNG_OBJECTS = 100_000  # Between collections. Imports make many objects, and hardly any garbage.
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"horncell {__version__}")
+        raise typer.Exit
+
+
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
 
 
 def application(wanted: str) -> typer.Typer:
     """The commands of one module after another, until `wanted` is among them. Its namesake comes first."""
     app = typer.Typer(
         help="One governed gateway in front of your MCP servers and data.",
-        callback=lambda: None,  # Without one, a lone command would stand in for the whole program.
+        callback=_options,
         no_args_is_help=True,
         add_completion=False,
         pretty_exceptions_enable=False,
