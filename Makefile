@@ -11,6 +11,7 @@ setup: .venv/ready
 	@$(SWIPL) -g true -t halt
 
 .venv/ready: pyproject.toml requirements.lock
+	@echo "Installing the Python packages into .venv (once; about 1.5 GB)."
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --constraint requirements.lock uv
 	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --requirements requirements.lock --editable .
