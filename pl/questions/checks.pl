@@ -104,7 +104,7 @@ term(Root, agg(Op, Of, Conditions0), agg(Op, Of, Conditions)) :-
     ),
     (   Table \== Grain,
         \+ memberchk(Op-Of, [min-_, max-_, count_distinct-_, count-rows(_)]),
-        \+ ( lookup([], Grain, Table, Links), forall(member(Column-_, Links), unique(Column)) )
+        \+ same_rows(Grain, Table)
     ->  refuse('That would count a row of ~w once for each of its ~w. Start from ~w.', [Table, Grain, Table])
     ;   Op == percent,
         ( Conditions0 == [] ; Grain \== Root )

@@ -2,7 +2,9 @@
           [ condition//2                % +Today, -Parts
           ]).
 :- use_module(library(lists), [append/2, append/3, member/2]).
+:- use_module(comparisons).
 :- use_module(glue).
+:- use_module(keys).
 :- use_module(lexicon).
 :- use_module(nouns).
 :- use_module(schema).
@@ -53,7 +55,9 @@ condition(_, Parts) -->                         % "customer 42"
     noun(table, ?(Tables)),
     optional([#, number]),
     token(number, Number),
-    { findall(Cost-own(Key), ( member(Cost-rows(Table), Tables), primary_key(Table, Key), kind(Key, number) ), Keys),
+    { findall(Cost-own(Key), ( member(Cost-rows(Table), Tables), primary_key(Table, Key), column(Key, Facts),
+                              Facts.range = [_, Highest], Number =< 10 * Highest ),
+              Keys),
       Keys \== [],
       integer(Number),
       \+ between(1900, 2100, Number),
@@ -90,6 +94,7 @@ condition(Today, [test(test(implied, Op, Value))|Parts]) -->    % "over 10k"
     comparison(Today, Op, Value, Aside),
     { Op \== eq, Value \= term(_) },
     unit(Unit),
+    \+ one_of([record, records, row, rows, entries, result, results]),
     { append([cost(3)|Aside], Unit, Parts) }.
 condition(Today, [test(scaled(Slot, Value))|Parts]) -->     % "older than 30"
     comparative(Dimension, Direction),
@@ -141,6 +146,7 @@ condition(_, Parts) -->                         % "name contains 'pilot'"; "titl
     text_test(Op),
     fragment(Text).
 condition(_, [test(test(Slot, contains, Text))]) -->            % "'pilot' in the name"
+    \+ ( [w(_, Token, _)], { Token.kind == word }, word(in) ),
     fragment(Text),
     word(in),
     one_of([the, its, their, his, her]),
@@ -207,6 +213,10 @@ age(_, between, [Low, High]) -->
 
 holds(own(Column), is(Column, _), -1).
 holds(Column, is(Column, _), -1).
+holds(Column, is(Key, _), -1) :-
+    link(Column, Key),
+    name_words(Column, Words),
+    name_words(Key, Words).
 holds(rows(Table), is(col(Table, Name), _), 1) :-
     ( label(Table, col(Table, Name)) -> true ; unique(col(Table, Name)) ).
 
@@ -256,85 +266,6 @@ listed(Word, Some, Rest, Values) :-
     ->  Values = each([Some, Rest])
     ;   append(Some, Rest, Values)
     ).
-
-comparison(Today, Op, Value, Parts) -->
-    comparator(Op),
-    operand(Today, Value, Parts).
-comparison(_, Op, Number, []) -->
-    optional([exactly, either, =, [=, =], equals, [equal, to], only, just]),
-    amount(First),
-    (   { Op-Number = eq-First }
-    ;   or_more(Op),
-        { Number = First }
-    ;   word(or),
-        amount(Second),
-        { Op-Number = in-[First, Second] }
-    ).
-comparison(_, between, [Low, High], []) -->
-    one_of([between, from]),
-    amount(Low),
-    one_of([and, to]),
-    amount(High),
-    { \+ ( High >= 1000, Low > 0, Low * 100 < High, Low < 1000 ) }.     % "between 10 and 20k"
-comparison(_, Op, 0, []) -->
-    ( word(negative), { Op = lt } ; word(positive), { Op = gt } ).
-
-or_more(Op) -->
-    (   one_of([[or, more], [or, higher], [or, above], [or, greater], [or, over], [and, above], [and, up], +]),
-        { Op = gte }
-    ;   one_of([[or, less], [or, fewer], [or, lower], [or, below], [or, under], [and, below], [and, under]]),
-        { Op = lte }
-    ).
-
-comparator(Op) -->
-    { member(Op-Words, [ gt-[over, above, exceeding, exceeds, exceed, exceeded, >, [in, excess, of]],
-                         lt-[under, below, <], gte-[[at, least], [>, =], ≥],
-                         lte-[[at, most], [<, =], ≤, [up, to]], neq-[[!, =], [<, >], [other, than]] ])
-    },
-    one_of(Words).
-comparator(Op) -->
-    ( word(no), { Negated = true } ; { Negated = false } ),
-    (   one_of([more, greater, higher, larger, bigger, longer]), { Strict-Loose-Opposite = gt-gte-lte }
-    ;   one_of([less, fewer, lower, smaller, shorter]), { Strict-Loose-Opposite = lt-lte-gte }
-    ),
-    word(than),
-    (   { Negated == true }
-    ->  { Op = Opposite }
-    ;   ( one_of([[or, equal, to]]) -> { Op = Loose } ; { Op = Strict } )
-    ).
-
-comparative(Dimension, Direction) -->
-    word(Word),
-    { Word \== (-), scale(_, Word, _, Dimension, Direction) }.
-comparative(Dimension, Direction) -->
-    word(Degree),
-    word(Word),
-    { scale(Word, _, _, Dimension, More),
-      memberchk(Degree-More-Direction, [more-asc-asc, more-desc-desc, less-asc-desc, less-desc-asc])
-    }.
-
-%   scalar(Op, Of) is an aggregate over all rows, of the `same` column or of a slot.
-operand(_, Number, []) -->
-    amount(Number).
-operand(_, scalar(Op, Of), []) -->
-    optional([the, [the, overall]]),
-    word(Word),
-    { memberchk(Word-Op, [average-mean, mean-mean, avg-mean, median-median, minimum-min, lowest-min, maximum-max,
-                          highest-max])
-    },
-    ( noun(quantity, Of) ; { Of = same } ),
-    ( { true } ; one_of([of, across, among, for]), one_of([all, [all, the]]), noun(table, _) ).
-operand(_, term(Slot), []) -->
-    optional([the, its, their]),
-    noun(quantity, Slot).
-
-unit([]) -->
-    optional([dollars, usd, euros]).
-unit([unit(percent)]) -->
-    one_of(['%', percent]).
-unit([unit(Word)]) -->
-    word(Word),
-    { unit(Word, _) }.
 
 text_test(Op) -->
     (   one_of([contains, contain, containing, includes, include, including, mentions, mentioning, like]),

@@ -17,7 +17,7 @@ doubt(Parts, _, Query, 'It is not clear what "~w" refers to in these tables.', [
     member(p(Lead, _), Parts),
     member(Verb, Lead),
     tying_verb(Verb),
-    findall(Table, ( sub_term(Thing, Parts), compound(Thing), ( Thing = col(Table, _) ; Thing = rows(Table) ) ), All),
+    findall(Table, mentions(Parts, Table), All),
     sort(All, Tables),
     Tables = [_],
     (   glue(Verb, relation)
@@ -85,7 +85,7 @@ doubt(Parts, _, Query, 'It is not clear whether the conditions pick the best of 
     memberchk(p(_, only_best), Parts),
     Query.order = [col(Table, _)-_],
     Table \== Query.from,
-    \+ ( lookup([], Query.from, Table, Links), forall(member(Column-_, Links), unique(Column)) ),
+    \+ same_rows(Query.from, Table),
     ( Query.limit \== 1 ; tested(all(Query.where), col(Query.from, _)) ).
 doubt(Parts, _, Query, 'The best of each group cannot be picked by an aggregate yet. Ask for all groups.', []) :-
     memberchk(p(_, within), Parts),

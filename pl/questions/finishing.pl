@@ -4,11 +4,12 @@
           ]).
 :- use_module(library(apply), [include/3]).
 :- use_module(library(lists), [append/3, last/2, member/2, subtract/3]).
-:- use_module(library(occurs), [sub_term/2]).
 :- use_module(doubts).
+:- use_module(dropped).
 :- use_module(keys).
 :- use_module(lexicon).
 :- use_module(queries).
+:- use_module(rivals).
 :- use_module(schema).
 :- use_module(scopes, [sole_condition/2]).
 :- use_module(selection, [said/2]).
@@ -27,7 +28,9 @@ finished(Parts, Subject, Query0, Query) :-
     ->  Query = Query2.put(distinct, true)
     ;   Query = Query2
     ),
-    forall(doubt(Parts, Subject, Query, Format, Arguments), refuse(Format, Arguments)).
+    forall(( doubt(Parts, Subject, Query, Format, Arguments) ; rival(Parts, Query, Format, Arguments)
+           ; dropped(Parts, Query, Format, Arguments) ),
+           refuse(Format, Arguments)).
 
 %   The last condition is what is counted, and the others say among which rows.
 with_share(Parts, Query0, Query) :-
@@ -103,7 +106,7 @@ with_overall(Parts, Query0, Query) :-
 %   Where two columns lead to one table, as an origin and a destination do, Query goes through the one
 %   that the Words of the question point to, or else through each in turn.
 with_joins(Words, Query0, Query) :-
-    findall(Table, ( sub_term(Thing, Query0), compound(Thing), ( Thing = col(Table, _) ; Thing = rows(Table) ) ), Found),
+    findall(Table, mentions(Query0, Table), Found),
     sort([Query0.from|Found], Tables),
     (   member(From, Tables),
         member(To, Tables),

@@ -2,6 +2,7 @@
           [ link/2,                     % ?Column, ?Key
             lookup/4,                   % +Via, +From, +To, -Links
             reaches/2,                  % +From, +To
+            same_rows/2,                % +From, +To
             bridge/3,                   % +Table, +Other, -Bridge
             distance/3                  % +From, +To, -Distance
           ]).
@@ -56,6 +57,7 @@ named(Column, Key, _, 1) :-             % customer_id or customer, to the id of 
     Key = col(Parent, _),
     ( primary_key(Parent, Key) ; kind(Key, text) ),
     name_words(Column, Words),
+    \+ additive(Column),
     ( append(Thing, [Last], Words), key_word(Last) ; Thing = Words ),
     last(Thing, Noun),
     name_words(rows(Parent), Nouns),
@@ -116,6 +118,13 @@ path([col(From, Name)-col(Next, Key)|Links], From, To) :-
 %!  reaches(+From:atom, +To:atom) is semidet.
 reaches(From, To) :-
     once(lookup([], From, To, _)).
+
+%!  same_rows(+From:atom, +To:atom) is semidet.
+%   Each row of From leads to a row of To that no other leads to.
+same_rows(From, To) :-
+    lookup([], From, To, Links),
+    forall(member(Column-_, Links), unique(Column)),
+    !.
 
 %!  bridge(+Table:atom, +Other:atom, -Bridge:atom) is semidet.
 %   Each row of Bridge belongs to one of Table and to one of Other. It may be either, and no other is as near.

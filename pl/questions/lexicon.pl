@@ -3,6 +3,7 @@
             plural/1,                   % +Word
             participle/1,               % +Word
             same_noun/2,                % +Lemma, +Other
+            same_root/2,                % +Verb, +Noun
             akin/2,                     % +Word, -Lemma
             gender/2,                   % +Lemma, -Spellings
             place_of/2,                 % +Adjective, -Place
@@ -55,7 +56,8 @@ irregular(diagnosis, diagnosis).
 short(Short, Full) :-
     memberchk(Short-Full,
               [ abbr-abbreviation, abbrev-abbreviation, acct-account, addr-address, alt-altitude, amt-amount,
-                arr-arrival, avg-average, bal-balance, cd-code, cnt-count, cust-customer, dep-departure,
+                apt-apartment, arr-arrival, avg-average, bal-balance, bldg-building,
+                cd-code, cnt-count, cust-customer, dep-departure,
                 dept-department, desc-description, descr-description, dest-destination, dist-distance, dt-date,
                 emp-employee, identifier-id, lat-latitude, lng-longitude, lon-longitude, max-maximum, mfr-manufacturer,
                 mgr-manager, min-minimum, nbr-number, num-number, org-organization, organisation-organization,
@@ -84,6 +86,12 @@ same_noun(Lemma, Other) :-
         memberchk(Other, Words)
     ->  true
     ).
+
+%!  same_root(+Verb:atom, +Noun:atom) is semidet.
+%   They start alike, as "registered" and "registration" do.
+same_root(Verb, Noun) :-
+    sub_atom(Verb, 0, 4, _, Root),
+    sub_atom(Noun, 0, 4, _, Root).
 
 %!  akin(+Word:atom, -Lemma:atom) is nondet.
 %   A column may have Lemma in its name for what a question calls Word.
@@ -185,7 +193,8 @@ key_word(Lemma) :-
 %   It says in what form a column holds its subject, so people leave it out: the stage, for StageName.
 classifier(Lemma) :-
     memberchk(Lemma, [ name, code, id, number, date, form, text, flag, amount, value, count, total, level,
-                       usd, eur, gbp, c, million, thousand, percentage, km, mile, kg, minute, hour, day, second ]).
+                       usd, eur, gbp, c, dollar, euro, billion, million,
+                       thousand, percentage, km, mile, kg, minute, hour, day, second ]).
 
 %!  extensive(+Lemma:atom) is semidet.
 %   Its values add up.
@@ -225,6 +234,7 @@ scale(early, earlier, earliest, time, asc).
 scale(long, longer, longest, length, desc).
 scale(short, shorter, shortest, length, asc).
 scale(short, shorter, shortest, height, asc).
+scale(high, higher, highest, height, desc).
 scale(tall, taller, tallest, height, desc).
 scale(heavy, heavier, heaviest, weight, desc).
 scale(light, lighter, lightest, weight, asc).

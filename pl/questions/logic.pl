@@ -40,6 +40,11 @@ tests([p(Lead0, Denial)|Later], Anchor, Last, [p(Lead, Part)|Parts]) :-
         tests([p([among], Next)|Rest], Anchor, Last, Parts)
     ;   refuse('It is not clear what "not" applies to.', [])
     ).
+tests(Parts, _, _, _) :-
+    (   Parts = [p(_, test(test(implied, _, _))), p([], thing(_))|_]
+    ;   Parts = [p(_, measure(agg(_, implied, _))), p([], test(test(implied, _, _)))|_]
+    ),
+    refuse('It is not clear what is compared with that number.', []).
 tests([p(Lead, test(Said))|Later], Anchor, Last0, [p(Lead, holds(Condition))|Parts]) :-
     !,
     condition(Said, Anchor, Last0, Condition),
@@ -72,6 +77,7 @@ agrees(Part, Lead, Condition) :-
         member(Verb, Lead),
         tying_verb(Verb),
         Column = col(Table, Name),
+        \+ ( own_words(Column, [Event|_]), same_root(Verb, Event) ),
         (   own_words(Column, Words),
             member(Word, Words),
             \+ memberchk(Word, [date, time, timestamp, datetime, year, month, day])
@@ -157,7 +163,11 @@ term_of(Anchor, Said, Term) :-
     ->  main_quantity(Anchor, Column),
         Term = agg(Op, Column, [])
     ;   Said = agg(count_distinct, rows(Table), _)
-    ->  Term = agg(count, rows(Table), [])
+    ->  (   label(Table, Label),
+            \+ unique(Label)
+        ->  refuse('Some of ~w share a name. Ask how many there are, or how many different names.', [Table])
+        ;   Term = agg(count, rows(Table), [])
+        )
     ;   Said = agg(count, Column, _),
         Column \= rows(_)
     ->  Term = agg(count_distinct, Column, [])
@@ -186,7 +196,7 @@ alternatives([p(Lead, First)|Later0], Parts) :-
     ->  (   Second = holds(_),
             First \= fails(_),
             \+ ( member(Word, Lead), memberchk(Word, [and, but]) ),
-            \+ ( Later = [p(Next, Third)|_], memberchk(and, Next), choice(Third, _) )
+            \+ ( Later = [p(Next, Third)|_], ( memberchk(and, Next) ; memberchk(but, Next) ), choice(Third, _) )
         ->  append(Choices, [Second], All),
             append(Asides, Later, Rest),
             alternatives([p(Lead, either(All))|Rest], Parts)

@@ -135,7 +135,7 @@ said_first([p(Lead, thing(col(_, _)))|Parts]) :-
     (   last(Lead, Word),
         memberchk(Word, [which, what])
     ->  \+ ( member(p(Glue, thing(rows(_))), Parts), memberchk(of, Glue) )
-    ;   \+ said(Parts, [of, for, from, in])
+    ;   \+ said(Parts, [of, for, from, in, by])
     ).
 
 subject_table(Parts, Measured, Root) :-
@@ -262,8 +262,12 @@ row_columns(Root, Parts, Items, Columns) :-
     ->  forall(member(Item, Items), Item == rows(Root)),
         Columns = []
     ;   Items == [rows(Root)]
-    ->  ( said(Parts, [which, what, who]) -> Manner = named ; Manner = listed ),
-        shown_as(Root, Manner, Columns)
+    ->  (   label(Root, Label),
+            memberchk(p(_, distinct), Parts)
+        ->  Columns = [Label]
+        ;   ( said(Parts, [which, what, who]) -> Manner = named ; Manner = listed ),
+            shown_as(Root, Manner, Columns)
+        )
     ;   maplist(row_column, Items, Columns0),
         list_to_set(Columns0, Columns)
     ).

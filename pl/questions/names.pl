@@ -118,7 +118,13 @@ names(_, Tokens, Length, noun, Thing, Cost) :-
     said(Run, Said),
     remembered(nameable(Thing, Facts)),
     once(noun_cost(Said, Thing, Facts, Cost0)),
-    ( Thing = col(_, _) -> Cost is Cost0 + 1 ; Cost = Cost0 ).
+    ( Thing = col(_, _) -> Cost is Cost0 + 1 ; Facts.words = [has|_] -> Cost is Cost0 + 3 ; Cost = Cost0 ).
+names(_, [Token|_], 1, noun, rows(Table), 2) :-  % "Users" are user_profiles, if no table is of users.
+    lemma(Token.word, Lemma),
+    table_facts(Table, Facts),
+    Facts.lemmas = [Lemma, _|_],
+    \+ ( table_facts(Other, Rival), Other \== Table, memberchk(Lemma, Rival.lemmas) ),
+    once(( primary_key(Table, Key), name_words(Key, [Lemma, _]) ; Facts.lemmas = [_, profile] )).
 
 %   "Won" picks out the stage "Closed Won", and "Acme" the one company "Acme Corp".
 part_of_label(Column, First, Words, Values) :-
@@ -159,13 +165,14 @@ nameable(Thing, Nameable) :-
     findall(Form, ( member(Words, [Facts.words, Facts.lemmas]), atomic_list_concat(Words, Form) ), Squashed),
     Nameable = Facts.put(squashed, Squashed).
 
-%   said(Squashed, Words, Counted): the run as one word, and word by word as Lemma-Stem-Akin.
-said([Token], said([Squashed], [], false)) :-
+%   said(Squashed, Words, Of): the run as one word, and word by word as Lemma-Stem-Akin. Of is Head-Owner for
+%   "status of the order", and else `none`.
+said([Token], said([Squashed], [], none)) :-
     Token.kind == quoted,
     !,
     text_words(Token.text, Words),
     atomic_list_concat(Words, Squashed).
-said(Run, said([Written, Singular, Lemmas], Words, Counted)) :-
+said(Run, said([Written, Singular, Lemmas], Words, Of)) :-
     Run = [First|_],
     last(Run, Last),
     forall(member(End, [First, Last]), memberchk(End.kind, [word, code, number])),
@@ -184,7 +191,7 @@ said(Run, said([Written, Singular, Lemmas], Words, Counted)) :-
         findall(Word, ( member(Token, Run), said_word(Token, Word) ), Words)
     ;   Lemmas-Words = Written-[]
     ),
-    ( All = [Head, of|_], memberchk(Head, [number, numbers, count]) -> Counted = true ; Counted = false ).
+    ( append(_, [Head, of|After], All), After \== [] -> last(After, Noun), lemma(Noun, Owner), Of = Head-Owner ; Of = none ).
 
 said_word(Token, Lemma-Stem-Akin) :-
     text_words(Token.text, Words),
@@ -197,11 +204,12 @@ said_word(Token, Lemma-Stem-Akin) :-
 noun_cost(said(Squashed, _, _), _, Facts, 0) :-
     member(Form, Squashed),
     memberchk(Form, Facts.squashed).
-noun_cost(said(_, Words, Counted), Thing, Facts, Cost) :-
+noun_cost(said(_, Words, Of), Thing, Facts, Cost) :-
     Words = [_|Others],
     Facts.lemmas = [_|_],
     last(Facts.lemmas, Head),
-    \+ ( Counted == true, key_word(Head) ),
+    \+ ( Of = Counting-_, memberchk(Counting, [number, numbers, count]), key_word(Head) ),
+    \+ ( Of = _-Owner, Thing = col(_, _), table_noun(Owner) ),          % They are two nouns.
     ( Others == [] -> Clipped = false ; Clipped = true ),
     foldl(matched(Facts, Clipped), Words, Facts.lemmas-0, Left-Loose),
     \+ ( Words = [_, _|_], Loose >= 5 ),
@@ -232,9 +240,14 @@ matched(Facts, Clipped, Lemma-Stem-Akin, Open0-Cost0, Open-Cost) :-
 %   What it costs to leave words of a name unsaid: little for its form, more for what tells it from its like.
 left_out(_, _, _, [], 0) :-
     !.
-left_out(rows(_), _, Head, Left, Cost) :-
+left_out(rows(_), Words, Head, Left, Cost) :-
     exclude(padding, Left, Telling),
-    ( Telling == [] -> Cost = 0 ; \+ memberchk(Head, Left), \+ padding(Head), Cost = 2 ),
+    (   Telling == []
+    ->  ( memberchk(Head, Left), last(Words, Noun-_-_), table_noun(Noun) -> Cost = 2 ; Cost = 0 )
+    ;   \+ memberchk(Head, Left),
+        \+ padding(Head),
+        Cost = 2
+    ),
     \+ ( Telling \== [], memberchk(Head, [name, type, code]) ).
 left_out(col(Table, _), Words, Head, Left, Cost) :-
     name_words(rows(Table), Own),
@@ -255,6 +268,11 @@ left_out(col(Table, _), Words, Head, Left, Cost) :-
         \+ forall(member(Lemma-_-_, Words), memberchk(Lemma, Own))
     ->  Cost = 4
     ).
+
+table_noun(Lemma) :-
+    table_facts(_, Facts),
+    last(Facts.lemmas, Lemma),
+    !.
 
 %   Such words are in the names of files and tools, and say nothing of the rows.
 padding(Word) :-

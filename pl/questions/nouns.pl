@@ -4,6 +4,7 @@
             ending_in//2,               % -Word, :Rule
             measure//2,                 % -Term, -Parts
             aggregate_word//1,          % -Op
+            quantity_of//0,
             counted//2,                 % -Term, -Parts
             attribute//1,               % -Part
             period_key//1,              % -Slot
@@ -105,18 +106,23 @@ name_of(Column, Name) :-
         Name = Column
     ).
 
-%   Every table's rows have a "name" and an "id", whatever its columns are called.
-simple(Candidates) -->
+%   Every table's rows have a "name" and an "id", whatever its columns are called. Such words, which say
+%   little without an owner, have `relative` among their candidates.
+simple([9-relative|Candidates]) -->
     [w(Word, _, Names)],
-    { lemma(Word, Lemma),
-      memberchk(Lemma-Role, [name-label, id-primary_key]),
-      !,
+    { relative(Word, Role),
       ( memberchk(name(1, noun, Named), Names) -> true ; Named = [] ),
       findall(2-Column, ( table_facts(Table, _), role(Role, Table, Column) ), Implied),
-      append(Named, Implied, Candidates)
+      append(Named, Implied, Candidates),
+      Candidates \== []
     }.
-simple(Candidates) -->
-    named(noun, Candidates).
+simple(Candidates, Words, Rest) :-
+    named(noun, Candidates, Words, Rest),
+    \+ ( Words = [w(Word, _, _)|Rest], relative(Word, _) ).
+
+relative(Word, Role) :-
+    lemma(Word, Lemma),
+    memberchk(Lemma-Role, [name-label, id-primary_key, date-none]).
 
 role(label, Table, Column) :-
     label(Table, Column).
@@ -124,8 +130,11 @@ role(primary_key, Table, Column) :-
     primary_key(Table, Column).
 
 gloss(Candidates) -->
-    one_of([address, addresses]),
-    { forall(member(_-Column, Candidates), name_words(Column, [email])) }.
+    word(Word),
+    { lemma(Word, Lemma),
+      memberchk(Lemma-Head, [address-email, number-phone]),
+      forall(member(_-Column, Candidates), ( name_words(Column, Words), last(Words, Head) ))
+    }.
 gloss(Candidates) -->
     (   word('('), named(noun, Again), word(')'),
         { member(_-Thing, Again), memberchk(_-Thing, Candidates) }
@@ -137,6 +146,13 @@ gloss(Candidates) -->
 %   A value, or a column that says yes or no, used as an adjective.
 attribute(test(?(Candidates))) -->
     named(value, Candidates).
+attribute(test(?(Candidates))) -->              % "unpaid"
+    word(Word),
+    { member(Prefix, [un, in, non]),
+      atom_concat(Prefix, Stem, Word),
+      findall(2-is(Column, [No]), ( column(Column, _), own_words(Column, [Stem]), flag(Column, _, No) ), Candidates),
+      Candidates \== []
+    }.
 attribute(test(?(Candidates))) -->
     named(noun, Columns),
     { findall(Cost-is(Column, [Yes]), ( member(Cost-Column, Columns), Cost < 4, flag(Column, Yes, _) ), Candidates),
@@ -154,9 +170,9 @@ modified_noun(Sort, Slot, [Part|Parts]) -->
 %   An aggregate that is spelled out.
 measure(agg(Op, Slot, []), Parts) -->
     aggregate_word(Op),
-    (   optional([of, the, [up, the], [of, the], [of, all], [of, all, the], [amount, of], [number, of]])
-    ;   { Op \== sum },                         % The total value of the stock is not the total stock.
-        one_of([[value, of]])
+    (   optional([of, the, [up, the], [of, the], [of, all], [of, all, the], [number, of]])
+    ;   \+ ( { Op == sum }, word(value) ),      % The total value of the stock is not the total stock.
+        quantity_of
     ),
     { memberchk(Op, [min, max]) -> Sort = ordered ; Sort = number },
     ( modified_noun(Sort, Slot, Parts) ; size_of(Slot, Parts) ).
@@ -166,10 +182,13 @@ measure(agg(Op, Slot, []), []) -->
     { memberchk(Word-Op, [total-sum, totals-sum, sum-sum, average-mean]) }.
 measure(Term, Parts) -->
     optional([total, [the, total]]),
-    (   one_of([ [number, of], [numbers, of], [count, of], [counts, of], [#, of], [no, '.', of], [how, many], count,
+    (   one_of([ [number, of], [count, of], [counts, of], [#, of], [no, '.', of], [how, many], count,
                  [count, the, number, of], [count, how, many] ])
+    ;   one_of([[numbers, of]]),
+        { \+ ( column(Column, _), own_words(Column, [number]) ) }
     ;   \+ named(noun, _),
-        one_of([[amount, of]])
+        one_of([[amount, of]]),
+        { \+ ( quantity(Column), name_words(Column, Words), memberchk(amount, Words) ) }
     ),
     optional([the, all, [all, the], [of, the], [of, our], total]),
     counted(Term, Parts),
@@ -177,6 +196,12 @@ measure(Term, Parts) -->
            uncounted(Word) ) }.
 measure(agg(count, Slot, []), Parts) -->
     ( modified_noun(table, Slot, Parts), one_of([count, counts]) ; word(total), modified_noun(table, Slot, Parts) ).
+
+%!  quantity_of// is nondet.
+%   Words that add nothing before a column. Before a table they name a column of it.
+quantity_of -->
+    one_of([[value, of], [amount, of]]),
+    \+ noun(table, _).
 
 size_of(Slot, [thing(Table)]) -->               % "deal size"
     noun(table, Table),
@@ -197,17 +222,17 @@ counted(agg(count, Slot, []), Parts) -->
     modified_noun(countable, Slot, Parts).
 counted(agg(count, ?(Tables), []), [test(?(Kinds)), cost(2)]) -->       % "how many smokers"
     ending_in(Word, attribute(test(?(Candidates)))),
-    \+ noun(table, _),
+    \+ ( ending_in(Next, noun(table, _)), { \+ participle(Next) } ),
     \+ ( optional([',']), one_of([and, or]), named(value, _) ),
     { plural(Word),
       findall(Cost-is(Column, Values), ( member(Cost-is(Column, Values), Candidates), \+ unique(Column) ), Kinds),
       setof(0-rows(Table), Cost^Name^Values^member(Cost-is(col(Table, Name), Values), Kinds), Tables)
     }.
 counted(agg(count_distinct, Slot, []), Parts) -->
-    (   one_of([different, distinct, unique]),
-        optional([[types, of], [kinds, of]])
-    ;   one_of([[types, of], [kinds, of], [type, of]])
-    ->  \+ noun(table, _)
+    (   one_of([different, distinct, unique])
+    ;   optional([different, distinct, unique]),
+        one_of([[types, of], [kinds, of], [type, of]]),
+        \+ noun(table, _)
     ),
     modified_noun(any, Slot, Parts).
 counted(tally(Slot), Parts) -->

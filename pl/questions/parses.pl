@@ -7,6 +7,7 @@
 :- use_module(library(lists), [append/3, last/2, member/2, nth0/3, numlist/3, reverse/2]).
 :- use_module(library(occurs), [sub_term/2]).
 :- use_module(glue).
+:- use_module(lexicon, [plural/1]).
 :- use_module(phrases).
 
 /** <module> The ways to cut a question into phrases and glue
@@ -42,8 +43,9 @@ edges(Today, Words, Edges) :-
             Found),
     sort(Found, Edges).
 
-edge(Today, _, Here, Rest, Cost, Parts) :-
+edge(Today, Before, Here, Rest, Cost, Parts) :-
     phrase_parts(Today, Said, Here, Rest),
+    \+ ( Said = [by(_), test(_)|_], last(Before, w(Verb, _, _)), tying_verb(Verb) ),    % "sold by EMEA reps"
     partition(subsumes_term(cost(_)), Said, Costs, Parts),
     phrase_cost(Base),
     aggregate_all(sum(Extra), member(cost(Extra), Costs), Extras),
@@ -57,7 +59,7 @@ edge(_, Before, [w(Word, Token, Names)|Rest], Rest, Cost, [glue(Word)]) :-
         Sort \== source,
         member(Least-_, Candidates),
         Least =< 1,
-        ( Sort == value ; Class \== plain, \+ opening(Before) )
+        ( Sort == value ; Class \== plain, ( plural(Word) ; \+ opening(Before) ) )
     ->  Cost = 14
     ;   Word == by,                     % "By manager" groups, though some row is a Manager.
         Rest = [w(_, _, Next)|_],

@@ -4,8 +4,10 @@
 :- use_module(library(lists), [append/3, member/2]).
 :- use_module(library(pairs), [pairs_keys_values/3]).
 :- use_module(conditions).
+:- use_module(keys, [link/2]).
 :- use_module(lexicon).
 :- use_module(nouns).
+:- use_module(queries, [mentions/2]).
 :- use_module(schema).
 :- use_module(tokens).
 
@@ -38,7 +40,7 @@ subject([thing(Slot)|Parts]) -->
       ( plural(Word) -> Parts = [plural] ; Parts = [] )
     }.
 subject([thing(?(Firsts)), glue(and), thing(?(Lasts))]) -->
-    optional([full]),
+    optional([full, [first, and, last]]),
     one_of([name, names]),
     { findall((1-First)-(1-Last),
               ( First = col(Table, _), Last = col(Table, _), column(First, _), own_words(First, [first, name]),
@@ -114,7 +116,7 @@ operation(Op) -->
 grouping(Parts) -->
     (   one_of([ each, per, [for, every], [in, every], [grouped, by], [group, by], [broken, down, by], [split, by],
                  [breakdown, by], [for, different], [in, different], [for, the, different], [from, different],
-                 [for, all, the, different], [of, different], [each, of, the], [across, different] ]),
+                 [for, all, the, different], [by, different], [of, different], [each, of, the], [across, different] ]),
         optional([different, distinct]),
         { Role = each }
     ;   word(by),
@@ -155,7 +157,7 @@ key(Term) -->
     noun(column, Term).
 
 ordering([sort(Term)|Parts]) -->
-    (   one_of([sorted, sort, ordered, order, ranked, rank, arranged]),
+    (   one_of([sorted, sort, ordered, order, ranked, rank, arranged, ordering, sorting]),
         optional([them, it, these, those, [the, results], [the, result]]),
         ( way(Before), { Ways = [way(Before)] } ; { Ways = [] } ),
         one_of([by, on, [according, to], [based, on]])
@@ -219,7 +221,7 @@ way(Direction) -->
     ( word(first) ; word(to), pole(Dimension, Other), { Other \== Direction } ).
 
 alphabetical -->
-    one_of([alphabetical, alphabetically, alphabetic, lexicographical, lexicographic]).
+    one_of([alphabetical, alphabetically, alphabetic, lexicographical, lexicographic, lexicographically]).
 
 pole(Dimension, Direction) -->
     optional([the]),
@@ -255,10 +257,11 @@ ranking([limit(Count), cost(4), thing(Slot), plural|Parts]) -->         % "which
 
 leader([extreme(Slot, Direction)|Parts]) -->
     superlative(Dimension, Direction),
-    optional([[amount, of], [number, of], [value, of]]),
+    ( quantity_of ; optional([[number, of]]) ),
     { Dimension == time -> Sort = ordered ; Sort = number },
     { \+ memberchk(Dimension, [age, price, speed, weight, merit]) -> Fit = any ; Fit = Dimension },
     modified_noun(Sort, Slot, Said),
+    { \+ ( Dimension == time, Slot = ?([_-Only]), additive(Only) ) },
     { Slot = ?([_-own(_)|_]) -> Parts = [single|Said] ; Parts = Said },
     { Fit == any -> true ; scale_slot(Fit, Direction, ?(Keys)), Slot = ?(Columns),
                            once(( member(_-Column, Columns), memberchk(_-(Column-Direction), Keys) )) }.
@@ -275,7 +278,7 @@ leader([best(Term-Direction)|Parts]) -->
     (   optional([of]),
         counted(Term, Parts),
         { Term \= tally(_) }
-    ;   one_of([often, frequently, times]),
+    ;   one_of([often, frequently, commonly, times, records, rows, entries]),
         { Term-Parts = agg(count, implied, [])-[] }
     ).
 leader([best(Term-Direction)|Parts]) -->        % "whose amount is the highest"
@@ -300,6 +303,10 @@ leader(Parts) -->
     (   noun(column, Slot), { Parts = [thing(Slot), best(agg(count, implied, [])-Direction)] }
     ;   { Parts = [best(agg(count, implied, [])-Direction), cost(1)] }
     ).
+leader([thing(Slot), best(agg(count, implied, [])-desc)]) -->   % Products are popular by their sales, not their number.
+    one_of([[most, popular]]),
+    noun(column, Slot),
+    { Slot = ?(Candidates), \+ ( mentions(Candidates, Table), link(_, col(Table, _)) ) }.
 
 operator([not]) -->
     ( negator ; one_of([except, excluding, exclude, [except, for], [other, than], outside, [outside, of], non, neither]) ).

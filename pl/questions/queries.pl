@@ -4,6 +4,7 @@
             related_aggregate/2,        % +Root, +Term
             grouped/1,                  % +Query
             query_term/2,               % +Query, -Term
+            mentions/2,                 % +Term, -Table
             tested/2,                   % +Condition, -Term
             shown/2,                    % +Query, -Terms
             folded/2,                   % +Query, -Column
@@ -13,6 +14,7 @@
             refuse/2                    % +Format, +Arguments
           ]).
 :- use_module(library(lists), [append/3, member/2, subtract/3]).
+:- use_module(library(occurs), [sub_term/2]).
 :- use_module(keys).
 :- use_module(schema).
 
@@ -62,6 +64,13 @@ query_term(Query, Term) :-
         tested(all(Conditions), Term)
     ;   member(Term-_, Order)
     ).
+
+%!  mentions(+Term, -Table:atom) is nondet.
+%   Term has in it the rows of Table, or one of its columns.
+mentions(Term, Table) :-
+    sub_term(Thing, Term),
+    compound(Thing),
+    ( Thing = col(Table, _) ; Thing = rows(Table) ).
 
 %!  tested(+Condition, -Term) is nondet.
 tested(test(Term, _, _), Term).

@@ -5,6 +5,7 @@
 :- reexport(shortlist).
 :- use_module(library(apply), [maplist/3]).
 :- use_module(library(lists), [append/2, member/2, nth1/3]).
+:- use_module(library(solution_sequences), [distinct/2, limit/2]).
 :- use_module(checks).
 :- use_module(finishing, [with_joins/3]).
 :- use_module(followups).
@@ -27,6 +28,7 @@ if one query is the cheapest, and no refusal is much cheaper than that.
 
 most_inferences(30_000_000).
 most_readings(5).
+most_columns_shown(12).
 refusal_margin(3).
 
 %!  phrases(+Request:dict, -Phrases:list(atom)) is det.
@@ -68,7 +70,9 @@ outcome(Request, Answer) :-
     (   Parses == []
     ->  unread_words(Today, Words, Texts),
         atomic_list_concat(Texts, '", "', Listed),
-        format(atom(Reason), 'These words name nothing in the tables, or are not understood here: "~w".', [Listed]),
+        some_columns(Columns),
+        format(atom(Reason), 'These words name nothing in the tables, or are not understood here: "~w". Columns include ~w.',
+               [Listed, Columns]),
         unread(Texts, Reason, Answer)
     ;   ( get_dict(previous, Request, Form), sound_form(Form, Previous, []) -> true ; Previous = none ),
         findall(Word, member(w(Word, _, _), Words), Said),
@@ -76,6 +80,11 @@ outcome(Request, Answer) :-
         keysort(Results, Sorted),
         verdict(Sorted, Answer)
     ).
+
+some_columns(Listed) :-
+    most_columns_shown(Most),
+    findall(Name, limit(Most, distinct(Name, column(col(_, Name), _))), Names),
+    atomic_list_concat(Names, ', ', Listed).
 
 sound_form(Form, Query, Errors) :-
     form_query(Form, Query0, Errors0),
@@ -128,7 +137,7 @@ verdict(Results, Answer) :-
             read_as(Query, Follows, Answer)
         ;   ambiguous(Readings, Answer)
         )
-    ;   ( memberchk(_-refused(Reason), Results) -> true ; Reason = 'The question names no table or column.' ),
+    ;   ( memberchk(_-refused(Reason), Results) -> true ; Reason = 'It is not clear which table or column is meant.' ),
         unread([], Reason, Answer)
     ).
 

@@ -79,7 +79,15 @@ filled([], _, _, [], Cost, Cost).
 filled([p(Lead, Part0)|Later], Earlier, Scene, [p(Lead, Part)|Parts], Cost0, Cost) :-
     owner(Part0, Earlier, Later, Scene, Owner),
     slots_filled(Part0, Lead, Owner, Scene, Part, Cost0, Cost1),
+    \+ borrowed(Part0, Later, Part),
     filled(Later, [Part0|Earlier], Scene, Parts, Cost1, Cost).
+
+%   The names of banks are not those of their customers, though banks have no other.
+borrowed(thing(?(Candidates)), Later, thing(col(Table, _))) :-
+    memberchk(_-relative, Candidates),
+    described(thing(_), Later, Owner),
+    Owner \== Table,
+    \+ same_rows(Owner, Table).
 
 slots_filled(Part0, Lead, Owner, Scene, Part, Cost0, Cost) :-
     (   sub_term(?(Candidates), Part0)
@@ -122,6 +130,7 @@ described(Part, Later, Table) :-
         Next = thing(_)
     ).
 
+%   A column of a table that the question does not name must be named well.
 cost(Own-Thing0, Lead, Owner, scene(_, Named), Thing, Cost) :-
     (   Thing0 = own(Thing)
     ->  Far = 0
@@ -130,7 +139,11 @@ cost(Own-Thing0, Lead, Owner, scene(_, Named), Thing, Cost) :-
         (   Table == Owner
         ->  Far = 0
         ;   distance(Owner, Table, Distance)
-        ->  ( memberchk(Table, Named) -> Far = 3 ; Far is 3 + Distance rdiv 8 )
+        ->  (   memberchk(Table, Named)
+            ->  Far = 3
+            ;   \+ ( Thing = col(_, _), Own > 3, Named \== [], \+ additive(Thing) ),
+                Far is 3 + Distance rdiv 8
+            )
         ;   Far = 15
         )
     ),
@@ -148,11 +161,7 @@ fit(is(Column, _), Lead, Owner, Named, Fit) :-
         heading_word(Heading, Own)
     ->  Said == Heading,
         Fit = -1
-    ;   last(Lead, Word),
-        memberchk(Word, [in, from]),
-        memberchk(Owner, Named),
-        label(Owner, Column)
-    ->  Fit = 9
-    ;   Fit = 0
+    ;   \+ ( last(Lead, Word), memberchk(Word, [in, from]), memberchk(Owner, Named), label(Owner, Column) ),
+        Fit = 0
     ).
 fit(_, _, _, _, 0).

@@ -144,7 +144,12 @@ by_phrase(sort(Column), _, Before, _, [sort(Term), p([and], measure(Term))]) :-
     \+ memberchk(p(_, thing(Column)), Before),
     subject(Before, Subject),
     table_of(Column, Table),
-    ( Subject = rows(_) ; \+ memberchk(p(_, thing(rows(_))), Before), memberchk(p(_, plural), Before) ),
+    (   Subject = rows(_)
+    ;   \+ memberchk(p(_, thing(rows(_))), Before),
+        memberchk(p(_, plural), Before),
+        \+ identifier(Subject),
+        \+ label(Table, Subject)
+    ),
     group_of(Subject, Table),
     Term = agg(sum, Column, []).
 
@@ -162,7 +167,7 @@ sum_meant(thing(Column), Lead, Before, After, [measure(agg(sum, Column, []))]) :
                                              ; Part = rank(_, _) ; Part == distinct ; Part = limit(_) ; Part = top(_) ) ),
             \+ ( member(Word, Lead), memberchk(Word, [are, list, all, and, their]) ),
             \+ memberchk(p(_, thing(rows(_))), Before),
-            (   name_words(Column, [total|_])
+            (   ( name_words(Column, [total|_]) ; name_words(Column, [number, _|_]), After \= [p([], plural), p(_, end)] )
             ;   own_words(Column, [Money]),
                 memberchk(Money, [amount, revenue, value]),
                 After \= [p([], plural)|_],

@@ -52,14 +52,28 @@ learn_table(Table) :-
     del_dict(columns, Table, Columns, Facts),
     with_lemmas(Facts, Named),
     assertz(table_facts(Table.name, Named)),
-    forall(( member(Column, Columns), with_lemmas(Column, Own) ),
+    maplist(with_lemmas, Columns, All),
+    forall(( member(Column, All), unclipped(Named.lemmas, All, Column, Own) ),
            assertz(column_facts(Table.name, Column.name, Own))).
+
+%   Columns that share the start of their table's name, as inv_date and inv_total do, are named after it.
+unclipped(Nouns, Columns, Column0, Column) :-
+    (   Column0.lemmas = [Start, Next|Rest],
+        last(Nouns, Noun),
+        atom_concat(Start, _, Noun),
+        findall(Start, ( member(Each, Columns), Each.lemmas = [Start, _|_] ), [_, _, _|_])
+    ->  Column = Column0.put(lemmas, [Noun, Next|Rest])
+    ;   Column = Column0
+    ).
 
 %   "No" is a number in `Invoice No`, and `Gross Margin (GM)` has two words.
 with_lemmas(Facts, Named) :-
     (   append(Before, [no|After], Facts.words),
         ( After = [of|_] ; After == [], Before \== [] )
     ->  append(Before, [number|After], All)
+    ;   append(Before, [Short], Facts.words),
+        memberchk(Short-Which, [fname-first, lname-last, firstname-first, lastname-last, surname-last])
+    ->  append(Before, [Which, name], All)
     ;   All = Facts.words
     ),
     exclude(small_word, All, Kept),
@@ -217,6 +231,14 @@ label_(Table, Column) :-
     member(Words, [[name], [title], [full, name], [], [subject]]),
     kind(Column, text),
     own_words(Column, Words),
+    !.
+label_(Table, col(Table, Name)) :-      % bname, of banks
+    name_words(rows(Table), [Noun]),
+    kind(col(Table, Name), text),
+    name_words(col(Table, Name), Words),
+    atomic_list_concat(Words, Squashed),
+    atom_concat(Start, name, Squashed),
+    atom_concat(Start, _, Noun),
     !.
 
 %!  primary_key(+Table:atom, -Column) is semidet.

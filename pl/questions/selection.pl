@@ -1,6 +1,7 @@
 :- module(question_selection,
           [ selected/3,                 % +Anchor, +Parts, -Items
             shown_as/3,                 % +Table, +Manner, -Columns
+            among/2,                    % +Lead, +Words
             said/2                      % +Parts, +Words
           ]).
 :- use_module(library(lists), [append/3, last/2, member/2]).
@@ -23,6 +24,7 @@ said(Parts, Words) :-
     among(Lead, Words),
     !.
 
+%!  among(+Lead:list(atom), +Words:list(atom)) is semidet.
 among(Lead, Words) :-
     member(Word, Lead),
     memberchk(Word, Words),
@@ -105,10 +107,7 @@ asked(Parts) :-
 shown_as(Table, Manner, Columns) :-
     (   label(Table, Label),
         column(Label, Facts),
-        (   Manner == named
-        ->  Facts.different >= 0.8 * Facts.filled
-        ;   own_words(Label, [])
-        )
+        ( Manner == named, Facts.different >= 0.8 * Facts.filled ; own_words(Label, []) )
     ->  Columns = [Label]
     ;   Columns = []
     ).

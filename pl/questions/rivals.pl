@@ -1,0 +1,79 @@
+:- module(question_rivals, [rival/4]).  % +Parts, +Query, -Format, -Arguments
+:- use_module(library(lists), [append/3, last/2, member/2]).
+:- use_module(library(occurs), [sub_term/2]).
+:- use_module(glue).
+:- use_module(keys).
+:- use_module(lexicon).
+:- use_module(queries).
+:- use_module(schema).
+
+/** <module> Signs that a question's words fit another table or column as well as the one that was read */
+
+%!  rival(+Parts:list, +Query:dict, -Format:atom, -Arguments:list) is nondet.
+%   The reason to refuse Query as the reading of Parts.
+rival(Parts, Query, 'That may be to count the rows of ~w, or to read ~w of ~w.', [Table, Name, Other]) :-
+    sub_term(agg(count, rows(Table), []), Parts),
+    name_words(rows(Table), Nouns),
+    ( Other = Query.from ; mentions(Parts, Other) ),
+    Other \== Table,
+    quantity(col(Other, Name)),
+    name_words(col(Other, Name), Words),
+    ( Words = [number|Nouns] ; append(Nouns, [count], Words) ).
+rival(_, Query, 'That may be to count the rows of ~w, or to read its ~w.', [Table, Name]) :-     % "how many staff"
+    sub_term(agg(count, rows(Table), _), Query),
+    name_words(rows(Table), [Noun]),
+    \+ uncounted(Noun),
+    \+ extensive(Noun),
+    kind(col(Table, Name), number),
+    name_words(col(Table, Name), [Noun]),
+    \+ ( once(column(col(Table, First), _)), First == Name ),
+    \+ link(_, col(Table, Name)).
+rival(Parts, Query, 'It is not clear whether "~w" refers to ~w.', [Verb, Table]) :-
+    member(p(Lead, _), Parts),
+    member(Verb, Lead),
+    glue(Verb, relation),
+    table_facts(Table, Facts),
+    last(Facts.lemmas, Noun),
+    same_root(Verb, Noun),
+    \+ ( ( Used = Query.from ; mentions(Query, Used) ), reaches(Used, Table) ).
+rival(Parts, Query, 'That may be the time of ~w, or of ~w.', [Name, Other]) :-   % "orders shipped in May"
+    sub_term(col(Table, Name), Query),
+    kind(col(Table, Name), date),
+    member(p(Lead, Part), Parts),
+    ( member(Verb, Lead), tying_verb(Verb) ; Part = holds(test(_, in, [Value])), atom(Value), downcase_atom(Value, Verb) ),
+    participle(Verb),
+    kind(col(Near, Other), date),
+    \+ sub_term(col(Near, Other), Query),
+    name_words(col(Near, Other), Words),
+    member(Noun, Words),
+    same_root(Verb, Noun).
+rival(Parts, Query, 'It is not clear whether "~w" refers to ~w.', [Word, Name]) :-       % "ledger entries"
+    append(_, [p(_, thing(rows(Table))), p([Word|_], _)|_], Parts),
+    glue(Word, asking),
+    plural(Word),
+    lemma(Word, Lemma),
+    name_words(rows(Table), [Noun]),
+    column(col(Other, Name), _),
+    name_words(col(Other, Name), [Noun, Lemma|_]),
+    \+ mentions(Query, Other).
+rival(Parts, _, 'That may be the name in ~w, or ~w.', [Column, Name]) :-         % "publishers whose name"
+    append(_, [p(_, thing(col(Table, Column)))|Later], Parts),
+    ( Later = [p(_, plural), Next|_] ; Later = [Next|_] ),
+    Next = p([whose], holds(test(col(Table, Name), _, _))),
+    label(Table, col(Table, Name)),
+    kind(col(Table, Column), text),
+    Column \== Name.
+rival(Parts, Query, 'That may be all of ~w, or only those with ~w.', [Root, Table]) :-   % "managers of stores"
+    Root = Query.from,
+    append(_, [p(_, Subject), p(Lead, thing(rows(Table)))|_], Parts),
+    ( Subject == plural ; Subject = measure(agg(count, rows(Root), _)) ),
+    memberchk(Lead, [[of], [of, the]]),
+    \+ reaches(Root, Table),
+    sub_term(rows(Root), Parts),
+    memberchk(test(agg(count, _, []), gt, 0), Query.where).
+rival(_, Query, 'That may be each row of ~w once, or once for each of its ~w.', [Table, Query.from]) :-
+    \+ grouped(Query),
+    Query.distinct == false,
+    setof(Each, mentions(Query, Each), [Table]),
+    Query.select = [col(_, _)|_],
+    \+ same_rows(Query.from, Table).
