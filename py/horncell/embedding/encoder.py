@@ -6,6 +6,7 @@ import hashlib
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
+from horncell.bridge.install import installed_once
 from horncell.lazy import np
 
 if TYPE_CHECKING:
@@ -15,6 +16,8 @@ Vectors: TypeAlias = "NDArray[np.float32]"
 TOKENIZER = "tokenizer.json"
 WEIGHTS = "onnx/model_quantized.onnx"
 FILES = (TOKENIZER, WEIGHTS)
+PROVIDERS = ["CPUExecutionProvider"]
+LEAST_MAPPED = 1_000_000  # Bytes of a tensor.
 MOST_TOKENS = 128  # The length that MiniLM was trained on. The rest of a text is not read.
 
 
@@ -32,7 +35,7 @@ class Encoder:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.enable_cpu_mem_arena = False
-        self._session = onnxruntime.InferenceSession(folder / WEIGHTS, options, ["CPUExecutionProvider"])
+        self._session = onnxruntime.InferenceSession(_mapped(folder), options, PROVIDERS)
         self._inputs = [given.name for given in self._session.get_inputs()]
 
     def tokens(self, text: str) -> Vectors:
@@ -48,6 +51,25 @@ class Encoder:
 
     def vector(self, text: str) -> Vectors:
         return unit(self.tokens(text).mean(axis=0))
+
+
+def _mapped(folder: Path) -> Path:
+    """A copy of the model with its largest tensors in a file of their own, which the runtime maps.
+
+    Half of the model is a row for each word that it knows, and only the rows in use then take memory.
+    """
+    import onnxruntime
+
+    def write(copy: Path) -> None:
+        copy.mkdir(parents=True, exist_ok=True)
+        options, setting = onnxruntime.SessionOptions(), "session.optimized_model_external_initializers"
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+        options.optimized_model_filepath = str(copy / "model.onnx")
+        options.add_session_config_entry(f"{setting}_file_name", "tensors")
+        options.add_session_config_entry(f"{setting}_min_size_in_bytes", str(LEAST_MAPPED))
+        onnxruntime.InferenceSession(folder / WEIGHTS, options, PROVIDERS)
+
+    return installed_once(f"mapped-models/{identity(folder)}-{onnxruntime.__version__}", write) / "model.onnx"
 
 
 def unit(vectors: Vectors) -> Vectors:
