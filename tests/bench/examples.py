@@ -161,12 +161,9 @@ def _cells(size):
         "logic.reflect": cell,
         "logic.tabulate": cell,
         "logic.forget": cell | {"pattern": "metric(item3, _, _)"},
-        "smart_panel.publish": {"name": "low", "prolog": panel},
+        "smart_panel.publish": {"name": "low", "prolog": f"{panel} {form}"},
         "smart_panel.render": {"id": "low"},
-        "smart_panel.press": {
-            "id": Made("smart_panel.publish", "panels.0", changes=(("name", "order"), ("prolog", form))),
-            "button": "send",
-        },
+        "smart_panel.press": {"id": "order", "button": "send"},
         "reactor.expose": exposed,
         "reactor.remove": {"slug": fresh("reactor.expose", "slug")},
     }
