@@ -159,4 +159,8 @@ test(a_skill_stays_in_its_game, Summaries-Tools == [ours]-['library.falsify']) :
     findings(Trace, [Ours, Theirs], Findings),
     maplist(get_dict(tool), Findings, Tools).
 
+test(a_loss_later_put_down_to_the_clock_is_left_out, Lines == []) :-
+    digest([_{family: -5, kind: 0, effect: expired, novel: @(false), advances: @(false)}], Digest),
+    get_dict(lines, Digest, Lines).
+
 :- end_tests(lessons).

@@ -32,7 +32,8 @@ The miner proposes the most general rule, and narrows one that a replay breaks.
 digest(Records, _{lines: Lines, data: Transitions}) :-
     findall(t(Family, Kind, Effect, Novel, Advances)-(Number-Record),
             ( nth1(Number, Records, Record),
-              _{family: Family, kind: Kind, effect: Effect, novel: Novel, advances: Advances} :< Record
+              _{family: Family, kind: Kind, effect: Effect, novel: Novel, advances: Advances} :< Record,
+              effect_text(Effect, _)    % What was put down to the clock says nothing of the move.
             ),
             Keyed),
     keysort(Keyed, Sorted),
