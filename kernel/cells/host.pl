@@ -128,7 +128,7 @@ job_reply(Id, Request, Reply) :-
     setup_call_cleanup(assertz(stoppable(Id, Engine)), once(job(Request, converse(Id), Reply)), unstoppable(Id)),
     text_made(Made),
     string_length(Request, Length),
-    flag(litter, Litter, Litter + Made + Length).
+    flag(litter, Litter, Litter + Made + Length + 16_000).    % An ended engine is freed only with its atom.
 
 unstoppable(Id) :-
     with_mutex(engines, retractall(stoppable(Id, _))).

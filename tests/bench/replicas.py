@@ -6,6 +6,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from driver import load, post
+
 from harness import Server
 from postgres import Postgres
 

@@ -15,7 +15,7 @@ from horncell.system import Service, System
 from horncell.tool import Tool
 
 FIVE = tuple(f"discovery.{verb}" for verb in ("summary", "discover", "plan", "guide", "perform"))
-MOST_ANSWERS = 10_000
+MOST_ANSWERS = 2_000
 LONGEST_KEPT = 2_000  # Bytes of a question.
 MOST_STANDINGS = 256  # Kept for the callers of one mesh.
 UNSTEADY_SECONDS = 5  # For so long, if a pack can look outside the call.

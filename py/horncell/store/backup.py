@@ -53,7 +53,7 @@ def check(file: Path) -> None:
 
 
 def restore(home: Home, place: Place, file: Path, progress: Progress, *, replace: bool) -> Path | None:
-    """Make the home and its store what `file` holds. What it replaces is first backed up to the path given."""
+    """Make the home and its store what `file` holds. What was there is saved first, at the path given."""
     with _scratch(home.path) as (folder, copy):
         with zipfile.ZipFile(file) as archive:
             archive.extractall(folder)
