@@ -40,6 +40,8 @@ REFUSALS = {
     "faults of repairs sorted by amount and their status": "shown, or sorted by",
     "faults shared by Open or Billed repairs": '"shared"',
     "repairs of Brakes but not Clutch": "leaves out",
+    "What are the numbers of the suppliers?": '"numbers"',
+    "repairs in descending order of amount and repair date": "repair_date",
     "repairs with count over 1": "compared with that number",
     "how many Open and Billed repairs for each fault": "together or apart",
     "Schedule a list of the repairs in 1 second": "Columns include",

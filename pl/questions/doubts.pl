@@ -48,7 +48,7 @@ doubt(Parts, _, _, 'It is not clear what "~w" says of the rows.', [Word]) :-
 doubt(_, _, Query, 'Each row of ~w would be a group of its own.', [Query.from]) :-
     member(Key, Query.by),
     Key = col(Query.from, _),
-    primary_key(Query.from, Key),
+    ( primary_key(Query.from, Key) ; label(Query.from, Key), unique(Key) ),
     ( Query.having \== [] ; Query.order = [agg(count, _, _)-_|_] ).
 doubt(Parts, _, Query, 'It is not clear whether one row or two are meant by "both".', []) :-
     said(Parts, [both]),

@@ -1,8 +1,8 @@
 :- module(question_dropped, [dropped/4]).       % +Parts, +Query, -Format, -Arguments
-:- use_module(library(lists), [append/3, intersection/3, last/2, member/2]).
+:- use_module(library(lists), [append/3, intersection/3, last/2, member/2, select/3]).
 :- use_module(glue).
 :- use_module(queries).
-:- use_module(schema, [unique/1]).
+:- use_module(schema, [label/2, unique/1]).
 :- use_module(selection, [among/2, said/2]).
 
 /** <module> Signs that some words of a question ask for more than its query gives */
@@ -36,6 +36,10 @@ dropped(_, Query, 'A row has one ~w, so it is not clear what the "not" leaves ou
 dropped([_|Parts], _, 'Say whether that is exactly one of ~w, or at least one.', [Table]) :-
     member(p(Lead, thing(rows(Table))), Parts),
     last(Lead, one).
+dropped(Parts, Query, 'It is not clear whether some row or no row of ~w is to meet that condition.', [Table]) :-
+    memberchk(p(_, none(Table)), Parts),
+    select(test(col(Table, _), is_empty, _), Query.where, Others),
+    mentions(Others, Table).
 dropped(Parts, Query, 'Say what to group by.', []) :-
     grouped(Query),
     Query.by == [],
@@ -48,8 +52,9 @@ dropped(Parts, _, 'It is not clear whether ~w says how many rows, or which.', [C
     append(_, [p(_, thing(rows(_))), p([], limit(Count))|_], Parts).
 dropped(Parts, Query, 'It is not clear whether ~w is to be shown, or sorted by.', [Name]) :-
     Query.limit == none,
-    append(_, [p(_, rank(_, _)), p(Lead, thing(col(_, Name)))|_], Parts),
-    ( Lead == [] ; append(_, [and|Rest], Lead), memberchk(Rest, [[], [the], [their], [its]]) ).
+    append(_, [p(_, Order), p(Lead, thing(col(_, Name)))|_], Parts),
+    ( Order = rank(_, _) ; Order = way(_) ),
+    ( Lead == [], Order \= way(_) ; append(_, [and|Rest], Lead), memberchk(Rest, [[], [the], [their], [its]]) ).
 dropped(Parts, _, 'It is not clear whether that total is to be shown, or tested.', []) :-
     append(_, [p(_, First), p(Lead, measure(_))|_], Parts),
     (   First = measure(agg(count, _, _)),
@@ -63,7 +68,7 @@ dropped(Parts, _, 'It is not clear whether that total is to be shown, or tested.
 dropped(Parts, _, 'Two of the things asked for both name ~w.', [Name]) :-
     append(_, [p(_, thing(col(Table, Name)))|Later], Parts),
     ( Later = [p(_, plural), Next|_] ; Later = [Next|_] ),
-    Next = p([and], thing(col(Table, Name))).
+    ( Next = p([and], thing(col(Table, Name))) ; Next = p([and|_], thing(rows(Table))), label(Table, col(Table, Name)) ).
 dropped([_|Parts], _, 'It is not clear what it is to "~w".', [Verb]) :-          % "staff who report to Kim"
     member(p(Lead, _), Parts),
     append(_, [Pronoun, Verb|_], Lead),

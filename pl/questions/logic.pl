@@ -156,7 +156,7 @@ value(Said, Tested, Value) :-
 %   To count a column is to count its different values.
 term_of(Anchor, Said, Term) :-
     (   Said = tally(Column)
-    ->  Term = agg(sum, Column, [])
+    ->  ( link(Column, _) -> Term = agg(count_distinct, Column, []) ; Term = agg(sum, Column, []) )
     ;   Said = agg(count, implied, _)
     ->  Term = agg(count, rows(Anchor), [])
     ;   Said = agg(Op, implied, _)

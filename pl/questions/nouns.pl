@@ -122,7 +122,7 @@ simple(Candidates, Words, Rest) :-
 
 relative(Word, Role) :-
     lemma(Word, Lemma),
-    memberchk(Lemma-Role, [name-label, id-primary_key, date-none]).
+    memberchk(Lemma-Role, [name-label, id-primary_key, date-none, description-none]).
 
 role(label, Table, Column) :-
     label(Table, Column).
@@ -185,7 +185,7 @@ measure(Term, Parts) -->
     (   one_of([ [number, of], [count, of], [counts, of], [#, of], [no, '.', of], [how, many], count,
                  [count, the, number, of], [count, how, many] ])
     ;   one_of([[numbers, of]]),
-        { \+ ( column(Column, _), own_words(Column, [number]) ) }
+        grouping_ahead
     ;   \+ named(noun, _),
         one_of([[amount, of]]),
         { \+ ( quantity(Column), name_words(Column, Words), memberchk(amount, Words) ) }
@@ -202,6 +202,10 @@ measure(agg(count, Slot, []), Parts) -->
 quantity_of -->
     one_of([[value, of], [amount, of]]),
     \+ noun(table, _).
+
+%   Without groups, "the numbers of the flights" are no count.
+grouping_ahead(Words, Words) :-
+    once(( member(w(Word, _, _), Words), memberchk(Word, [each, per, by, different]) )).
 
 size_of(Slot, [thing(Table)]) -->               % "deal size"
     noun(table, Table),

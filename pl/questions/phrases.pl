@@ -171,7 +171,9 @@ ordering([sort(Term)|Parts]) -->
     ),
     optional([the, their, its]),
     sort_keys(Term, More),
-    { append(Ways, More, Parts) }.
+    { \+ ( Ways == [way(desc)], More = [sort(_)|_] ),   % "In descending order of A and B" may not be said of B.
+      append(Ways, More, Parts)
+    }.
 ordering([way(Direction)]) -->
     optional([sorted, ordered, sort, order, [sort, them], [order, them]]),
     way(Direction).

@@ -107,7 +107,9 @@ result(Cost0-Parts0, Said, Previous, Cost, Result) :-
     resolved(Context, Parts0, Anchor, Parts, Names),
     ( Context == none -> \+ ( Previous \== none, follows(Parts) ) ; follows(Parts) ),
     Cost is Cost0 + Names,
-    catch(( query(Context, Previous, Anchor, Parts, Query0)
+    catch(( misplaced(Parts0, Parts)
+          ->  Result = refused('Say which table each name, id, date or description is of.')
+          ;   query(Context, Previous, Anchor, Parts, Query0)
           ->  checked(Query0, Query1),
               with_joins(Said, Query1, Query),
               Result = read(Query, Context)

@@ -1,13 +1,15 @@
 :- module(question_reference,
-          [ resolved/5                  % +Context, +Parts0, -Anchor, -Parts, -Cost
+          [ resolved/5,                 % +Context, +Parts0, -Anchor, -Parts, -Cost
+            misplaced/2                 % +Open, +Parts
           ]).
 :- use_module(library(aggregate), [aggregate_all/3]).
 :- use_module(library(apply), [foldl/5]).
-:- use_module(library(lists), [append/3, last/2, member/2, reverse/2]).
+:- use_module(library(lists), [append/3, last/2, member/2, nth0/3, nth0/4, reverse/2]).
 :- use_module(library(occurs), [sub_term/2]).
 :- use_module(library(terms), [mapsubterms/3]).
 :- use_module(keys).
 :- use_module(lexicon).
+:- use_module(queries, [mentions/2]).
 :- use_module(schema).
 
 /** <module> Which table's column each noun and value names
@@ -34,6 +36,30 @@ resolved(Context, Parts0, Anchor, Parts, Cost) :-
     ),
     ( memberchk(Anchor, Named) -> Start = Chosen ; Named == [] -> Start = Chosen ; Start is Chosen + 1 rdiv 16 ),
     filled(Parts1, [], scene(Anchor, Named), Parts, Start, Cost).
+
+%!  misplaced(+Open:list, +Parts:list) is nondet.
+%   Parts, which resolve Open, take a word of the wrong table.
+%   A bare "description" is not of a table that nothing else in the question is of. In "colour code and
+%   description" it may be the colour's.
+misplaced(Open, Parts) :-
+    nth0(Place, Open, p(Lead, thing(?(Candidates)))),
+    memberchk(_-relative, Candidates),
+    nth0(Place, Parts, p(_, thing(col(Table, Name))), Others),
+    (   mentions(Others, _),
+        \+ mentions(Others, Table)
+    ;   Lead == [and],
+        Before is Place - 1,
+        nth0(Before, Parts, p(_, thing(First))),
+        name_words(First, FirstWords),
+        append([Shared|More], [_], FirstWords),
+        name_words(col(Table, Name), Words),
+        \+ memberchk(Shared, Words),
+        \+ name_words(rows(Table), [Shared]),
+        last(Words, Head),
+        append([Shared|More], [Head], Meant),
+        column(Rival, _),
+        name_words(Rival, Meant)
+    ).
 
 with_tables_chosen(p(Lead, Part0), p(Lead, Part), Cost0, Cost) :-
     (   sub_term(?(Candidates), Part0),

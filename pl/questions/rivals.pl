@@ -56,6 +56,14 @@ rival(Parts, Query, 'It is not clear whether "~w" refers to ~w.', [Word, Name]) 
     column(col(Other, Name), _),
     name_words(col(Other, Name), [Noun, Lemma|_]),
     \+ mentions(Query, Other).
+rival(Parts, Query, 'That may be the table ~w, or its column ~w.', [Table, Name]) :-
+    member(p(_, thing(rows(Table))), Parts),
+    label(Table, Label),
+    Query.select == [Label],
+    name_words(rows(Table), Words),
+    column(col(Table, Name), _),
+    name_words(col(Table, Name), Words),
+    Label \== col(Table, Name).
 rival(Parts, _, 'That may be the name in ~w, or ~w.', [Column, Name]) :-         % "publishers whose name"
     append(_, [p(_, thing(col(Table, Column)))|Later], Parts),
     ( Later = [p(_, plural), Next|_] ; Later = [Next|_] ),

@@ -233,7 +233,8 @@ label_(Table, Column) :-
     own_words(Column, Words),
     !.
 label_(Table, col(Table, Name)) :-      % bname, of banks
-    name_words(rows(Table), [Noun]),
+    name_words(rows(Table), Nouns),
+    last(Nouns, Noun),
     kind(col(Table, Name), text),
     name_words(col(Table, Name), Words),
     atomic_list_concat(Words, Squashed),
