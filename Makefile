@@ -28,6 +28,7 @@ lint: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/horncell reference docs/tools.md --check
 	$(SWIPL) -g check -t halt plunit/all.pl
 	$(SWIPL) -g check -t halt pl/client/console.pl
 

@@ -31,12 +31,13 @@ def spans_in(facts: Iterable[Sequence[Any]]) -> list[Span]:
 
 
 def diff_of(file: str, before: str, after: str) -> str:
-    sides = (text.replace("\r\n", "\n").split("\n") for text in (before, after))
-    return "\n".join(difflib.unified_diff(*map(list, sides), f"a/{file}", f"b/{file}", lineterm="")) + "\n"
+    old, new = (text.replace("\r\n", "\n").split("\n") for text in (before, after))
+    return "\n".join(difflib.unified_diff(old, new, f"a/{file}", f"b/{file}", lineterm="")) + "\n"
 
 
 def changes_in(diff: str) -> list[FileChange]:
-    from unidiff import PatchSet, UnidiffParseError
+    from unidiff.errors import UnidiffParseError
+    from unidiff.patch import PatchSet
 
     try:
         patches = PatchSet(diff.removeprefix("\ufeff").replace("\r\n", "\n"))
@@ -74,7 +75,7 @@ def _change(patch: Any) -> FileChange:
     change = FileChange(patch.path, before, after, {}, {}, [], [])
     for hunk in patch:
         old, new = hunk.source_start - bool(hunk.source_length), hunk.target_start - bool(hunk.target_length)
-        kinds = set()
+        kinds = set[str]()
         for line in [*hunk, None]:
             if line and line.is_removed:
                 change.removed[old := old + 1] = line.value

@@ -55,7 +55,7 @@ def _spread(column: pl.Series, field: Json, goal: str) -> Json:
     if len(short) == len(values) <= FEW_VALUES:
         return {"values": short.sort().to_list(), "all": True}
     said = goal.lower()
-    inside = pl.select(pl.lit(said).str.contains(short.str.to_lowercase(), literal=True)).to_series()
+    inside = pl.select(pl.lit(said).str.contains(pl.lit(short.str.to_lowercase()), literal=True)).to_series()
     named = [
         v for v in short.filter(inside).sort() if re.search(rf"(?<!\w){re.escape(v.lower())}(?!\w)", said)
     ]
