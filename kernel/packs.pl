@@ -128,7 +128,7 @@ adopt(File, Module) :-
                   assertz(loaded(File, Id, Module)),
                   retractall(unsteady(File)),
                   ( steady_pack(Module) -> true ; assertz(unsteady(File)) ),
-                  index_hooks
+                  forall(uses(Mesh, File), index_hooks(Mesh))
                 )),
     forall(member(Old, Olds), discard(File, Old)).
 
@@ -141,11 +141,11 @@ discard(File, Module) :-
 use_packs(Mesh, Files) :-
     transaction(( retractall(uses(Mesh, _)),
                   forall(member(File, Files), assertz(uses(Mesh, File))),
-                  index_hooks
+                  index_hooks(Mesh)
                 )).
 
-index_hooks :-
-    retractall(answers(_, _, _, _)),
+index_hooks(Mesh) :-
+    retractall(answers(_, Mesh, _, _)),
     forall(( uses(Mesh, File),
              loaded(File, Id, Module),
              hook(Name/Arity),

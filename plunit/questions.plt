@@ -26,7 +26,8 @@ test(times, [forall(time_said(Said, Op, Period)), Times == [time(Op, Period)]]) 
 test(lemmas, Lemmas == [person, status, category, quantity]) :-
     maplist(question_lexicon:lemma, [people, statuses, categories, qty], Lemmas).
 
-numbers(Words-Different, column{name: Name, words: Words, kind: number, different: Different, filled: 9}) :-
+numbers(Words-Different, column{name: Name, words: Words, kind: number, different: Different, filled: 9,
+                                range: [1, 9]}) :-
     atomic_list_concat(Words, '_', Name).
 
 test(numbers_link_only_if_their_names_agree, Links == [col(orders, shop_id)-col(shops, id)]) :-
