@@ -21,7 +21,7 @@ setup: .venv/ready
 test: setup
 	$(SWIPL) -g run_tests -t halt plunit/all.pl
 	$(BIN)/python -m horncell.arc.toolkit
-	$(BIN)/pytest -q -n 2 --dist loadfile
+	$(BIN)/pytest -q -n 3 --dist loadfile
 
 lint: setup
 	$(BIN)/ruff check .

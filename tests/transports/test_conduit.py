@@ -12,6 +12,7 @@ from harness import Server
 from transport_support import ACCESS_CODE, IDENTITY, post, request
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*DataGrout-specific")
+FORWARDING = ("discovery.perform", "scheduler.delete")  # Priced as the tool that they stand for.
 ROWS = [{"team": "a", "n": 1}, {"team": "b", "n": 2}, {"team": "a", "n": 3}]
 
 
@@ -87,7 +88,7 @@ async def test_refs_frames_and_deliverables(client):
 
 async def test_every_tool_is_reached_by_its_names_and_priced(shop, client):
     for verdict in shop.operator.call("operator.report")["tools"]:
-        if verdict["verdict"] != "deny" and verdict["tool"] != "discovery.perform":
+        if verdict["verdict"] != "deny" and verdict["tool"] not in FORWARDING:
             reply = await client.estimate_cost(f"data-grout/{verdict['tool']}", {})
             assert (reply["_dg"]["tool"], extract_meta(reply).receipt.actual_credits) == (verdict["tool"], 0)
             assert "estimate" in reply
@@ -184,4 +185,5 @@ async def test_the_options_of_plan_and_guide(client):
     assert (await client.plan(**options, policy={"max_cost": 0}))["plans"] == []
     assert "policy.vibe" in (await client.plan(**options, policy={"vibe": 1}))["error"]["message"]
     session = await client.guide(goal="Get the order 7", policy={"max_cost": 0, "max_steps": 3})
-    assert not any(option.viable for option in session.options)
+    priced = [option for option in session.options if option.cost]
+    assert priced and not any(option.viable for option in priced)

@@ -21,6 +21,7 @@ class Job(NamedTuple):
     run: Callable[[Transaction], Any]
     done: asyncio.Future[Any]
     how: Writing
+    kind: str = ""
 
 
 Group = list[tuple[Any, asyncio.Future[Any]]]
@@ -83,7 +84,10 @@ class Database:
 
         self._gathering[job, durable] = []
         items = [item for item, _ in group]
-        self.write(lambda tx: job(tx, items), durable=durable, alone=alone).add_done_callback(finish)
+        written = asyncio.get_running_loop().create_future()
+        written.add_done_callback(finish)
+        kind = getattr(job, "__name__", "")
+        self._jobs.put(Job(lambda tx: job(tx, items), written, Writing(durable, alone), kind))
 
     def read(self, job: Callable[[Transaction], T], *, snapshot: bool = True) -> asyncio.Future[T]:
         """Run `job` on one consistent snapshot, off the event loop."""
@@ -127,6 +131,8 @@ class Database:
                 waiting.append(self._jobs.get())
             closing = None in waiting
             if jobs := [job for job in waiting if job]:
+                if not any(job.how.alone for job in jobs):
+                    jobs.sort(key=lambda job: job.kind)  # So that replicas lock rows in the same order.
                 outcomes = _commit(writer, jobs)
                 with suppress(RuntimeError):  # The loop has closed, so nobody waits.
                     jobs[0].done.get_loop().call_soon_threadsafe(_resume, jobs, outcomes)
