@@ -146,7 +146,7 @@ class Trial:
         """A scripted model answers three turns, and the real one mines and judges them."""
         real = f"url = {json.dumps(self.server.env['HORNCELL_MODEL_URL'])}\n{self.model}"
         real += 'key_variable = "REAL_KEY"\n' * bool(key := self.server.env["HORNCELL_MODEL_KEY"])
-        settings = f"[sleep]\nverdict_seconds = 900\n[models.miner]\n{real}[models.judge]\n{real}"
+        settings = f"[sleep]\nverdict_seconds = 600\n[models.miner]\n{real}[models.judge]\n{real}"
         with tempfile.TemporaryDirectory() as home, Scripted(otherwise=reader) as scripted:
             deals, env = write_deals(Path(home) / "deals.csv"), scripted.env | {"REAL_KEY": key}
             with Server(home, "--data", deals, settings=settings, env=env) as server:
