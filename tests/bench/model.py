@@ -152,7 +152,7 @@ class Trial:
             with Server(home, "--data", deals, settings=settings, env=env) as server:
                 for n in range(3):
                     server.call("agents.orchestrate", goal=worded(KINDS[kind], n))
-                report = server.call("sleep.run", model=True, timeout=0)
+                report = Trial(server, self.model).call("sleep.run", model=True)
                 self.credits += report["_dg"]["credits"]["llm"]
                 if not report["learned"]:
                     raise StoppedError(report["dropped"] or report["notes"])
