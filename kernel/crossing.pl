@@ -1,12 +1,13 @@
 :- module(crossing,
           [ answer/4                    % +Module, +Predicate, +Inputs, -Output
           ]).
-:- use_module(library(lists), [append/3]).
+:- use_module(library(lists), [append/3, member/2]).
 
 /** <module> Answers on their way to Python
 
 Janus reads a dict's keys as Latin-1 and decodes them as UTF-8, so a key such as 'Größe' raises an error, which
-then also fails the thread's next goal. It reads the keys of `{Key:Value, ...}` correctly, so dicts cross as that.
+then also fails the thread's next goal. It reads the keys of `{Key:Value, ...}` correctly, but never frees what it
+makes of that form. So only an answer with such a key crosses in it.
 */
 
 %!  answer(+Module:atom, +Predicate:atom, +Inputs:list, -Output) is semidet.
@@ -15,7 +16,25 @@ answer(Module, Predicate, Inputs, Output) :-
     append(Inputs, [Value], Arguments),
     Goal =.. [Predicate|Arguments],
     once(Module:Goal),
-    crossed(Value, Output).
+    (   has_foreign_key(Value)
+    ->  crossed(Value, Output)
+    ;   Output = Value
+    ).
+
+has_foreign_key(Term) :-
+    compound(Term),
+    (   is_dict(Term)
+    ->  get_dict(Key, Term, Part),
+        ( atom(Key), string_bytes(Key, Bytes, utf8), \+ ( length(Bytes, Length), atom_length(Key, Length) )
+        ; has_foreign_key(Part)
+        )
+    ;   (   Term = Left-Right
+        ->  member(Part, [Left, Right])
+        ;   is_list(Term),
+            member(Part, Term)
+        ),
+        has_foreign_key(Part)
+    ).
 
 crossed(Term, Crossed) :-
     (   compound(Term)

@@ -1,6 +1,7 @@
 """The two things that everything stands on: engines that wait for tools, and group commit."""
 
 import asyncio
+import sys
 
 import pytest
 
@@ -56,3 +57,10 @@ async def test_a_tools_failure_comes_out_as_it_went_in():
 async def test_an_answer_is_never_run_as_python():
     with pytest.raises(RuntimeError, match="json_data"):
         await solve("trial", "sneaky", [], None)
+
+
+def test_an_answer_is_freed():
+    before = sys.getallocatedblocks()
+    for n in range(20_000):
+        prolog.ask("system", "=", {"key": [{"inner": f"value {n}"}]})
+    assert sys.getallocatedblocks() - before < 10_000
