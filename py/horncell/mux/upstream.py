@@ -71,6 +71,7 @@ class Upstream:
         self.instructions: dict[str, str] = {}  # By credentials, as they may speak of their holder.
         self.asks_roots = False  # As soon as a session opens.
         self.predecessor: asyncio.Task[None] | None = None  # Closes the children of its former entry.
+        self._successor: Upstream | None = None  # The same server, restarted after an edit.
         self._sends_requests = False  # It has tried to, in a modern session.
         self._faults: dict[str, str] = {}  # By credentials. Each completes "The upstream ...".
         self._commons = commons
@@ -97,7 +98,7 @@ class Upstream:
         self.scout()
         if (old.entry.command, old.entry.url) == (self.entry.command, self.entry.url):
             self.software, self.revision, self.capabilities = old.software, old.revision, old.capabilities
-            self.asks_roots = old.asks_roots
+            self.asks_roots, old._successor = old.asks_roots, self
             self.tools.lists = {c: t for c, t in old.tools.lists.items() if c in ("", *self.entry.accounts)}
             self.publish()
 
@@ -244,6 +245,8 @@ class Upstream:
             "era" in apart,
         )
         granted = await asyncio.to_thread(self.narrowed, told) if told and key not in self.slots else None
+        if self._successor:  # The edit came while this call was being judged or charged.
+            return await self._successor._slot(caller, may_ask)
         if self._closed:
             message = f"{self.name} has just been changed or removed. Try again."
             raise HorncellError("upstream_error", message, outcome="not_run")
