@@ -9,6 +9,7 @@ import msgspec
 
 from horncell.signals import Signals
 from horncell.system import Service, System
+from horncell.visibility import sees
 
 Listener = Callable[[str, str, dict[str, Any]], None]  # Topic, event, data. It must not block.
 REMIND_SECONDS = 20  # How often a replica tells the others whose events it wants.
@@ -52,7 +53,7 @@ class Events(Service):
 
     def _hand_on(self, account: str, server: str, topic: str, event: str, data: dict[str, Any]) -> None:
         for through, listener in tuple(self._listeners.get(account, ())):
-            if through in ("", server):
+            if sees(through, server):
                 listener(topic, event, data)
 
     def _relayed(self, event: str) -> None:

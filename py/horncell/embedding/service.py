@@ -19,7 +19,7 @@ from horncell.embedding.encoder import FILES, Encoder, Vectors, identity
 from horncell.errors import HorncellError
 from horncell.home import cache_folder
 from horncell.lazy import np
-from horncell.store.database import Row, Transaction
+from horncell.store.database import Transaction
 from horncell.system import Service, System
 
 T = TypeVar("T")
@@ -28,7 +28,6 @@ IDLE_SECONDS = 30
 DAY = 86_400
 KEPT_DAYS = 30
 TEXTS_PER_BATCH = 32
-DIGESTS_PER_QUERY = 500
 WORKERS = min(4, os.cpu_count() or 1)
 
 
@@ -169,11 +168,8 @@ def _look_up(
 ) -> tuple[list[str], dict[str, bytes], list[str]]:
     """The texts' digests, the vectors stored under them, and those whose last use is a day old."""
     digests = [hashlib.sha256(text.encode()).hexdigest()[:32] for text in texts]
-    rows: list[Row] = []
-    for start in range(0, len(digests), DIGESTS_PER_QUERY):
-        some = digests[start : start + DIGESTS_PER_QUERY]
-        wanted = f"model = ? AND digest IN ({','.join('?' * len(some))})"
-        rows += tx.rows(f"SELECT digest, vector, used_at FROM vectors WHERE {wanted}", model, *some)
+    sql = "SELECT digest, vector, used_at FROM vectors WHERE model = ? AND digest IN ({})"
+    rows = tx.rows_for(sql, digests, model)
     yesterday = time.time() - DAY
     stale = [digest for digest, _, used_at in rows if used_at < yesterday]
     return digests, {digest: vector for digest, vector, _ in rows}, stale

@@ -10,9 +10,10 @@ from horncell.call import Context, Json
 from horncell.cells.ops import AddClauses, AddRows, Forget, Op
 from horncell.cells.service import Cells
 from horncell.flows import journal
-from horncell.flows.journal import SEEN, Head, heads
+from horncell.flows.journal import Head, heads
 from horncell.flows.report import digest
 from horncell.system import Service, System
+from horncell.visibility import SEEN, namespace_through
 
 NAMESPACE = "_runs"
 RUNS_SHOWN = 200
@@ -26,7 +27,7 @@ class RunFacts(Service):
 
     async def _refreshed(self, ctx: Context) -> str:
         account, server = ctx.caller.account, ctx.caller.server
-        namespace = f"{NAMESPACE}:{server}" if server else NAMESPACE
+        namespace = namespace_through(server, NAMESPACE)
         cells, db = self.system[Cells], self.system.db
         rules = (prolog.SOURCES / "rules" / "cells" / "runs.pl").read_text()
         async with self._turns[account]:

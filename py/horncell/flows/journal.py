@@ -11,10 +11,10 @@ from horncell.catalog.sources import Sources
 from horncell.errors import HorncellError
 from horncell.ids import moment
 from horncell.store.database import Database, Row, Transaction
+from horncell.visibility import SEEN
 
 OPEN = ("running", "waiting")  # The other states are completed, failed, cancelled and interrupted.
 ABANDONED = f"(status = 'running' AND {ORPHANED})"
-SEEN = "account = ? AND ? IN ('', server)"  # A named server's callers see only what came through it.
 CANCELLED = HorncellError("cancelled", "The run was cancelled. runs.get shows which steps had run.")
 
 
@@ -143,6 +143,4 @@ def sweep(tx: Transaction, before: float, most: int) -> None:
         newest = f"SELECT created FROM runs WHERE account = ? ORDER BY created DESC LIMIT 1 OFFSET {most:d}"
         sql = f"DELETE FROM runs WHERE account = ? AND {ended} AND created <= ({newest}) RETURNING id"
         gone += tx.rows(sql, account, account)
-    for start in range(0, len(gone), 500):
-        some = [run_id for (run_id,) in gone[start : start + 500]]
-        tx.execute(f"DELETE FROM run_nodes WHERE run IN ({','.join('?' * len(some))})", *some)
+    tx.rows_for("DELETE FROM run_nodes WHERE run IN ({})", [run_id for (run_id,) in gone])

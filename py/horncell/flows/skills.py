@@ -13,13 +13,13 @@ from horncell.call import Caller, Context, Json, Reply
 from horncell.catalog.mesh import Mesh, Meshes
 from horncell.catalog.names import owned_name
 from horncell.errors import HorncellError, did_you_mean, exceeded, invalid
-from horncell.flows.journal import SEEN
 from horncell.ids import new_id
 from horncell.payloads.refs import Refs
 from horncell.signals import Signals
 from horncell.store.database import Row, Transaction
 from horncell.system import Service, System
 from horncell.tool import BUILTIN, Effect, Result, Tool
+from horncell.visibility import SEEN
 
 SUITE = "skills"
 HANDLE_SECONDS = 86_400

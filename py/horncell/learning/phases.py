@@ -16,6 +16,7 @@ from horncell.errors import HorncellError, exceeded
 from horncell.events import Events
 from horncell.ids import moment, new_id
 from horncell.store.database import Database, Transaction
+from horncell.visibility import SEEN
 
 KEPT_SECONDS = 30 * 86_400
 Closures = Mapping[str, Callable[[Json], Awaitable[Any]]]  # What one goal may call that is no tool.
@@ -103,7 +104,7 @@ async def history(db: Database, caller: Caller, limit: int) -> list[Json]:
     """The newest phases. One that still runs past its horizon has lost its process."""
     rows = await db.rows(
         "SELECT id, kind, environment, status, started, ends, report FROM phases "
-        "WHERE account = ? AND ? IN ('', server) ORDER BY started DESC LIMIT ?",
+        f"WHERE {SEEN} ORDER BY started DESC LIMIT ?",
         caller.account,
         caller.server,
         limit,

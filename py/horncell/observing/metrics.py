@@ -13,6 +13,7 @@ from horncell.call import Caller
 from horncell.catalog.mesh import Meshes
 from horncell.system import Service, System
 from horncell.tasks.service import Tasks
+from horncell.visibility import sees
 
 BOUNDS = (0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10.0, 60.0)  # Seconds.
 
@@ -52,7 +53,7 @@ class Metrics(Service):
         credits = CounterMetricFamily("horncell_credits", "Credits charged.", labels=labels)
         seconds = HistogramMetricFamily("horncell_call_seconds", "How long calls ran.", labels=labels)
         for key, series in self._series.items():
-            if caller.operator or (key[0] == caller.account and caller.server in ("", key[1])):
+            if caller.operator or (key[0] == caller.account and sees(caller.server, key[1])):
                 for status, count in series.statuses.items():
                     calls.add_metric([*key, status], count)
                 credits.add_metric(key, series.credits)

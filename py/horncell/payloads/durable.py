@@ -16,6 +16,7 @@ from horncell.payloads.trails import SHARED, Input, Trail
 from horncell.payloads.work import compute
 from horncell.store.database import Row, Transaction
 from horncell.system import System
+from horncell.visibility import SEEN
 
 FATE_SECONDS = 86_400  # How long an expired ref can still say where it came from.
 RESENT_BYTES = 16_000  # A larger payload is sent to the store only if it is not there.
@@ -60,7 +61,7 @@ class Durable:
         """An input of the chain of one of the caller's deliverables."""
         row = await self._db.one(
             "SELECT i.payload FROM deliverable_inputs i JOIN deliverables d ON d.ref = i.deliverable"
-            " WHERE i.ref = ? AND d.account = ? AND ? IN ('', d.server) LIMIT 1",
+            f" WHERE i.ref = ? AND {SEEN} LIMIT 1",
             *(ref, caller.account, caller.server),
         )
         return await _loaded(row[0], ref) if row else None

@@ -14,6 +14,7 @@ from horncell.config import Settings, section
 from horncell.errors import exceeded
 from horncell.payloads.payload import Payload
 from horncell.payloads.trails import NOT_PURE, Input, Trail
+from horncell.visibility import sees
 
 REF = re.compile(r"rc_[0-9a-f]{16}|del_[0-9a-f]{23}")
 ENTRY_BYTES = 2_000  # What holding the smallest payload takes.
@@ -44,8 +45,7 @@ class Origin(msgspec.Struct, omit_defaults=True):
     listed: bool = True  # False for inline data, which is held only so that a chain can be run again.
 
     def seen_by(self, caller: Caller) -> bool:
-        """A named server's callers see its refs only, since another's results passed a different policy."""
-        return caller.server in ("", self.server)
+        return sees(caller.server, self.server)
 
 
 class Live(NamedTuple):

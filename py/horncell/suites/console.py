@@ -9,9 +9,10 @@ from horncell.call import Context, Json
 from horncell.catalog.mesh import Meshes
 from horncell.errors import HorncellError
 from horncell.flows import journal
-from horncell.flows.journal import SEEN, Head, head_of, heads
+from horncell.flows.journal import Head, head_of, heads
 from horncell.store.database import Transaction
 from horncell.tool import BUILTIN, Args, doc, tool
+from horncell.visibility import SEEN
 from horncell.warden.contracts import Contracts
 
 LISTED_CHARACTERS = 300  # Of a description.

@@ -21,10 +21,10 @@ from horncell.payloads.trails import SHARED, Input, Trail, loaded_among
 from horncell.payloads.work import compute
 from horncell.store.database import Row, Transaction
 from horncell.tool import BUILTIN, Args, doc, tool
+from horncell.visibility import SEEN
 
 Type = Literal["chart", "export", "data", "content", "report"]
 MAX_BYTES = 512 * 2**20
-_SEEN = "account = ? AND ? IN ('', server)"  # A named server's callers see its deliverables only.
 _LISTED = "ref, type, title, summary, created, bytes"
 _SHARED = (
     "shares JOIN deliverables ON ref = deliverable WHERE receiver = ? AND ? = ''"  # Not to named servers.
@@ -144,7 +144,7 @@ async def _inputs(ctx: Context, trail: Trail, room: int) -> dict[str, bytes]:
 async def get(ctx: Context, args: Get) -> Reply | Json:
     """Fetch a saved deliverable: its payload, or its shape if it is large."""
     db, which = ctx.system.db, (ctx.caller.account, ctx.caller.server, args.ref)
-    if row := await db.one(f"SELECT {_LISTED}, sources FROM deliverables WHERE {_SEEN} AND ref = ?", *which):
+    if row := await db.one(f"SELECT {_LISTED}, sources FROM deliverables WHERE {SEEN} AND ref = ?", *which):
         about = _described(row[:-1]) | {"source_chain": msgspec.json.decode(row[-1])}
         shares = await db.rows("SELECT receiver, resolution FROM shares WHERE deliverable = ?", args.ref)
         about |= {"shared_with": dict(sorted(shares))} if shares else {}
@@ -171,7 +171,7 @@ async def list_deliverables(ctx: Context, args: Listing) -> Json:
     columns, among, described = (
         (_BORROWED, _SHARED, _borrowed)
         if args.shared
-        else (_LISTED, f"deliverables WHERE {_SEEN}", _described)
+        else (_LISTED, f"deliverables WHERE {SEEN}", _described)
     )
     among += " AND type = ?" * bool(args.type) + " AND replace(searched, ?, '') <> searched" * len(words)
     params = (ctx.caller.account, ctx.caller.server, *([args.type] if args.type else ()), *words)
@@ -249,7 +249,7 @@ def _check_owner(tx: Transaction, ctx: Context, ref: str) -> None:
     which = ctx.caller.account, ctx.caller.server, ref
     if tx.one(f"SELECT 1 FROM {_SHARED} AND ref = ?", *which):
         raise HorncellError("forbidden", f"{ref} is shared with you. Only its owner shares or deletes it.")
-    if not tx.one(f"SELECT 1 FROM deliverables WHERE {_SEEN} AND ref = ?", *which):
+    if not tx.one(f"SELECT 1 FROM deliverables WHERE {SEEN} AND ref = ?", *which):
         raise _unknown(ref)
 
 

@@ -6,6 +6,7 @@ from horncell.call import Context, Json
 from horncell.errors import HorncellError
 from horncell.ids import moment
 from horncell.tool import Args, doc, tool
+from horncell.visibility import SEEN
 
 MOST_NESTED = 1000
 
@@ -40,10 +41,9 @@ async def details(ctx: Context, args: Details) -> Json:
 
 
 async def _executions(ctx: Context, condition: str, value: Any, limit: int, offset: int = 0) -> list[Json]:
-    """A named server's callers see only the calls that were made through it."""
     rows = await ctx.system.db.rows(
         "SELECT started, id, tool, parent, effect, status, seconds, charged FROM executions"
-        f" WHERE account = ? AND ? IN ('', server) AND {condition} ORDER BY started DESC LIMIT ? OFFSET ?",
+        f" WHERE {SEEN} AND {condition} ORDER BY started DESC LIMIT ? OFFSET ?",
         *(ctx.caller.account, ctx.caller.server, value, limit, offset),
     )
     names = ("execution_id", "tool", "parent", "effect", "status", "seconds", "charged")

@@ -9,6 +9,7 @@ from horncell.call import Context, Json
 from horncell.errors import HorncellError
 from horncell.payloads.payload import Payload
 from horncell.tool import Args, doc, tool
+from horncell.visibility import SEEN
 
 BYTES_PER_TOKEN = 4
 Key = Literal["account", "tool", "day"]
@@ -30,7 +31,7 @@ async def usage(ctx: Context, args: Usage) -> Payload:
     columns = [*keys, *(f"coalesce(sum({name}), 0)" for name in SUMS)]
     rows = await ctx.system.db.rows(
         f"SELECT {', '.join(columns)} FROM usage WHERE day > ?"
-        + (" AND account = ? AND ? IN ('', server)" if whose else "")
+        + (f" AND {SEEN}" if whose else "")
         + (f" GROUP BY {', '.join(keys)} ORDER BY {', '.join(keys)}" if keys else ""),
         *(int(time.time() // DAY) - args.days, *whose),
     )

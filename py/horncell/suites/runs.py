@@ -6,9 +6,10 @@ import horncell.flows.facts
 import horncell.flows.keeper  # noqa: F401  A service is started if it has been imported.
 from horncell.call import Context, Json, Reply
 from horncell.flows import journal
-from horncell.flows.journal import SEEN, head_of, heads
+from horncell.flows.journal import head_of, heads
 from horncell.flows.service import Flows
 from horncell.tool import Args, doc, tool
+from horncell.visibility import SEEN
 
 
 class Listing(Args):

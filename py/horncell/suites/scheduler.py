@@ -14,7 +14,6 @@ from horncell.accounting.ledger import refused
 from horncell.call import Context, Json
 from horncell.catalog.mesh import Meshes
 from horncell.errors import HorncellError, did_you_mean, exceeded, invalid
-from horncell.flows.journal import SEEN
 from horncell.ids import moment, new_id
 from horncell.payloads.bindings import bindings_in
 from horncell.payloads.payload import Payload
@@ -26,6 +25,7 @@ from horncell.scheduling.times import timing_of
 from horncell.store.database import Transaction
 from horncell.tasks.records import stored_caller
 from horncell.tool import Args, Forward, doc, tool
+from horncell.visibility import SEEN
 
 LARGEST_ACTION = 256_000
 NEXT_TIMES = 3

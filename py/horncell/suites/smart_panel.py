@@ -12,6 +12,7 @@ from horncell.cells.service import Cells
 from horncell.errors import HorncellError, did_you_mean, exceeded, invalid
 from horncell.payloads.payload import Payload
 from horncell.tool import Args, doc, tool
+from horncell.visibility import namespace_through
 
 NAMESPACE = "_panels"
 OUTERMOST = "top_panel(_, Panel)"
@@ -98,7 +99,7 @@ async def press(ctx: Context, args: Press) -> Json:
 
 def _cell_of(ctx: Context) -> str:
     """A named server's callers have panels of their own, so they cannot plant a button outside it."""
-    return f"{NAMESPACE}:{ctx.caller.server}" if ctx.caller.server else NAMESPACE
+    return namespace_through(ctx.caller.server, NAMESPACE)
 
 
 async def _defined(ctx: Context, goal: str, bindings: Json) -> tuple[list[Json], bool]:

@@ -8,6 +8,7 @@ from horncell.call import Context, Json
 from horncell.errors import exceeded
 from horncell.system import Service, System
 from horncell.tool import Args, doc, tool
+from horncell.visibility import sees
 from horncell.wake.settings import WakeSettings
 
 if TYPE_CHECKING:
@@ -56,6 +57,6 @@ async def progress(ctx: Context, args: Args) -> Json:
     mine = [
         each
         for each in ctx.system[Plays].running
-        if each.ctx.caller.account == caller.account and caller.server in ("", each.ctx.caller.server)
+        if each.ctx.caller.account == caller.account and sees(caller.server, each.ctx.caller.server)
     ]
     return {"plays": [each.progress() for each in mine]}

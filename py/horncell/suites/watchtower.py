@@ -15,6 +15,7 @@ from horncell.payloads.redaction import Redactor
 from horncell.store.database import Row, Transaction
 from horncell.system import Service
 from horncell.tool import BUILTIN, Args, doc, tool
+from horncell.visibility import SEEN
 
 Level = Literal["debug", "info", "warning", "error"]
 LARGEST_ENTRY = 64_000
@@ -65,7 +66,7 @@ async def search(ctx: Context, args: Search) -> Payload:
     """Read this account's Watchtower log, newest first."""
     levels = get_args(Level)[get_args(Level).index(args.level) :]
     rows = await ctx.system.db.rows(
-        "SELECT id, written, entry FROM log_entries WHERE account = ? AND ? IN ('', server)"
+        f"SELECT id, written, entry FROM log_entries WHERE {SEEN}"
         f" AND level IN ({','.join('?' * len(levels))}) AND (? = '' OR replace(searched, ?, '') <> searched)"
         " ORDER BY written DESC LIMIT ?",
         *(ctx.caller.account, ctx.caller.server, *levels, *[args.containing.casefold()] * 2, args.limit + 1),

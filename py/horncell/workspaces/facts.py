@@ -12,6 +12,7 @@ from horncell.cells.service import Cells
 from horncell.flows.report import digest
 from horncell.store.database import Transaction
 from horncell.system import Service, System
+from horncell.visibility import namespace_through
 from horncell.workspaces import journal
 from horncell.workspaces.records import OPEN, Head
 
@@ -27,7 +28,7 @@ class WorkspaceFacts(Service):
 
     async def _refreshed(self, ctx: Context) -> str:
         caller, cells = ctx.caller, self.system[Cells]
-        namespace = f"{NAMESPACE}:{caller.server}" if caller.server else NAMESPACE
+        namespace = namespace_through(caller.server, NAMESPACE)
         rules = (prolog.SOURCES / "rules" / "cells" / "workspaces.pl").read_text()
         rules_tag = f"rules@{digest(rules)[:8]}"
 
