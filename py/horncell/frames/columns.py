@@ -11,11 +11,18 @@ import msgspec
 
 from horncell.errors import HorncellError, did_you_mean, invalid
 from horncell.lazy import pl
-from horncell.readers.records import all_finite, check_width, member, values_of
+from horncell.readers.records import all_finite, check_width, member, stacked, values_of
 
 Kind = Literal["number", "text", "boolean", "date", "null"]
 NAMES_SHOWN = 30
 FLOAT_DIGITS = 15
+_KINDS: dict[str, Kind] = {  # By the names of the types that `scalars` gives.
+    **dict.fromkeys(("Int64", "Int128", "Float64"), "number"),
+    **dict.fromkeys(("Date", "Datetime"), "date"),
+    "String": "text",
+    "Boolean": "boolean",
+    "Null": "null",
+}
 
 
 def unknown(what: str, name: str, names: Iterable[str]) -> HorncellError:
@@ -77,12 +84,12 @@ def table(columns: Iterable[pl.Series], height: int = 0) -> pl.DataFrame:
             raise invalid(f"Two result columns would be named {values.name!r}. Give one another name (`as`).")
         named[values.name] = values
         check_width(len(named))
-    return pl.DataFrame(named) if named else pl.DataFrame(height=height)
+    return stacked([*named.values()], height)
 
 
 def numbered(columns: Iterable[pl.Series], prefix: str = "k") -> pl.DataFrame:
     """A frame of these columns under names that are safe to give to Polars: k0, k1 and so on."""
-    return pl.DataFrame({f"{prefix}{place}": values for place, values in enumerate(columns)})
+    return stacked([values.alias(f"{prefix}{place}") for place, values in enumerate(columns)])
 
 
 def stretch(values: pl.Series, height: int) -> pl.Series:
@@ -92,7 +99,14 @@ def stretch(values: pl.Series, height: int) -> pl.Series:
 
 def only(values: pl.Series, rows: pl.Series | None) -> pl.Series:
     """`values`, with null outside `rows`."""
-    return values if rows is None else values.zip_with(rows, values.clear(1))
+    if rows is None or (len(rows) in (1, len(values)) and rows.all(ignore_nulls=False)):
+        return values
+    return values.zip_with(rows, values.clear(1))
+
+
+def definite(held: pl.Series) -> pl.Series:
+    """Booleans, with false for null."""
+    return held.fill_null(False) if held.has_nulls() else held
 
 
 def identity(values: pl.Series) -> pl.Series:
@@ -106,7 +120,7 @@ def identity(values: pl.Series) -> pl.Series:
 def scalars(values: pl.Series) -> pl.Series:
     """A column in one of the few types that `kind_of` knows. A column of mixed JSON values becomes text."""
     dtype = values.dtype
-    if dtype in (pl.Int64, pl.Float64, pl.String, pl.Boolean, pl.Int128, pl.Date, pl.Datetime, pl.Null):
+    if type(dtype).__name__ in _KINDS:
         return values
     if dtype.is_integer():
         return values.cast(pl.Int128 if dtype == pl.UInt64 else pl.Int64)
@@ -114,20 +128,14 @@ def scalars(values: pl.Series) -> pl.Series:
         return values.cast(pl.String).cast(pl.Float64) if dtype.is_float() else numbers(values.cast(str))
     if dtype == pl.Binary:
         written = identity(values).cast(pl.String)
-        quoted = written.str.starts_with('"').fill_null(False)
+        quoted = definite(written.str.starts_with('"'))
         return only(written, quoted).str.json_decode(pl.String).zip_with(quoted, written)
     return pl.Series(values.name, [None if v is None else str(v) for v in values_of(values)], pl.String)
 
 
 def kind_of(values: pl.Series) -> Kind:
     """The kind of a column that `scalars` returned."""
-    if values.dtype == pl.Null:
-        return "null"
-    if values.dtype == pl.String:
-        return "text"
-    if values.dtype == pl.Boolean:
-        return "boolean"
-    return "number" if values.dtype.is_numeric() else "date"
+    return _KINDS[type(values.dtype).__name__]
 
 
 def texts(values: pl.Series) -> pl.Series:

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from horncell.errors import invalid
 from horncell.frames.columns import (
     bad_cell,
+    definite,
     kind_of,
     magnitude,
     numbered,
@@ -29,11 +30,11 @@ _FORMATTED = re.compile(
 
 
 def compare(left: pl.Series, op: str, right: pl.Series) -> pl.Series:
-    """`eq` and `neq` take null for a value like any other; the orderings give null for it."""
+    """`eq` takes null for a value like any other; the orderings give null for it."""
     left, right = alike(left, right, ordered=op in ORDERINGS)
     if op in ORDERINGS:
         return ORDERINGS[op](left, right)  # type: ignore[no-any-return]
-    return left.eq_missing(right) if op == "eq" else left.ne_missing(right)
+    return left.eq_missing(right) if left.has_nulls() or right.has_nulls() else left == right
 
 
 def among(values: pl.Series, choices: pl.Series) -> pl.Series:
@@ -50,6 +51,8 @@ def alike(left: pl.Series, right: pl.Series, *, ordered: bool = False) -> tuple[
         return left.cast(dtype), right.cast(dtype)
     if kinds == {"text"}:
         return _texts_alike(left, right, ordered)
+    if kinds == {"number"}:
+        return _numbers_alike(left, right)
     if "date" in kinds:
         return _dates_alike(dates(left, purpose=_against(right)), dates(right, purpose=_against(left)))
     if "number" in kinds:
@@ -71,6 +74,11 @@ def booleans(values: pl.Series, purpose: str = "") -> pl.Series:
     if (bad := ~words.is_in(["true", "false"])).any():
         raise bad_cell(values, bad, f"is not true or false{purpose}.")
     return words == "true"
+
+
+def truth(values: pl.Series) -> pl.Series:
+    """Where a column that is used as a condition holds."""
+    return definite(booleans(values, "; compare it with something"))
 
 
 def _numbers_alike(left: pl.Series, right: pl.Series) -> tuple[pl.Series, pl.Series]:

@@ -9,8 +9,8 @@ from msgspec import UNSET
 
 from horncell.call import Json
 from horncell.errors import exceeded, invalid
-from horncell.frames.columns import column, only, texts, unknown, without_nan
-from horncell.frames.compare import ORDERINGS, booleans, compare
+from horncell.frames.columns import column, definite, only, texts, unknown, without_nan
+from horncell.frames.compare import ORDERINGS, compare, truth
 from horncell.frames.expressions import Hidden, evaluate, nothing_hidden, one_of
 from horncell.frames.functions import holds
 from horncell.lazy import pl
@@ -81,8 +81,7 @@ class _Matcher:
             message = f"A filter has at most {MAX_CONDITIONS:,} conditions, nested {MAX_DEPTH} deep."
             raise exceeded("conditions", f"{message} Use `in` for a list of values.")
         if isinstance(where, str):
-            found = evaluate(self.frame, where, rows, self.hidden)
-            return booleans(found, "; compare it with something").fill_null(False)
+            return truth(evaluate(self.frame, where, rows, self.hidden))
         if isinstance(where, list):
             return self.group("all", where, rows, depth)
         if not isinstance(where, dict):
@@ -117,8 +116,7 @@ def _apply(values: pl.Series, spelling: str, value: Any, hidden: Hidden) -> pl.S
     name = "_".join(spelling.lower().removeprefix("$").split())
     if (op := _OPS.get(name) or _NEGATIONS.get(name)) is None:
         raise unknown("op", spelling, _SHOWN)
-    held = _test(values, op, value, hidden)
-    held = held.fill_null(False) if held.has_nulls() else held
+    held = definite(_test(values, op, value, hidden))
     return held if name in _OPS else ~held
 
 

@@ -13,8 +13,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from horncell.errors import HorncellError, exceeded, invalid
-from horncell.frames.columns import column, finite, only, stretch, unknown, without_nan
-from horncell.frames.compare import among, booleans, compare
+from horncell.frames.columns import column, definite, finite, only, stretch, unknown, without_nan
+from horncell.frames.compare import among, compare, truth
 from horncell.frames.functions import FUNCTIONS, arithmetic, choose, holds
 from horncell.lazy import pl
 from horncell.readers.records import column_of
@@ -112,7 +112,7 @@ class _Scope:
         return replace(self, rows=rows if self.rows is None else rows & self.rows)
 
     def truth(self, node: ast.expr) -> pl.Series:
-        return booleans(self.value(node), "; compare it with something").fill_null(False)
+        return truth(self.value(node))
 
     def compute(self, node: ast.expr) -> pl.Series:
         match node:
@@ -164,7 +164,7 @@ class _Scope:
     def member(self, left: ast.expr, right: ast.expr) -> pl.Series:
         """`x in ('a', 'b')`, or `'a' in x` for a column of text or of lists."""
         if (part := _literal(left)) and part != [None] and not isinstance(right, ast.List | ast.Tuple):
-            return holds(self.value(right), part[0]).fill_null(False)
+            return definite(holds(self.value(right), part[0]))
         choices = []
         for item in right.elts if isinstance(right, ast.List | ast.Tuple | ast.Set) else [right]:
             if (constant := _literal(item)) is None:

@@ -9,6 +9,7 @@ from typing import Any
 
 from horncell.errors import exceeded, invalid
 from horncell.frames.columns import (
+    definite,
     finite,
     kind_of,
     magnitude,
@@ -59,15 +60,16 @@ def arithmetic(op: str, left: pl.Series, right: pl.Series) -> pl.Series:
 
 def _on_floats(function: Callable[..., Any], *columns: pl.Series) -> pl.Series:
     """Apply a NumPy function. Null stays null; NaN and infinity are left for the caller to refuse."""
+    inputs = [_number(values).cast(pl.Float64) for values in columns]
     with np.errstate(all="ignore"):
-        result = pl.Series(function(*(_number(values).cast(pl.Float64).to_numpy() for values in columns)))
-    return only(result, reduce(operator.and_, (values.is_not_null() for values in map(numbers, columns))))
+        result = pl.Series(function(*(values.to_numpy() for values in inputs)))
+    return reduce(only, (values.is_not_null() for values in inputs if values.has_nulls()), result)
 
 
 def choose(condition: pl.Series, then: pl.Series, otherwise: pl.Series) -> pl.Series:
     """`then` where the condition holds, and `otherwise` where it is false or null."""
     height = height_of(condition, then, otherwise)
-    condition = stretch(booleans(condition).fill_null(False), height)
+    condition = stretch(definite(booleans(condition)), height)
     if then.dtype != otherwise.dtype:
         kinds = {kind_of(scalars(then)), kind_of(scalars(otherwise))} - {"null"}
         if len(kinds) > 1 or pl.Binary in (then.dtype, otherwise.dtype):
@@ -117,7 +119,7 @@ def _abs(x: pl.Series) -> pl.Series:
 def _pick(op: Callable[[Any, Any], pl.Series], first: pl.Series, *others: pl.Series) -> pl.Series:
     for other in others:
         left, right = alike(first, other, ordered=True)
-        first = choose(op(left, right).fill_null(False) | right.is_null(), left, right)
+        first = choose(definite(op(left, right)) | right.is_null(), left, right)
     return first
 
 

@@ -59,17 +59,15 @@ def _side_by_side(
 ) -> pl.DataFrame:
     """A key that has one name on both sides appears once; other names that clash get the suffix."""
     merged = {ours for ours, theirs in on if ours == theirs}
-    columns = {values.name: values.alias("").gather(rows["left"]) for values in left.get_columns()}
+    columns = {values.name: values for values in left.select(pl.all().gather(rows["left"]))}
     added = []
-    for values in right.get_columns():
+    for values in right.select(pl.all().gather(rows["right"])):
         name = values.name
         if name not in merged or name not in columns:
-            added.append(
-                values.alias("").gather(rows["right"]).alias(name + suffix if name in columns else name)
-            )
+            added.append(values.alias(name + suffix if name in columns else name))
         elif rows["left"].has_nulls():
-            columns[name] = choose(rows["left"].is_null(), values.gather(rows["right"]), columns[name])
-    return table([*(values.alias(name) for name, values in columns.items()), *added])
+            columns[name] = choose(rows["left"].is_null(), values, columns[name]).alias(name)
+    return table([*columns.values(), *added])
 
 
 def pivot(keys: Sequence[pl.Series], across: pl.Series, op: str, values: pl.Series) -> pl.DataFrame:

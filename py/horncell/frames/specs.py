@@ -10,7 +10,7 @@ import msgspec
 from horncell.call import Json
 from horncell.errors import exceeded, invalid
 from horncell.frames.aggregates import op_named, summarise
-from horncell.frames.columns import column, numbered, only, table, unknown
+from horncell.frames.columns import column, numbered, only, stretch, table, unknown
 from horncell.frames.compare import order
 from horncell.frames.conditions import Where, matches
 from horncell.frames.dates import bucket
@@ -91,7 +91,8 @@ def select(
     specs = listed(columns or "*")
     _check_size(frame, frame.width + len(add) + len(specs) - min(len(specs), frame.width))
     for name, text in add.items():
-        frame = frame.with_columns(evaluate(frame, text).alias(name))
+        added = [evaluate(frame, text).alias(name)]
+        frame = frame.with_columns(added) if name in frame else frame.hstack(added)
     every = "*" not in frame.columns or not columns
     parts = (frame.get_columns() if spec == "*" and every else [computed(frame, spec)] for spec in specs)
     frame = table((values for part in parts for values in part), frame.height)
@@ -107,7 +108,7 @@ def measured(frame: pl.DataFrame, spec: Json, hidden: Hidden = nothing_hidden) -
     op = op_named(wanted.op)
     rows = None if wanted.where is None else matches(frame, wanted.where, hidden)
     if op == "count" and wanted.expr is None and wanted.field in (None, "*"):
-        return wanted.name or op, op, only(pl.repeat(True, frame.height, eager=True), rows)
+        return wanted.name or op, op, only(stretch(pl.Series([True]), frame.height), rows)
     values = computed(frame, msgspec.structs.replace(wanted, name=None))
     return wanted.name or f"{op}_{values.name}", op, only(values, rows)
 

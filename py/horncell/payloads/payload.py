@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import compress
 from operator import attrgetter
 from typing import Any
 
@@ -13,7 +14,7 @@ from msgspec.structs import replace
 from horncell.errors import invalid
 from horncell.lazy import pl
 from horncell.payloads.paths import headings_of, is_empty_page, is_records, tables_in
-from horncell.readers.records import FEW_ROWS, frame_of, records_of, values_of
+from horncell.readers.records import FEW_ROWS, frame_of, records_of, stacked, values_of
 
 Classes = frozenset[tuple[str, str]]  # Pairs of a place, `records` or `text`, and a class of sensitive value.
 
@@ -99,15 +100,16 @@ class Payload(msgspec.Struct, eq=False):
         frame = self.table()
         if isinstance(rows, slice):  # Gathered, since a view would keep all of the table in memory.
             rows = pl.int_range(*rows.indices(frame.height), eager=True)
-        masked = rows.dtype == pl.Boolean
-        if masked and frame.width and frame.height <= FEW_ROWS:
-            frame = pl.DataFrame({column.name: column.filter(rows) for column in frame})
-        else:
-            frame = frame.filter(rows) if masked else frame[rows]
-        if self.value is UNSET or not any(each.has_nulls() or each.dtype == pl.Float64 for each in frame):
-            return Payload(rows=frame)
-        records = self.records()
-        return Payload(rows=frame, value=[records[row] for row in (rows.arg_true() if masked else rows)])
+        masked, few = rows.dtype == pl.Boolean, frame.height <= FEW_ROWS
+        kept: Any = UNSET
+        if self.value is not UNSET and (few or any(c.has_nulls() or c.dtype == pl.Float64 for c in frame)):
+            records, picks = self.records(), rows.to_list()
+            kept = list(compress(records, picks) if masked else map(records.__getitem__, picks))
+            if few and kept and len(kept[0]) == frame.width:  # They name every column, so need no frame.
+                return Payload(value=kept)
+        if masked and few:
+            return Payload(stacked([column.filter(rows) for column in frame], int(rows.sum())), kept)
+        return Payload(frame.filter(rows) if masked else frame[rows], kept)
 
     def listed(self, key: str) -> list[Any]:
         """One of its `lists`: a column's values, or for several columns a list for each row."""

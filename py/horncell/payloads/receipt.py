@@ -35,7 +35,7 @@ async def receipt(ctx: Context, args: Json, result: Json | Payload) -> Json:
     if ref := ctx.dg.get("cache_ref"):
         inputs, digest = [name for _, name in names], digest_of(output)
         step = Step(ctx.tool, written, ctx.execution_id, inputs, ref, fingerprint, digest, reads_text)
-        await refs.derive(ctx.caller.account, extended(trails, step))
+        await refs.derive(ctx.caller.account, extended(trails, step), inputs)
     return own or {"fingerprint": fingerprint, "canonical": CANONICAL}
 
 

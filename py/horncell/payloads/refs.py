@@ -52,10 +52,13 @@ class Refs(Service):
     async def start(self) -> None:
         self.system.every(SWEEP_SECONDS, self._sweep)
 
-    async def mint(self, ctx: Context, payload: Payload) -> str:
-        """Hold the result of the running call. Equal results share a ref, whose time starts again."""
+    async def mint(self, ctx: Context, payload: Payload, *, derived: bool = False) -> str:
+        """Hold the result of the running call. Equal results share a ref, whose time starts again.
+
+        With `derived`, the store gets it from `derive`, which must follow.
+        """
         account, server, now = ctx.caller.account, ctx.caller.server, time.time()
-        ref = f"rc_{await compute(0 if 'bytes' in payload.memo else payload, key_of, payload, server)}"
+        ref = await _name_of(payload, server)
         expires = now + self.settings.ttl_seconds
         if held := self._holding.get(account, ref):
             held.expires = max(held.expires, expires)
@@ -64,6 +67,8 @@ class Refs(Service):
             origin = Origin(ctx.tool, abridged(ctx.args, ORIGIN_BYTES), ctx.execution_id, inputs, server)
             held = Held(ref, payload.noting(ref=ref, result=None), origin, now, expires)
             self._holding.put(account, held)
+        if derived:
+            return ref
         if ctx.tool not in BUILTIN:  # Fresh from its source, whatever else once gave the same data.
             self._holding.derive(account, held, None)
         for data in loaded_among(ctx.inputs):
@@ -73,25 +78,27 @@ class Refs(Service):
         await self._write_through(account, held)
         return ref
 
-    async def derive(self, account: str, trail: Trail) -> None:
-        """Note how a ref that was just minted came about. Of several ways, the latest counts."""
+    async def derive(self, account: str, trail: Trail, inputs: list[str]) -> None:
+        """Note how a ref that was just minted came from `inputs`. Of several ways, the latest counts."""
         if held := self._holding.get(account, trail.result):
             self._holding.derive(account, held, trail)
-            await self._write_through(account, held)
+            if self._shared:  # Together, they share one commit.
+                given = filter(None, (self._holding.get(account, ref) for ref in inputs))
+                fresh = [held, *(each for each in given if not each.origin.listed)]
+                await asyncio.gather(*(self._write_through(account, each) for each in fresh))
 
     async def trail_to(self, ctx: Context, data: Loaded) -> Trail:
         """How the running call came by `data`. If no ref holds just that, an unlisted one now does."""
         if data.trail and not data.altered:
             return data.trail
         account, server, now = ctx.caller.account, ctx.caller.server, time.time()
-        ref = f"rc_{await compute(data.whole, key_of, data.whole, f'{server} unlisted')}"
-        origin = Origin(ctx.tool, {}, ctx.execution_id, [], server, listed=False)
-        held = self._holding.get(account, ref) or Held(ref, data.whole.noting(ref=ref), origin, now, now)
-        held.expires = now + self.settings.ttl_seconds
-        with suppress(HorncellError):  # It is too large to hold, which certifying the chain will report.
-            if not held.weight:
-                self._holding.put(account, held)
-            await self._write_through(account, held)
+        ref, expires = await _name_of(data.whole, f"{server} unlisted"), now + self.settings.ttl_seconds
+        if held := self._holding.get(account, ref):
+            held.expires = expires
+        else:
+            origin = Origin(ctx.tool, {}, ctx.execution_id, [], server, listed=False)
+            with suppress(HorncellError):  # It is too large to hold, which certifying the chain will report.
+                self._holding.put(account, Held(ref, data.whole.noting(ref=ref), origin, now, expires))
         why = INLINE if not data.trail else SHARED if data.trail.borrowed else REDACTED
         return Trail.starting(ref, Input(ctx.tool, ctx.execution_id, why))
 
@@ -255,6 +262,10 @@ class Refs(Service):
             if not count % 200:
                 await asyncio.sleep(0)
         await self._durable.sweep()
+
+
+async def _name_of(payload: Payload, server: str) -> str:
+    return f"rc_{await compute(0 if 'bytes' in payload.memo else payload, key_of, payload, server)}"
 
 
 def _has_inside(value: Json) -> bool:

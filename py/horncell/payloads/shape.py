@@ -37,7 +37,7 @@ async def present(ctx: Context, tool: Tool, payload: Payload, head: bool | None)
     native = payload.result if tool.transparent and not head else None
     try:
         if keep:
-            ctx.dg["cache_ref"] = await ctx.system[Refs].mint(ctx, payload)
+            ctx.dg["cache_ref"] = await ctx.system[Refs].mint(ctx, payload, derived=tool.pure)
     except HorncellError as error:
         if form != "whole":
             raise

@@ -36,9 +36,15 @@ def frame_of(records: Sequence[dict[str, Any]]) -> pl.DataFrame:
             f"These {len(records):,} records have {len(keys):,} different keys between them, so as a table "
             f"they would have over {MAX_ABSENT_CELLS:,} empty cells. Read them as JSON instead.",
         )
-    if not keys:
-        return pl.DataFrame(height=len(records))
-    return pl.DataFrame({key: column_of(key, cells_of(records, key)) for key in keys})
+    return stacked([column_of(key, cells_of(records, key)) for key in keys], len(records))
+
+
+def stacked(columns: list[pl.Series], height: int = 0) -> pl.DataFrame:
+    """A frame of columns that differ in name; `height` counts only when there are none.
+
+    The constructor of `pl.DataFrame` takes several times as long, and renames a column that has no name.
+    """
+    return columns[0].to_frame().hstack(columns[1:]) if columns else pl.DataFrame(height=height)
 
 
 def cells_of(records: Sequence[dict[str, Any]], key: str) -> list[Any]:
@@ -84,7 +90,9 @@ def column_of(name: str, values: Sequence[Any]) -> pl.Series:
 
 def values_of(column: pl.Series) -> list[Any]:
     """A column as JSON values. Dates and times are ISO 8601 text; NaN and infinity are as in `plain`."""
-    kind, column = column.dtype, column.alias("")  # Polars takes a name like ^a$ for a pattern.
+    if (kind := column.dtype) == pl.String or kind.is_integer():
+        return column.to_list()
+    column = column.alias("")  # Polars takes a name like ^a$ for a pattern.
     if kind == pl.Binary:
         cells = b",".join(column.fill_null(b"null").to_list())
         return msgspec.json.decode(b"[%b]" % cells, type=list[Any])
