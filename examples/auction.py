@@ -56,13 +56,14 @@ async def certified(url: str, token: str, folder: Path) -> LiveClient:
 
 async def main(url: str, token: str, folder: Path) -> None:
     workspace = f"desk-{uuid.uuid4().hex[:6]}"
-    async with LiveClient(url, token=token) as client, await certified(url, token, folder) as outside:
+    async with LiveClient(url, token=token) as client:
         await client.call("workspace.create", name=workspace)
         await client.call(
             "workspace.join", workspace=workspace, agent="analyst", resident=True, persona=ANALYST
         )
-        writer = Agent(outside, workspace, "writer", write_note, WRITER)
-        async with asyncio.TaskGroup() as group:
+        joined = await client.call("workspace.join", workspace=workspace, agent="writer", persona=WRITER)
+        async with await certified(url, joined["token"], folder) as outside, asyncio.TaskGroup() as group:
+            writer = Agent(outside, workspace, "writer", write_note)  # Its credential is good for no more.
             group.create_task(writer.run())
             await writer.ready.wait()
             for goal in GOALS:

@@ -35,6 +35,7 @@ that it is nested in. Every one of them applies, so each can only tighten. A lim
   - `tools` and `without`: the patterns of the only tools that may be called, and of those that may not.
   - `allowance`, which pays for every call; or is a number of calls: those of the tools that `counting`
     names, or with one of the `effects`.
+  - `agent`: the credential is that of a workspace's agent, and has only the tools by which one works on tasks.
   - `generation`, which refuses nothing: how many firings of schedules in a row led to the call.
 */
 
@@ -103,6 +104,9 @@ beyond(tools, Patterns, Call, tool_allowlist, "The tool is not among those that 
     \+ like_any(Call, Patterns).
 beyond(without, Patterns, Call, tool_withheld, "The tool is withheld from this work.") :-
     like_any(Call, Patterns).
+beyond(agent, _, Call, agent_token, "An agent's token reaches other tools only through workspace.call.") :-
+    \+ like_any(Call, ['workspace.heartbeat', 'workspace.events', 'workspace.call', 'workspace.complete',
+                       'tasks.wait']).
 beyond(ceiling, Ceiling, Call, side_effect_ceiling, Message) :-
     effect(Call, Effect),
     \+ within(Effect, Ceiling),

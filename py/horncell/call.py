@@ -53,6 +53,11 @@ class Caller(msgspec.Struct, frozen=True):
     depth: int = 0
     credential: str = ""  # Its id in `tokens`, if it is stored. Lasting work ends when that is revoked.
 
+    @property
+    def agent(self) -> str:
+        """The topic of a workspace's agent, if the credential is that agent's own."""
+        return next((limit["agent"] for limit in self.limits if "agent" in limit), "")
+
 
 class Reply(msgspec.Struct):
     """The outcome of a call. A failure is a reply too, with `error` set."""

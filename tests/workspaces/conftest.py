@@ -20,14 +20,6 @@ auction_key(faulty, Bid, Key) :- get_dict(agent, Bid, Name), Key is Name + 1.
 
 output_type('shop.get_order', '', 'shop.order@1').
 adapter('shop.order@1', 'shop.total@1', total).
-
-deny(Call, only_tasks, "This account only works on tasks.") :-
-    account(Call, worker),
-    get_dict(depth, Call, 0),
-    \\+ operator(Call),
-    \\+ ( tool(Call, Tool),
-         memberchk(Tool, ['workspace.heartbeat', 'workspace.events',
-                          'workspace.call', 'workspace.complete']) ).
 """
 
 

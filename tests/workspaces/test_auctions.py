@@ -4,11 +4,16 @@ import time
 import pytest
 
 from harness import Client, eventually, horncell
+from horncell.sdk import DeniedError, connect
 from workspace_support import Space
 
 
 def excluded(space, task):
     return {each["agent"]: each["reason"] for each in space.task(task, explain=True)["auction"]["excluded"]}
+
+
+def looking(space, task):
+    return {"workspace": space.name, "task_id": task["task_id"], "wait": 60}
 
 
 def test_a_resident_answers_with_no_model_and_pays_for_its_calls(shop):
@@ -139,9 +144,9 @@ def test_tasks_wait_for_a_busy_agent_in_order_of_priority_and_dependency(space):
 
 def test_deadlines_cancellations_and_failed_dependencies_end_tasks(space):
     space.join("one", price=7)
-    running = space.submit(deadline_seconds=0.5)
-    dependent, unwanted = space.submit(after=[running["task_id"]]), space.submit(after=[running["task_id"]])
-    assert space("cancel", task_id=unwanted["task_id"])["status"] == "cancelled"
+    assert space("cancel", task_id=space.submit()["task_id"])["status"] == "cancelled"
+    running = space.submit(deadline_seconds=0.2)
+    dependent = space.submit(after=[running["task_id"]])
     assert space.task(dependent, wait=20)["error"]["code"] == "dependency_failed"
     assert space.task(running)["status"] == "expired"
     assert space.submit(after=[running["task_id"]])["status"] == "blocked"
@@ -221,15 +226,54 @@ def test_a_winner_has_no_more_rights_than_who_submitted_the_task(shop, space):
     )
 
 
-def test_a_pack_confines_an_account_to_its_tasks(shop):
-    space = Space(shop, members=["worker"])
-    worker = shop.account("worker")
-    Space(shop.account("worker", admin=True), space.name).join("clerk")
-    theirs, order = Space(worker, space.name), {"tool": "shop.get_order", "args": {"id": "1"}}
-    space.submit(requires={"tools": ["shop.get_order"]})
-    [award] = theirs("heartbeat", agent="clerk")["awards"]
-    assert theirs("call", task_id=award["task_id"], lease=award["lease"], **order)["total"] == 12
-    assert worker.fail("shop.get_order", id="1")["rule"] == "only_tasks"
+def test_an_agents_token_is_good_only_for_its_own_tasks(shop, space):
+    joined = space.join("clerk", envelope={"ceiling": "read"}, capabilities=["orders"])
+    space.join("rival", capabilities=["verse"])
+    clerk, elsewhere = Client(shop, joined["token"]), Space(shop)
+    elsewhere.join("clerk")
+    mine, rivals = (space.lease(space.submit(requires={"capabilities": [c]})) for c in ("orders", "verse"))
+    own, order = Space(clerk, space.name), {"tool": "shop.get_order", "args": {"id": "1"}}
+    assert own("heartbeat", agent="clerk")["awards"] and own("events", agent="clerk")["events"]
+    assert own("call", **mine, **order)["total"] == 12
+    slow = own("call", **mine, tool="workspace.task", timeout=0.01, args=looking(space, rivals))
+    assert clerk.call("tasks.wait", task_ref=slow["task_ref"], wait_ms=0)["status"] == "working"
+
+    forwarded = {"tool_name": "shop.get_order", "args": {"id": "1"}}
+    for tool, args in (("shop.get_order", {"id": "1"}), ("discovery.perform", forwarded)):
+        assert clerk.fail(tool, **args)["rule"] == "agent_token"
+    assert own.fail("join", agent="clerk", persona={"mission": "m", "budget": 999})["rule"] == "agent_token"
+    for verb, args in (("heartbeat", {"agent": "rival"}), ("events", {}), ("complete", rivals)):
+        assert own.fail(verb, **args)["code"] == "forbidden"
+    assert Space(clerk, elsewhere.name).fail("heartbeat", agent="clerk")["code"] == "unknown_workspace"
+    owners = shop.call("workspace.task", **looking(space, rivals), timeout=0.01)["task_ref"]
+    assert clerk.fail("tasks.wait", task_ref=owners)["code"] == "unknown_task"
+    assert clerk.request("GET", "/metrics")[0] == 403
+    listing = {"jsonrpc": "2.0", "id": 1, "method": "resources/list"}
+    assert b"forbidden" in clerk.request("POST", "/rpc", listing)[2]
+    with connect(shop.url, token=clerk.token) as live, live.subscribe(joined["topic"]) as pushes:
+        with pytest.raises(DeniedError), live.subscribe("*"):
+            pass
+        own("complete", **mine)
+        assert pushes.next(20).event == "task.completed"
+    space("complete", **rivals)
+
+
+def test_an_agents_token_ends_with_its_place_or_its_issuer(shop):
+    def works(joined):
+        status, _ = Client(shop, joined["token"]).send("workspace.events", workspace=space.name, agent="a")
+        return {200: True, 401: False}[status]
+
+    space = Space(shop.account("issuer"))
+    first = space.join("a")
+    assert "token" not in space.join("a") and works(first)
+    second = space("join", agent="a", persona=first["persona"], new_token=True)
+    assert works(second) and not works(first)
+    space("leave", agent="a")
+    third = space.join("a")
+    assert works(third) and not works(second)
+    issuer, _ = shop.operator.call("operator.credentials", account="issuer")["credentials"]
+    shop.operator.call("operator.revoke", id=issuer["id"])
+    assert not works(third)
 
 
 def test_rules_read_a_workspace(shop):

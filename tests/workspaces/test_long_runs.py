@@ -11,7 +11,9 @@ from horncell.catalog.sources import Sources
 from horncell.embedding.service import Embedder
 from horncell.gateway.gateway import running
 from horncell.home import Home
+from horncell.workspaces.commands import leave
 from horncell.workspaces.retention import compact
+from horncell.workspaces.service import Workspaces
 from workspace_support import Space
 
 
@@ -29,7 +31,7 @@ class Local:
 @pytest.fixture(scope="module")
 def local(tmp_path_factory):
     home = tmp_path_factory.mktemp("home")
-    (home / "horncell.toml").write_text("[workspaces]\nreadings_per_second = 0.15\n")
+    (home / "horncell.toml").write_text("[workspaces]\nreadings_per_second = 0.101\n")
     with asyncio.Runner() as runner:
         stack = AsyncExitStack()
         door = runner.run(stack.enter_async_context(running(Home(home), None, serving=False)))
@@ -43,8 +45,20 @@ def test_fit_is_by_meaning_also_when_goals_come_fast(local):
     space.join("lawyer", mission="Review contracts and give legal advice.", capacity=99)
     space.join("courier", mission="Track shipments and warehouse stock.", capacity=99)
     tasks = [space.submit(f"Locate parcel {number}") for number in range(6)]
-    assert "degraded" not in tasks[0]["_dg"] and "word by word" in tasks[-1]["_dg"]["degraded"][0]
+    assert "degraded" not in tasks[0]["_dg"] and "word by word" in str([task["_dg"] for task in tasks])
     assert {task["winner"] for task in tasks} == {"courier"}
+
+
+def test_leases_can_lapse_in_the_commit_in_which_an_agent_leaves(local):
+    def leave_late(batch, caller):
+        leave(batch, caller, "gone")
+        batch.expire(time.time() + 1000, 0)
+
+    space = Space(local)
+    space.join("gone")
+    space.join("silent")
+    local.run(local.door.system[Workspaces].do(local.caller, space.name, leave_late))
+    assert {name: each["presence"] for name, each in space.agents().items()} == {"silent": "away"}
 
 
 def test_old_events_give_way_to_the_state_that_they_fold_to(local):

@@ -22,7 +22,9 @@ LOCAL = "hcl_"
 Kind = Literal["token", "client", "access", "certificate", "onramp"]
 Label = Annotated[str, msgspec.Meta(max_length=200)]
 LIVE = "(expires IS NULL OR expires > ?)"
-COLUMNS = "tokens (id, kind, hash, root, name, account, operator, elicit, server, created, expires)"
+COLUMNS = (
+    "tokens (id, kind, hash, root, name, account, operator, elicit, server, agent, issuer, created, expires)"
+)
 
 
 class Identity(NamedTuple):
@@ -31,6 +33,7 @@ class Identity(NamedTuple):
     elicit: bool = False
     server: str = ""  # The one named server that it may use, if it is bound to one.
     credential: str = ""  # The root of the stored credential that proved it, if one did.
+    agent: str = ""  # The topic of a workspace's agent, if it can only work as that.
 
 
 class Credential(NamedTuple):
@@ -57,24 +60,24 @@ def ensure_account(tx: Transaction, account: str) -> None:
     tx.execute("INSERT INTO accounts (name) VALUES (?) ON CONFLICT DO NOTHING", account)
 
 
-def keep(tx: Transaction, credential: Credential, secret: str | bytes) -> None:
-    key, kind, root, name, (account, operator, elicit, server, _), expires = credential
-    rights = (account, int(operator), int(elicit), server)
-    tx.insert(COLUMNS, [(key, kind, digest(secret), root, name, *rights, time.time(), expires)])
+def keep(tx: Transaction, credential: Credential, secret: str | bytes, issuer: str = "") -> None:
+    key, kind, root, name, (account, operator, elicit, server, _, agent), expires = credential
+    rights = (account, int(operator), int(elicit), server, agent)
+    tx.insert(COLUMNS, [(key, kind, digest(secret), root, name, *rights, issuer, time.time(), expires)])
 
 
 def find(tx: Transaction, secret: str | bytes, *kinds: Kind) -> Credential | None:
     """The live credential that `secret` proves, if it is of one of `kinds`."""
     row = tx.one(
-        "SELECT id, kind, root, name, account, operator, elicit, server, expires FROM tokens"
+        "SELECT id, kind, root, name, account, operator, elicit, server, agent, expires FROM tokens"
         f" WHERE hash = ? AND {LIVE}",
         digest(secret),
         time.time(),
     )
     if not row or row[1] not in kinds:
         return None
-    key, kind, root, name, account, operator, elicit, server, expires = row
-    identity = Identity(account, bool(operator), bool(elicit), server, root)
+    key, kind, root, name, account, operator, elicit, server, agent, expires = row
+    identity = Identity(account, bool(operator), bool(elicit), server, root, agent)
     return Credential(key, kind, root, name, identity, expires)
 
 
@@ -85,7 +88,13 @@ def kinds_of(proof: str | bytes) -> tuple[Kind, ...]:
 
 def revoke(tx: Transaction, credential: str) -> int:
     """End a credential and those got with it, and say how many there were."""
-    return tx.execute("DELETE FROM tokens WHERE id = ? OR root = ?", credential, credential)
+    issued = "SELECT id FROM tokens WHERE issuer = ?"
+    return tx.execute(f"DELETE FROM tokens WHERE id = ? OR root = ? OR root IN ({issued})", *[credential] * 3)
+
+
+def revoke_agent(tx: Transaction, agent: str) -> None:
+    """End the token of the agent with this topic, and the certificates got with it."""
+    tx.execute("DELETE FROM tokens WHERE agent = ?", agent)
 
 
 async def is_revoked(db: Database, credential: str) -> bool:

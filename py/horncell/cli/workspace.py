@@ -43,11 +43,15 @@ def join(
     account: Account = "default",
     store: Store = None,
 ) -> None:
-    """Enrol a resident agent."""
+    """Enrol an agent. For an external one, print a new token with which it can only work on its tasks."""
     stated = _object("--persona", persona) | {"mission": mission, "budget": budget}
     with reaching(Home(home), account=account, store=store) as send:
         args = {"workspace": workspace, "agent": agent, "resident": not external, "persona": stated}
-        _table([send("workspace.join", args).checked()], ("agent", "resident", "credits"))
+        joined = send("workspace.join", args | {"new_token": external}).checked()
+    if external:
+        print(joined["token"])
+    else:
+        _table([joined], ("agent", "resident", "credits"))
 
 
 @app.command()
@@ -87,12 +91,10 @@ def show(
     with reaching(Home(home), account=account, store=store) as send:
         if task:
             reply = send("workspace.task", {"workspace": workspace, "task_id": task, "explain": True})
+        elif workspace:
+            reply = send("workspace.overview", {"workspace": workspace})
         else:
-            reply = (
-                send("workspace.overview", {"workspace": workspace})
-                if workspace
-                else send("workspace.list", {})
-            )
+            reply = send("workspace.list", {})
     shown = reply.checked()
     if as_json:
         _json(shown)

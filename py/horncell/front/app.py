@@ -103,6 +103,8 @@ class App:
         if not route:
             known = ", ".join(f"/{name}" for name in routes)
             raise HorncellError("not_found", f"There is no such route. The routes are {known}.")
+        if identity.agent and name not in ("call", "rpc", "ws"):
+            raise HorncellError("forbidden", "An agent's token works on /call, /rpc and /ws only.")
         if not self.ready.is_set():
             await self.ready.wait()
         mesh = self._meshes.get(server)

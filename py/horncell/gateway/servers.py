@@ -44,5 +44,6 @@ def caller_of(config: Config, identity: Identity, mesh: str, server: str = "") -
         admitted = settings and (settings.accounts is None or identity.account in settings.accounts)
         if not admitted or identity.server not in ("", server):
             raise HorncellError("not_found", f"There is no server {server[:80]!r} for this token.")
-    account, operator, elicit, _, credential = identity
-    return Caller(account, mesh, operator, elicit, server, limits_of(config, server), credential=credential)
+    account, operator, elicit, _, credential, agent = identity
+    limits = (*limits_of(config, server), *([{"agent": agent}] if agent else []))
+    return Caller(account, mesh, operator, elicit, server, limits, credential=credential)

@@ -43,10 +43,11 @@ class Job(Client):
 
 
 class Agent:
-    """`await Agent(client, workspace, name, work, persona).run()` serves until it is cancelled.
+    """`await Agent(client, workspace, name, work).run()` serves until it is cancelled.
 
     What `work(job)` returns is the task's result, and what it raises fails the task. It is cancelled if the
-    lease ends. With no `persona`, the agent must already be enrolled. `heard` gets each of its events once.
+    lease ends. `heard` gets each of its events once. `client` has the token that `workspace.join` gave the
+    agent; or an account's own credential, and then a `persona` enrols it first.
     """
 
     def __init__(

@@ -7,6 +7,7 @@ import msgspec
 from msgspec.structs import replace
 
 import horncell.workspaces.facts  # noqa: F401  It declares the namespace `_workspaces`.
+from horncell.accounting.accounts import Accounts
 from horncell.call import Context, Json, Reply
 from horncell.catalog.mesh import Mesh, Meshes
 from horncell.errors import did_you_mean, exceeded, invalid
@@ -72,12 +73,17 @@ class Join(OfAgent):
     persona: Persona
     resident: Annotated[bool, doc("true: the gateway runs it. false: your program does.")] = False
     lease_seconds: Annotated[float, doc("How long one heartbeat holds.", ge=0.1, le=86_400)] = 30
+    new_token: Annotated[bool, doc("Replace an external agent's token.")] = False
 
 
 @tool("workspace.join", effect="write")
 async def join(ctx: Context, args: Join) -> Json:
-    """Enrol an agent in a workspace with a persona, or restate its persona."""
-    return await _do(ctx, args, commands.join, args.agent, args.resident, args.persona, args.lease_seconds)
+    """Enrol an agent in a workspace with a persona, or restate its persona. An external one gets a token."""
+    terms = args.agent, args.resident, args.persona, args.lease_seconds, args.new_token
+    joined = await _do(ctx, args, commands.join, *terms)
+    if args.new_token:
+        ctx.system[Accounts].forget()
+    return joined
 
 
 @tool("workspace.leave", effect="write")
@@ -162,19 +168,20 @@ async def call(ctx: Context, args: Work) -> Reply:
     def leased(tx: Transaction, head: Head) -> tuple[Head, Task, Agent]:
         held = journal.task(tx, head.id, args.task_id)
         agent = journal.agent(tx, head.id, held.winner) if held.winner and held.lease else None
-        return head, held, commands.must_hold(held, agent, ctx.caller, args.lease)
+        return head, held, commands.must_hold(head, held, agent, ctx.caller, args.lease)
 
     caller = await winner(ctx.system, *await ctx.system[Workspaces].read(ctx.caller, args.workspace, leased))
-    caller = replace(caller, limits=(*ctx.caller.limits, *caller.limits), depth=ctx.caller.depth)
+    own = [limit for limit in ctx.caller.limits if "agent" not in limit]  # The lease takes that one's place.
+    caller = replace(
+        caller, limits=(*own, *caller.limits), depth=ctx.caller.depth, credential=ctx.caller.credential
+    )
     reply = await replace(ctx, caller=caller).call(args.tool, args.args)
     return replace(reply, native=None)
 
 
 class Complete(Leased):
     result: Any = None
-    error: Annotated[str, doc("Why it failed, if it did.", min_length=1, max_length=LONGEST_TEXT)] | None = (
-        None
-    )
+    error: Annotated[str, doc("Why it failed.", min_length=1, max_length=LONGEST_TEXT)] | None = None
 
 
 @tool("workspace.complete", effect="none")
@@ -198,6 +205,7 @@ async def events(ctx: Context, args: Log) -> Json:
     """Read a workspace's event log, oldest first."""
 
     def page(tx: Transaction, head: Head) -> Json:
+        commands.must_speak_for(head, ctx.caller, args.agent or "")
         found = journal.events(tx, head.id, args.after, args.limit, args.agent or "")
         return {"events": [event.view() for event in found], "seq": head.seq}
 

@@ -233,8 +233,12 @@ class Tasks(Service):
 
 
 def sees(caller: Caller, task: Task) -> bool:
-    """A named server's callers see its tasks only, since another's results passed a different policy."""
-    return caller.server in ("", task.server)
+    """A named server's callers see its tasks only, since another's results passed a different policy.
+
+    An agent's token sees those that it began.
+    """
+    own = not caller.agent or task.request.caller.get("credential") == caller.credential
+    return own and caller.server in ("", task.server)
 
 
 def not_run(reply: Reply) -> bool:

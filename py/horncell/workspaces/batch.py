@@ -4,6 +4,7 @@ import time
 from typing import Any, NamedTuple
 
 from horncell.accounting.allowances import close_all, open_all
+from horncell.accounting.tokens import revoke_agent
 from horncell.call import Json
 from horncell.store.database import Transaction
 from horncell.workspaces import journal
@@ -58,13 +59,7 @@ class Batch:
         price = agent.persona.price
         node = self._node if agent.resident else ""
         self.emit(
-            "task.awarded",
-            task.id,
-            agent.name,
-            held=held,
-            price=price,
-            node=node,
-            degraded=[*degraded],
+            "task.awarded", task.id, agent.name, held=held, price=price, node=node, degraded=[*degraded]
         )
         awarded = self.state.tasks[task.id]
         if not agent.resident:
@@ -85,6 +80,8 @@ class Batch:
         self.lapse(self.state.running([agent.name]), "left")
         self._settle()
         self.emit("agent.left", "", agent.name)
+        revoke_agent(self.tx, self.state.head.topic(agent.name))
+        journal.drop_beat(self.tx, self.state.head.id, agent.name)
         self._renewed.pop(agent.name, None)
         self._beats.pop(agent.name, None)
 

@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from horncell.accounting import tokens
 from horncell.call import Caller, Json
 from horncell.errors import HorncellError, did_you_mean, exceeded, invalid
 from horncell.ids import new_id
@@ -27,9 +28,13 @@ def update(batch: Batch, caller: Caller, strategy: str | None, members: list[str
     return replace(batch.state.head, tasks=dict(head.tasks))
 
 
-def join(batch: Batch, caller: Caller, name: str, resident: bool, persona: Persona, lease: float) -> Json:
+def join(
+    batch: Batch, caller: Caller, name: str, resident: bool, persona: Persona, lease: float, new_token: bool
+) -> Json:
     """Enrol an agent, or restate one. What it has spent still counts against its budget."""
     agents = batch.state.agents
+    if resident and new_token:
+        raise invalid("A resident runs in the gateway, and has no token.")
     if not (known := agents.get(name)):
         if len(agents) >= MOST_AGENTS:
             raise exceeded("workspace_agents", f"A workspace has at most {MOST_AGENTS:,} agents.")
@@ -40,9 +45,22 @@ def join(batch: Batch, caller: Caller, name: str, resident: bool, persona: Perso
         raise invalid(f"{name} has spent or holds {used} credits, so its budget cannot be less.")
     stated = {"origin": Origin.of(caller), "resident": resident, "persona": persona, "lease_seconds": lease}
     batch.emit("agent.joined", "", name, **stated)
+    joined = agents[name].view() | {"topic": batch.state.head.topic(name)}
     if not resident:
         batch.renew(agents[name])
-    return agents[name].view() | {"topic": topic(batch.state.head, name)}
+        if new_token or not known:
+            joined["token"] = _token(batch, caller, name)
+    return joined
+
+
+def _token(batch: Batch, caller: Caller, name: str) -> str:
+    """A credential that can only work as the agent, in place of any that it had."""
+    head, key, secret = batch.state.head, new_id("token"), tokens.new_secret()
+    identity = tokens.Identity(caller.account, server=caller.server, agent=head.topic(name))
+    label = f"agent {name} of {head.label(caller)}"
+    tokens.revoke_agent(batch.tx, identity.agent)
+    tokens.keep(batch.tx, tokens.Credential(key, "token", key, label, identity), secret, caller.credential)
+    return secret
 
 
 def leave(batch: Batch, caller: Caller, name: str) -> Json:
@@ -62,7 +80,7 @@ def heartbeat(batch: Batch, caller: Caller, name: str) -> Json:
         "awards": [task.award() for task in batch.state.running([name])],
         "lease_seconds": agent.lease_seconds,
         "seq": agent.last,
-        "topic": topic(batch.state.head, name),
+        "topic": batch.state.head.topic(name),
     }
 
 
@@ -91,7 +109,7 @@ def cancel(batch: Batch, caller: Caller, task_id: str) -> Task:
 def complete(batch: Batch, caller: Caller, task_id: str, lease: int, outcome: Json) -> Task:
     """An external winner's `result` or `error`."""
     task = _task(batch, task_id)
-    must_hold(task, batch.state.agents.get(task.winner or ""), caller, lease)
+    must_hold(batch.state.head, task, batch.state.agents.get(task.winner or ""), caller, lease)
     finish(batch, task, outcome)
     return task
 
@@ -106,7 +124,7 @@ def must_own(head: Head, caller: Caller) -> None:
         raise HorncellError("forbidden", f"Only its owner, {head.account}, may change the workspace.")
 
 
-def must_hold(task: Task, winner: Agent | None, caller: Caller, lease: int) -> Agent:
+def must_hold(head: Head, task: Task, winner: Agent | None, caller: Caller, lease: int) -> Agent:
     if not winner or task.status != "running" or task.lease != lease:
         message = f"That lease on {task.id} has ended, and the task is {task.status}. Stop working on it."
         raise HorncellError("conflict", message, reason="lease_ended", status=task.status)
@@ -114,14 +132,17 @@ def must_hold(task: Task, winner: Agent | None, caller: Caller, lease: int) -> A
         raise HorncellError(
             "forbidden", f"The lease is {winner.name}'s, which is no external agent of yours."
         )
+    must_speak_for(head, caller, winner.name)
     return winner
 
 
-def topic(head: Head, agent: str) -> str:
-    return f"workspaces.{head.id}.{agent}" if agent else f"workspaces.{head.id}"
+def must_speak_for(head: Head, caller: Caller, name: str) -> None:
+    if caller.agent not in ("", head.topic(name)):
+        raise HorncellError("forbidden", "An agent's token is good only for that `agent` and its leases.")
 
 
 def _agent(batch: Batch, caller: Caller, name: str, *others: str) -> Agent:
+    must_speak_for(batch.state.head, caller, name)
     if not (agent := batch.state.agents.get(name)):
         hint = did_you_mean(name, batch.state.agents)
         raise HorncellError("unknown_agent", f"The workspace has no agent {name!r}.{hint}")

@@ -205,9 +205,9 @@ class Desk:
         head, events = state.head, self._system[Events]
         for account in (head.account, *head.members):
             for event in commit.events if events.heard(account) else ():
-                events.publish(
-                    account, head.server, commands.topic(head, event.agent), event.type, event.view()
-                )
+                events.publish(account, head.server, head.topic(event.agent), event.type, event.view())
+        if any(event.type == "agent.left" for event in commit.events):  # Its token has ended.
+            self._system[Accounts].forget()
         for task in commit.tasks.values():
             if task.id in self._working:
                 self._working.pop(task.id).cancel()

@@ -138,7 +138,6 @@ def append(tx: Transaction, state: State, new: list[Event], changes: Changes) ->
     )
     for name in changes.agents - state.agents.keys():
         tx.execute("DELETE FROM workspace_agents WHERE workspace = ? AND name = ?", head.id, name)
-        tx.execute("DELETE FROM workspace_beats WHERE workspace = ? AND agent = ?", head.id, name)
     if any(event.type.startswith("workspace.") for event in new):
         tx.execute("DELETE FROM workspace_members WHERE workspace = ?", head.id)
         tx.insert("workspace_members (account, workspace)", [(name, head.id) for name in head.members])
@@ -157,6 +156,10 @@ def keep_beats(tx: Transaction, workspace: str, expiries: Collection[tuple[str, 
         [(workspace, *each) for each in expiries],
         "ON CONFLICT (workspace, agent) DO UPDATE SET expires = excluded.expires",
     )
+
+
+def drop_beat(tx: Transaction, workspace: str, name: str) -> None:
+    tx.execute("DELETE FROM workspace_beats WHERE workspace = ? AND agent = ?", workspace, name)
 
 
 def explanation(tx: Transaction, workspace: str, seq: int) -> Json | None:

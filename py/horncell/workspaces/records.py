@@ -93,10 +93,16 @@ class Head(msgspec.Struct, kw_only=True):
     tasks: dict[str, int] = {}  # How many have each status.
 
     def admits(self, caller: Caller) -> bool:
-        return caller.server in ("", self.server) and caller.account in (self.account, *self.members)
+        within = not caller.agent or caller.agent.startswith(f"{self.topic('')}.")
+        return (
+            within and caller.server in ("", self.server) and caller.account in (self.account, *self.members)
+        )
 
     def label(self, caller: Caller) -> str:
         return self.name if caller.account == self.account else f"{self.account}/{self.name}"
+
+    def topic(self, agent: str) -> str:
+        return f"workspaces.{self.id}.{agent}" if agent else f"workspaces.{self.id}"
 
     def view(self, caller: Caller) -> Json:
         return {

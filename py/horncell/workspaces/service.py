@@ -7,6 +7,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TypeVar
 
+from horncell.accounting.accounts import Accounts
+from horncell.accounting.tokens import revoke_agent
 from horncell.call import Caller
 from horncell.errors import HorncellError, exceeded
 from horncell.ids import new_id
@@ -65,12 +67,15 @@ class Workspaces(Service):
             head = journal.find(tx, caller, named)
             commands.must_own(head, caller)
             journal.lock(tx, head.id)
-            if tasks := journal.load(tx, head.id).tasks:
-                message = f"The workspace has {len(tasks)} open task(s). Cancel them, or let them end."
+            if (state := journal.load(tx, head.id)).tasks:
+                message = f"The workspace has {len(state.tasks)} open task(s). Cancel them, or let them end."
                 raise HorncellError("conflict", message)
+            for name in state.agents:
+                revoke_agent(tx, head.topic(name))
             journal.erase(tx, head.id)
 
         await self.system.db.write(erase)
+        self.system[Accounts].forget()
 
     async def read(self, caller: Caller, named: str, job: Callable[[Transaction, Head], T]) -> T:
         return await self.system.db.read(lambda tx: job(tx, journal.find(tx, caller, named)))

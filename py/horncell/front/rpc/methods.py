@@ -54,6 +54,8 @@ class Methods(Dispatcher):
         if method not in self._legacy:
             arguments = {name: value for name, value in params.items() if name != "_meta"}
             method, params = BY_NAME, {"name": method, "arguments": arguments}
+        elif caller.agent and method not in ("tools/call", "ping"):
+            raise raised(HorncellError("forbidden", "An agent's token can only call tools."), {})
         asked = Request("" if request.id is None else request.id, method, params, request.meta)
         response = await self.answer(caller, client, asked, push)
         return None if request.id is None else response

@@ -205,6 +205,8 @@ class Socket:
     async def _run(self, binary: bool, begun: list[Subscription], request: Request) -> Json | None:
         caller, push = await self._admission.renew(), partial(self._push, binary)
         if request.method == "subscribe":
+            if caller.agent and request.params.get("topic") != caller.agent:
+                raise raised(HorncellError("forbidden", f"An agent's token hears only {caller.agent}."), {})
             result, subscription = self._topics.subscribe(request.params, push)
             begun.append(subscription)
         elif request.method == "unsubscribe":
