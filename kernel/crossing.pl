@@ -1,13 +1,17 @@
 :- module(crossing,
           [ answer/4                    % +Module, +Predicate, +Inputs, -Output
           ]).
-:- use_module(library(lists), [append/3, member/2]).
+:- use_module(library(apply), [maplist/3]).
+:- use_module(library(lists), [append/3, max_list/2, member/2]).
+:- autoload(library(prolog_code), [comma_list/2]).
 
 /** <module> Answers on their way to Python
 
-Janus reads a dict's keys as Latin-1 and decodes them as UTF-8, so a key such as 'Größe' raises an error, which
-then also fails the thread's next goal. It reads the keys of `{Key:Value, ...}` correctly, but never frees what it
-makes of that form. So only an answer with such a key crosses in it.
+Janus takes the characters of a dict's key as bytes where it can, and decodes them as UTF-8. So a key such as
+'Größe' raises an error, which then also fails the thread's next goal. Such a key crosses as its UTF-8 bytes.
+
+Janus also ends a key at a NUL. It reads `{Key:Value, ...}` correctly but never frees it, so only a dict with
+such a key crosses in that form.
 */
 
 %!  answer(+Module:atom, +Predicate:atom, +Inputs:list, -Output) is semidet.
@@ -16,52 +20,64 @@ answer(Module, Predicate, Inputs, Output) :-
     append(Inputs, [Value], Arguments),
     Goal =.. [Predicate|Arguments],
     once(Module:Goal),
-    (   has_foreign_key(Value)
+    (   has_misread_key(Value)
     ->  crossed(Value, Output)
     ;   Output = Value
     ).
 
-has_foreign_key(Term) :-
+has_misread_key(Term) :-
     compound(Term),
     (   is_dict(Term)
     ->  get_dict(Key, Term, Part),
-        ( atom(Key), string_bytes(Key, Bytes, utf8), \+ ( length(Bytes, Length), atom_length(Key, Length) )
-        ; has_foreign_key(Part)
-        )
+        ( is_latin(Key) ; has_nul(Key) ; has_misread_key(Part) )
     ;   (   Term = Left-Right
         ->  member(Part, [Left, Right])
         ;   is_list(Term),
             member(Part, Term)
         ),
-        has_foreign_key(Part)
+        has_misread_key(Part)
     ).
 
+is_latin(Key) :-
+    atom(Key),
+    string_bytes(Key, Bytes, utf8),
+    \+ ( length(Bytes, Length), atom_length(Key, Length) ),
+    atom_codes(Key, Codes),
+    max_list(Codes, Highest),
+    Highest =< 0xFF.
+
+has_nul(Key) :-
+    sub_atom(Key, _, _, _, '\0\').
+
 crossed(Term, Crossed) :-
-    (   compound(Term)
-    ->  crossed_compound(Term, Crossed)
+    (   is_list(Term)
+    ->  maplist(crossed, Term, Crossed)
+    ;   is_dict(Term)
+    ->  dict_pairs(Term, _, Pairs),
+        crossed_dict(Pairs, Crossed)
+    ;   compound(Term), Term = Left0-Right0
+    ->  crossed([Left0, Right0], [Left, Right]),
+        Crossed = Left-Right
     ;   Crossed = Term
     ).
 
-crossed_compound([Item|Items], [Crossed|Rest]) :-
+crossed_dict(Pairs, {Members}) :-
+    member(Key-_, Pairs),
+    has_nul(Key),
     !,
-    ( compound(Item) -> crossed_compound(Item, Crossed) ; Crossed = Item ),     % Inline, for long lists.
-    crossed(Items, Rest).
-crossed_compound(Left0-Right0, Left-Right) :-
-    !,
-    crossed(Left0, Left),
-    crossed(Right0, Right).
-crossed_compound(Dict, {Members}) :-
-    is_dict(Dict),
-    findall(Each, get_dict(Each, Dict, _), [Key|Keys]),
-    !,
-    members(Keys, Key, Dict, Members).
-crossed_compound(Term, Term).
+    maplist(spelled_out, Pairs, List),
+    comma_list(Members, List).
+crossed_dict(Pairs0, Dict) :-
+    maplist(in_bytes, Pairs0, Pairs),
+    dict_pairs(Dict, py, Pairs).
 
-members(Keys, Key, Dict, Members) :-
-    get_dict(Key, Dict, Value),
-    ( compound(Value) -> crossed_compound(Value, Crossed) ; Crossed = Value ),
-    (   Keys = [Next|Later]
-    ->  Members = (Key:Crossed, Rest),
-        members(Later, Next, Dict, Rest)
-    ;   Members = (Key:Crossed)
-    ).
+spelled_out(Key-Value0, Key:Value) :-
+    crossed(Value0, Value).
+
+in_bytes(Key0-Value0, Key-Value) :-
+    (   is_latin(Key0)
+    ->  string_bytes(Key0, Bytes, utf8),
+        atom_codes(Key, Bytes)
+    ;   Key = Key0
+    ),
+    crossed(Value0, Value).

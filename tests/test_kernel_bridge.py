@@ -28,7 +28,7 @@ def flow(tmp_path_factory):
     prolog.tell("user", "use_module", str(path))
 
 
-@pytest.mark.parametrize("key", ["Amount (£)", "Größe", "Ã©", "€", "true", 3])
+@pytest.mark.parametrize("key", ["Amount (£)", "Größe", "Ã©", "€", "é€", "é\0", "other\0", "true", 3])
 def test_any_key_comes_back_as_it_went(key):
     data = {key: [{key: None}, {}, (1, {key: "é"})], "other": True}
     assert prolog.ask("system", "=", data) == data
@@ -59,8 +59,9 @@ async def test_an_answer_is_never_run_as_python():
         await solve("trial", "sneaky", [], None)
 
 
-def test_an_answer_is_freed():
+@pytest.mark.parametrize("key", ["inner", "Größe", "価格"])
+def test_an_answer_is_freed(key):
     before = sys.getallocatedblocks()
     for n in range(20_000):
-        prolog.ask("system", "=", {"key": [{"inner": f"value {n}"}]})
+        prolog.ask("system", "=", {"key": [{key: f"value {n}"}]})
     assert sys.getallocatedblocks() - before < 10_000
