@@ -1,5 +1,5 @@
 import postgres
-from harness import Server, horncell
+from harness import Server, Shop, horncell
 
 TEXT = "nul \0, ünï ? % '"
 
@@ -46,3 +46,27 @@ def test_a_live_home_moves_to_postgresql_and_back(tmp_path):
         )
         assert "before-restore" in third.command("restore", tmp_path / "one.zip", "--replace").stdout
         check(third.restart(), 4)
+
+
+def test_work_that_was_open_at_the_snapshot_does_not_run_again(tmp_path):
+    with Shop(tmp_path / "home") as shop:
+        held = shop.fail("shop.delete_order", id="1")["task_ref"]
+        plan = [{"id": "ask", "tool": "shop.delete_order", "args": {"id": "2"}}]
+        run = shop.fail("flow.into", plan=plan)["run_id"]
+        mail = {"tool": "shop.send_email", "args": {"to": "ann"}}
+        schedule = shop.call("scheduler.create", schedule="in 1 hour", **mail)["schedule_id"]
+        shop.stop()
+        shop.stored("UPDATE schedules SET due = due - 7200 RETURNING id")
+        shop.command("backup", tmp_path / "open.zip")
+        moved = horncell("restore", tmp_path / "open.zip", "--home", tmp_path / "moved", "--resume")
+        assert "ended" not in moved.stdout
+        assert Server(tmp_path / "moved").stored("SELECT status FROM tasks") == [("held",)] * 2
+
+        said = shop.command("restore", tmp_path / "open.zip", "--replace").stdout
+        assert "calls: 2, runs: 1, firings: 1" in said
+        shop.start()
+        assert shop.call("tasks.status", task_ref=held)["status"] == "interrupted"
+        assert shop.call("runs.get", run_id=run)["status"] == "cancelled"
+        ended = shop.call("scheduler.get", schedule_id=schedule)
+        assert [firing["status"] for firing in ended["history"]] == ["unknown"]
+        assert not shop.did("sending ann")

@@ -36,12 +36,20 @@ def restore(
     replace: Annotated[
         bool, Option("--replace", help="End the home's server, and overwrite its data.")
     ] = False,
+    resume: Annotated[
+        bool, Option("--resume", help="Nothing has run since the backup, so go on with its open work.")
+    ] = False,
 ) -> None:
     """Fill a home and its store, SQLite or PostgreSQL, from a backup."""
+    from horncell.gateway.restored import end_open_work
     from horncell.store import backup
     from horncell.store.place import Place
+    from horncell.store.transaction import Transaction
 
-    place, copied = Home(home), Counter[str]()
+    def amend(tx: Transaction) -> None:
+        ended.update({} if resume else end_open_work(tx))
+
+    place, copied, ended = Home(home), Counter[str](), Counter[str]()
     backup.check(file.expanduser())
     if owner := owner_of(place):
         if not replace:
@@ -50,8 +58,11 @@ def restore(
             )
         end(place, owner)
     with owning(place, displace=False), _showing(copied) as progress:
-        before = backup.restore(place, Place.of(place, store), file.expanduser(), progress, replace=replace)
+        target = Place.of(place, store)
+        before = backup.restore(place, target, file.expanduser(), progress, amend, replace=replace)
     print(f"Restored {copied.total():,} rows." + (f" What they replaced is in {before}." if before else ""))
+    if counts := ", ".join(f"{what}: {count:,}" for what, count in ended.items() if count):
+        print(f"Work that may have run since the backup was ended ({counts}). --resume would go on with it.")
     if owner:
         print("The server was ended. Start it again.")
 

@@ -19,6 +19,7 @@ KEPT = ("horncell.toml", "upstreams.json", "rules", "apis", "keys")  # Of the ho
 NOT_COPIED = {"formats", "nodes", "secrets"}  # Keys travel as files.
 
 Progress = Callable[[str, int], None]  # A table, and how many more of its rows were copied.
+Amend = Callable[[Transaction], object]  # Changes the restored rows, before anyone can see them.
 
 
 def back_up(home: Home, place: Place, file: Path, progress: Progress) -> None:
@@ -52,7 +53,9 @@ def check(file: Path) -> None:
         raise invalid(f"{file} is not a whole backup of horncell: a part is damaged or missing.")
 
 
-def restore(home: Home, place: Place, file: Path, progress: Progress, *, replace: bool) -> Path | None:
+def restore(
+    home: Home, place: Place, file: Path, progress: Progress, amend: Amend, *, replace: bool
+) -> Path | None:
     """Make the home and its store what `file` holds. What was there is saved first, at the path given."""
     with _scratch(home.path) as (folder, copy):
         with zipfile.ZipFile(file) as archive:
@@ -71,6 +74,7 @@ def restore(home: Home, place: Place, file: Path, progress: Progress, *, replace
                 for table in {*target.tables()} & {*source.tables()} - {"formats"}:
                     target.execute(f"DELETE FROM {table}")
                 _copy(source, target, progress)
+                amend(target)
                 target.insert("secrets", list(unpacked.keys().items()) if place.shared else [])
 
             target.writing(fill, Writing())
