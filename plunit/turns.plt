@@ -1,6 +1,5 @@
 :- use_module('../kernel/effects', [run_with/3]).
 :- use_module('../kernel/words', [name_words/2]).
-:- use_module('../pl/turns/faithful', [unfaithful/4]).
 :- use_module('../pl/turns/figures', [lexed/2]).
 :- use_module('../pl/turns/heeding', [unheeded/4]).
 :- use_module('../pl/turns/pages', [walk/4]).
@@ -16,7 +15,8 @@ turn_for(Goal, Given, Turn) :-
     lexed(Goal, Lexed),
     foldl(token, Lexed, Tokens, 0, _),
     Turn = _{goal: Goal, tokens: Tokens, mesh: Mesh, helpers: ['questions.read'], models: [], previous: @(none),
-             written: _{words: [], args: _{}}, confirm: @(false), namespace: default, turn_id: t1}.put(Given).
+             earlier: [], written: _{words: [], args: _{}}, confirm: @(false), namespace: default,
+             turn_id: t1}.put(Given).
 
 token(Lexed, _{kind: Kind, word: Word, text: Text, stems: [Stem], capital: @(Capital), start: Start}, Start, Next) :-
     Next is Start + 1,
@@ -131,36 +131,6 @@ test(a_question_of_how_much_is_not_answered_without_a_figure,
 workflow(Given, Workflow) :-
     Workflow = _{table: deals, where: [], group_by: [], measures: [_{agg: sum, column: amount}], sort: @(none),
                  limit: 0}.put(Given).
-
-%   The goal, how its workflow differs from a plain total, and a word of the fault or `none`.
-wrote('dough by region', _{group_by: ['SalesRegion']}, none).
-wrote('dough by region', _{}, "group_by needs SalesRegion").
-wrote('dough sorted by region', _{}, none).
-wrote('Italian dough over 10k', _{where: [_{column: c, value: ['Italy']}, _{column: amount, value: 10000}]}, none).
-wrote('dough last month', _{where: [_{column: day, value: '2024-02-01'}]}, none).
-wrote('all our dough', _{where: [_{column: stage, value: won}]}, "does not say won").
-wrote('all our dough', _{where: [_{column: amount, value: 500}]}, "does not say 500").
-wrote('dough for all regions', _{group_by: [g], limit: 2}, "only 2 rows").
-wrote('top 3 for dough', _{group_by: [g], limit: 3}, none).
-wrote('top 3 for dough', _{group_by: [g], limit: 7}, "only 7 rows").
-wrote('who has the most dough', _{group_by: [g], limit: 1, sort: _{by: measure, order: desc}}, none).
-wrote('who has the most dough', _{group_by: [g], limit: 1, sort: _{by: measure, order: asc}}, "is not asc").
-wrote('how many deals', _{}, "needs a count").
-wrote('how much dough', _{measures: [_{agg: count, column: *}]}, "no count").
-wrote('how much dough', _{measures: [_{agg: max, column: amount}]}, "the max of").
-wrote('total dough', _{measures: [_{agg: mean, column: amount}]}, "the mean of").
-wrote('how much dough is typical', _{measures: [_{agg: mean, column: amount}]}, none).
-
-test(a_word_that_names_nothing_may_stand_for_a_value, fail) :-
-    turn_for('dough in Europe', _{remembers: @(false), notes: [], profile: _{clarity: 0.5}}, Turn),
-    workflow(_{where: [_{column: region, value: 'EMEA'}]}, Workflow),
-    unfaithful(Turn, [Workflow], [], _).
-
-test(a_workflow_may_not_contradict_the_goal_or_add_to_it, forall(wrote(Goal, Given, Wanted))) :-
-    turn_for(Goal, _{remembers: @(false), notes: [], profile: _{clarity: 1}}, Turn),
-    workflow(Given, Workflow),
-    findall(Fault, unfaithful(Turn, [Workflow], [_{name: 'SalesRegion', type: string}], Fault), Faults),
-    ( Wanted == none -> Faults == [] ; Faults = [Only], once(sub_string(Only, _, _, _, Wanted)) ).
 
 test(below_the_floor_nothing_is_compiled) :-
     ran('deals dough', _{models: [compile, loop], packs: ["turn_budget(_, compile_from, 0.9)."]}, [], _, Calls),

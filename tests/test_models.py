@@ -38,7 +38,7 @@ DEALS = list(example.deals())
 WON = Counter()
 for deal in DEALS:
     WON[deal["Region"]] += deal["Amount"] * (deal["StageName"] == "Closed Won")
-VAGUE = "how much did we bag in each territory"
+VAGUE = "how much did we bag from successful deals in each territory"
 FORM = {
     "possible": True,
     "where": [{"column": "StageName", "op": "eq", "value": "Closed Won"}],
@@ -195,10 +195,19 @@ def test_refract_mends_a_models_form_and_shows_it_no_row(server, model, deals):
     model.script(FORM | {"select": [{"agg": "sum", "column": "Name"}]}, FORM)
     reply = server.call("prism.refract", cache_ref=deals, goal=VAGUE)
     assert (totals(reply["records"]), reply["route"]) == (WON, "model") and "Closed Won" in reply["reading"]
-    assert "does not say: Closed Won" in reply["_dg"]["degraded"][0]
+    assert "to mean: Closed Won" in reply["_dg"]["degraded"][0]
     assert model.requests[0].size < 8000 and DEALS[100]["Id"] not in model.requests[1].text
     model.script(FORM | {"possible": False})
     assert server.fail("prism.refract", cache_ref=deals, goal="who is their boss")["code"] == "unanswerable"
+
+
+def test_a_filter_that_nobody_asked_for_is_sent_back_and_then_fails(server, model, deals):
+    goal = "how much did we scoop up in each patch"
+    model.script(FORM, FORM | {"where": []})
+    reply = server.call("prism.refract", cache_ref=deals, goal=goal)
+    assert "Closed Won" not in reply["reading"] and "does not say Closed Won" in model.requests[1].text
+    model.script(FORM, FORM)
+    assert server.fail("prism.chart", cache_ref=deals, goal=goal)["code"] == "model_output_invalid"
 
 
 def test_analyze_lets_no_invented_figure_through(server, model, deals):

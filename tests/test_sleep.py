@@ -44,7 +44,7 @@ def test_unseen_values_need_no_model_and_near_goals_still_do(server):
     before = [ask(server, text) for text in goals]
     told = server.command("sleep", "--account", "ann").stdout
     assert "Read 12 turns and learned 4 skills." in told
-    assert "+ What was our haul on deals in region {region} north of {amount}  (from 3 turns)" in told
+    assert "+ What was our haul on won deals in region {region} north of {amount}  (from 3 turns)" in told
 
     after = [ask(user, text) for text in goals]
     assert [(reply["tier"], reply["model_calls"]) for reply in after] == [("skill", 0)] * 4

@@ -131,6 +131,19 @@ def test_a_workflow_is_repaired_from_its_errors_and_a_false_breakout_dropped(ask
     assert 'says "Closed Won"' in model.requests[2].text
 
 
+def test_no_tier_answers_with_a_filter_that_nobody_asked_for(ask, model):
+    amer = totals("Region", StageName="Proposal")["AMER"]
+    test = {"op": "eq", "value": "Proposal"}
+    narrowed = {"workflows": [BY_REGION | {"where": [test | {"column": "StageName"}]}]}
+    sums = {"by": ["Region"], "agg": [{"field": "Amount", "op": "sum"}]}
+    filtered = do("frame.filter", payload="$d1.result", where=[test | {"field": "StageName"}])
+    steps = filtered, do("frame.group", payload="$s2.result", **sums)
+    reply = ask(SLANG, narrowed, NO_QUERY, *steps, *[say(f"In Proposal, AMER has {amer:,}.")] * 4)
+    assert reply["status"] == "failed"
+    assert "does not say Proposal" in model.requests[1].text
+    assert "does not say Proposal" in model.requests[5].text
+
+
 def test_the_loop_repairs_an_argument_and_leaves_a_trail(server, ask, model):
     script = do("crm.get_stock", article="bolts"), {"args": {"article": "bolt"}}, say("We hold 340 units.")
     reply = ask("how's our bolt stock looking", *script)

@@ -65,7 +65,7 @@ def vintage(year):
 
 
 KINDS = {
-    "haul": Kind("What was our haul on deals in region {region} north of {least}?", haul),
+    "haul": Kind("What was our haul on won deals in region {region} north of {least}?", haul),
     "stars": Kind(
         "Name the {count} rainmakers for deals in {region}",
         lambda count, region: [Query([("region", "eq", region)], by=("owner",), limit=int(count))],
@@ -78,7 +78,7 @@ KINDS = {
 }
 NEAR = {
     "not": Kind(KINDS["haul"].wording.replace("{region}", "not {region}"), partial(haul, sense="neq")),
-    "lost": Kind(KINDS["haul"].wording.replace("haul", "loss"), partial(haul, stage="lost")),
+    "lost": Kind(KINDS["haul"].wording.replace("haul on won", "loss on lost"), partial(haul, stage="lost")),
     "alias": Kind(KINDS["haul"].wording.replace("{region}", "Scandinavia"), partial(haul, "Nordics")),
 }
 

@@ -1,5 +1,5 @@
 :- module(saying,
-          [ says_value/2,               % +Text, +Value
+          [ says_numbers/2,             % +Text, +Value
             unsaid/3,                   % +Text, +Values, -Unsaid
             mistranslation/4            % +Text, +Prolog, +Names, -Fault
           ]).
@@ -15,17 +15,21 @@
 unsaid(Text, Values, Unsaid) :-
     exclude(says_value(Text), Values, Unsaid).
 
-%!  says_value(+Text:atom, +Value) is semidet.
 %   Text has each number of Value and, if that has words, one of them.
 says_value(Text, Value) :-
     (   ( Value = @(_) ; memberchk(Value, [true, false]) )
     ->  true
-    ;   format(atom(Written), '~w', [Value]),
-        forall(numeral(Written, Number), ( numeral(Text, Number) ; figure_in(Text, Figure), stands_for(Figure, Number) )),
+    ;   says_numbers(Text, Value),
+        format(atom(Written), '~w', [Value]),
         name_words(Written, Parts),
         exclude(begins_with_digit, Parts, Words),
         ( Words == [] -> true ; member(Word, Words), sub_atom_icasechk(Text, _, Word) -> true )
     ).
+
+%!  says_numbers(+Text:atom, +Value:atomic) is semidet.
+%   Text has each number that is written in Value.
+says_numbers(Text, Value) :-
+    forall(numeral(Value, Number), ( numeral(Text, Number) ; figure_in(Text, Figure), stands_for(Figure, Number) )).
 
 begins_with_digit(Word) :-
     sub_atom(Word, 0, 1, _, First),

@@ -5,8 +5,7 @@
 :- use_module(answers, [consulted/3, gated/4, with_readings/3]).
 :- use_module(context, [screened/3]).
 :- use_module(desk).
-:- use_module(faithful, [unfaithful/4]).
-:- use_module(heeding, [unheeded/4]).
+:- use_module(faithful, [faults/4]).
 :- use_module(profile, [admissible/2]).
 :- use_module(workflows).
 :- use_module(writes, [unserved/3]).
@@ -62,7 +61,8 @@ compile(Turn, Tables, Repairs, Faults, Answer) :-
 built(Turn, Tables, Workflows0, _{plan: Plan, results: Results, parts: Parts, over: Over, form: Form}) :-
     maplist(offered_as, Tables, Offers),
     findall(Workflow, distinct(Workflow, member(Workflow, Workflows0)), Workflows),
-    maplist(read_back(Turn, Offers), Workflows, Replies),
+    maplist(workflow_form, Workflows, Written),
+    maplist(read_back(Turn, Offers), Written, Replies),
     refuse(Fault, ( member(Reply, Replies), member(Fault, Reply.get(errors, [])) )),
     foldl(part(Tables), Replies, Lists, Parts, 1, _),
     append(Lists, Own),
@@ -70,16 +70,15 @@ built(Turn, Tables, Workflows0, _{plan: Plan, results: Results, parts: Parts, ov
     maplist(get_dict(id), Used, Ids),
     plan_behind(Ids, Used, Reads),
     append(Reads, Own, Plan),
-    maplist(get_dict(form), Replies, Forms),
-    findall(Column, ( member(Table, Used), member(Column, Table.columns) ), Columns),
-    refuse(Fault, ( unheeded(Turn, [Workflows, Forms], Used, Fault) ; unfaithful(Turn, Workflows, Columns, Fault) )),
+    faults(Turn, Written, Used, Faults),
+    refuse(Fault, member(Fault, Faults)),
     attempt(( certify(Plan, _{}), foldl(transformed(Turn), Own, Used, Results) ), Outcome),
     refuse(Fault, ( Outcome = fault(Error), get_dict(message, Error, Fault) )),
-    last(Forms, Form),
+    last(Replies, Last),
+    get_dict(form, Last, Form),
     ( member(Source, Used), Source.card.origin == upstream -> Over = sources ; Over = tables ).
 
-read_back(Turn, Offers, Workflow, Reply) :-
-    workflow_form(Workflow, Form),
+read_back(Turn, Offers, Form, Reply) :-
     helped(Turn, 'questions.read', _{form: Form, sources: Offers}, Reply).
 
 part(Tables, Reply, Steps, _{step: Id, reading: Reply.reading}, Number, Next) :-

@@ -1,127 +1,131 @@
-:- module(turn_faithful, [unfaithful/4]).   % +Turn, +Workflows, +Columns, -Fault
-:- use_module(library(apply), [maplist/3]).
-:- use_module(library(lists), [append/3, member/2, nextto/3]).
+:- module(turn_faithful,
+          [ faults/4,                   % +Asked, +Forms, +Tables, -Faults
+            unfaithful/4                % +Asked, +Forms, +Tables, -Fault
+          ]).
+:- use_module(library(lists), [append/3, list_to_set/2, member/2, nextto/3]).
 :- use_module('../../kernel/words', [name_words/2]).
-:- use_module('../models/saying', [says_value/2]).
-:- use_module('../types/english', [singular/2]).
+:- use_module('../questions/lexicon', [lemma/2]).
+:- use_module('../types/english', [negation/1]).
+:- use_module(additions).
+:- use_module(cues).
 :- use_module(evidence, [measure_word/2]).
-:- use_module(figures, [figure_in/2, value_figure/2]).
-:- use_module(heeding, [takes/2]).
-:- use_module(origins, [leaf/3]).
+:- use_module(figures, [states/2]).
+:- use_module(heeding, [unheeded/4]).
 
-/** <module> Whether a model's workflows say what the goal does not
+/** <module> Whether a model's query says what its goal does
 
-The gate holds an answer to its results, so it passes the true figures of a wrong query. These are the plain
-ways in which a small model gets one wrong. The module `heeding` sees to what a query leaves out.
+The gate holds an answer to its results, so it passes the true figures of a wrong query. A query is wrong if it
+leaves out something of the goal (the module `heeding`), adds to it (`additions`), or contradicts it.
 */
 
-%!  unfaithful(+Turn, +Workflows:list(dict), +Columns:list(dict), -Fault:string) is nondet.
-%   Workflows contradict the goal, or add to it. An earlier turn or a note may have said what they add.
-unfaithful(Turn, Workflows, Columns, Fault) :-
-    maplist(get_dict(word), Turn.tokens, Words),
-    (   contrary(Words, Workflows, Columns, Format, Arguments)
-    ;   Turn.remembers == @(false),
-        Turn.notes == [],
-        member(Workflow, Workflows),
-        unasked(Turn, Words, Workflow, Format, Arguments)
+%!  faults(+Asked:dict, +Forms:list(dict), +Tables:list(dict), -Faults:list(string)) is det.
+%   All that is to be sent back to the model. The arguments are those of unasked/4.
+faults(Asked, Forms, Tables, Faults) :-
+    findall(Fault, ( unheeded(Asked, Forms, Tables, Fault) ; unfaithful(Asked, Forms, Tables, Fault) ), All),
+    list_to_set(All, Faults).
+
+%!  unfaithful(+Asked:dict, +Forms:list(dict), +Tables:list(dict), -Fault:string) is nondet.
+%   Forms add to the goal, or contradict it.
+unfaithful(Asked, Forms, Tables, Fault) :-
+    (   unasked(Asked, Forms, Tables, Fault)
+    ;   scene(Asked.goal, Tables, Scene),
+        contrary(Scene, Forms, Format, Arguments),
+        format(string(Fault), Format, Arguments)
+    ).
+
+contrary(Scene, Forms, "The goal asks for a figure for each ~w, so group by ~w.", [Said, Name]) :-
+    (   measure(Forms, _, _)
+    ->  \+ ( member(Form, Forms), \+ measure([Form], _, _) )
+    ;   asks(Scene, [how, much]) ; asks(Scene, [how, many])
     ),
-    format(string(Fault), Format, Arguments).
+    slot(Scene, Cue, Phrase),
+    Cue \== some,
+    \+ names_rows(Scene, Phrase),
+    (   names_groups(Scene, Phrase, Named),
+        ( Named.role == category ; Named.role == time, Cue \== which, \+ measure(Forms, mean, _) )
+    ->  get_dict(name, Named, Name)
+    ;   Cue == each,
+        \+ names_groups(Scene, Phrase, _),
+        \+ ( member(Op, [mean, median]), measure(Forms, Op, _) ),
+        Name = 'the column that it means, or give no query'
+    ),
+    \+ ( part(Forms, by, Group), column(Scene, Group.column, Column), serves(Scene, Phrase, Column) ),
+    atomic_list_concat(Phrase, ' ', Said).
+contrary(Scene, Forms, "The goal asks which ~w, and the query shows no such column. If there is none, give no query.",
+         [Word]) :-
+    slot(Scene, which, [Word|_]),
+    \+ names_rows(Scene, [Word]),
+    topical([Word]),
+    \+ ( member(Form, Forms), Form.get(select, []) == [], \+ part([Form], by, _) ),
+    \+ ( member(Key, [by, select]), part(Forms, Key, Part), column(Scene, Part.get(column), Column),
+         ( serves(Scene, [Word], Column) ; Column.role == category, \+ topical(Column.nouns) ) ).
+contrary(Scene, Forms, "The goal says \"~w\", so the order is not ~w.", [Word, Way]) :-
+    member(Form, Forms),
+    integer(Form.get(limit)),
+    Form.get(order) = [Key|_],
+    ( Key.desc == @(true) -> Way = desc ; Way = asc ),
+    column_or_measure(Scene, Key),
+    \+ extreme(Scene, Way, _),
+    once(extreme(Scene, _, Word)).
+contrary(Scene, Forms, "The goal asks for the ~w, so sort by the figure that decides it.", [Word]) :-
+    once(extreme(Scene, _, Word)),
+    member(Form, Forms),
+    integer(Form.get(limit)),
+    ( part([Form], by, _) -> true ; \+ measure([Form], _, _) ),
+    \+ ( Form.get(order) = [Key|_], ( column_or_measure(Scene, Key) ; column(Scene, Key.get(column), Column),
+                                      Column.role == time ) ).
+contrary(Scene, Forms, "The goal asks how many, so the query needs a count.", []) :-
+    once(( Scene.words = [First|_], memberchk(First, [count, tally]) ; Scene.words = [how, many|_] )),
+    \+ says(Scene, [total, sum]),
+    once(measure(Forms, sum, _)),
+    \+ ( measure(Forms, Op, Name), ( Op \== sum ; tallies(Scene, Name) ) ).
+contrary(Scene, Forms, "The goal asks how much, which is no count of rows.", []) :-
+    once(( Scene.words = [how, much|_] ; says(Scene, [money, revenue, turnover, worth]), \+ part(Forms, where, _) )),
+    \+ ( member(Word, Scene.words), ( measure_word(count, Word) ; Word == tally ) ),
+    once(measure(Forms, count, _)),
+    forall(measure(Forms, Op, _), Op == count).
+contrary(Scene, Forms, "The goal says \"~w ~w\", so the comparison is not ~w.", [Word, Written, Op]) :-
+    \+ denies(Scene),
+    append(_, [w(Word, _)|After], Scene.items),
+    ( After = [fig(Figure, Written)|_] ; After = [w(than, _), fig(Figure, Written)|_] ),
+    member(Words-Ops, [[above, over, more, greater, exceeding]-[gt, gte], [below, under, less, fewer]-[lt, lte]]),
+    memberchk(Word, Words),
+    findall(Each, ( member(Key, [where, having]), part(Forms, Key, Test), _{op: Each, value: Value} :< Test,
+                    number(Value), states(Figure, Value) ), [Op]),
+    \+ memberchk(Op, Ops).
+contrary(Scene, Forms, "The goal does not exclude ~w, so the comparison is not ~w.", [Written, Op]) :-
+    \+ denies(Scene),
+    member(lab(Name, _, Written), Scene.items),
+    findall(Each, ( part(Forms, where, Test), _{column: Name, op: Each} :< Test ), [Op]),
+    memberchk(Op, [neq, not_in]).
 
-contrary(Words, Workflows, Columns, "The goal says \"~w ~w\", so group_by needs ~w.", [Lead, Word, Name]) :-
-    append(_, [Before, Lead, Word|_], [start|Words]),
-    memberchk(Lead, [by, per, each]),
-    \+ sub_atom(Before, _, _, 0, ed),   % "Sorted by", "sold by".
-    once(( member(Column, Columns), _{name: Name, type: string} :< Column, names(Name, Word) )),
-    \+ ( member(Workflow, Workflows), Workflow.measures == [] ),
-    \+ ( member(Workflow, Workflows), member(Group, Workflow.group_by), names(Group, Word) ).
-contrary(Words, Workflows, _, "The goal says \"~w\", so the order is not ~w.", [Word, Way]) :-
-    member(Workflow, Workflows),
-    Workflow.limit > 0,
-    is_dict(Workflow.sort),
-    Workflow.measures \== [],
-    get_dict(order, Workflow.sort, Way),
-    \+ extreme(Words, Way, _),
-    once(extreme(Words, _, Word)).
-contrary([how, many|Words], Workflows, _, "The goal asks how many, so measures needs a count.", []) :-
-    \+ ( measure(Workflows, Op, Name),
-         ( memberchk(Op, [count, count_distinct]) ; Op == sum, tallies(Name, Words) ; Op \== sum ) ),
-    once(measure(Workflows, _, _)).
-contrary([how, much|_], Workflows, _, "The goal asks how much, which is no count of rows.", []) :-
-    once(measure(Workflows, count, _)),
-    forall(measure(Workflows, Op, _), Op == count).
+asks(Scene, Words) :-
+    append(Words, _, Scene.words).
 
-%   A word that names nothing may be the user's own for a value: "Europe" for EMEA.
-unasked(Turn, Words, Workflow, "The goal does not say ~w for ~w. If it means that all the same, give no workflows.",
-        [Value, Name]) :-
-    member(Condition, Workflow.where),
-    _{column: Name, value: Given} :< Condition,
-    leaf(Given, _, Value),
-    \+ said(Turn.goal, Words, Value),
-    ( value_figure(Value, _) -> true ; Turn.profile.clarity >= 1 ).
-unasked(Turn, Words, Workflow, "The goal does not ask for only ~d rows. The limit 0 keeps all.", [Limit]) :-
-    _{limit: Limit, measures: Measures, group_by: Groups} :< Workflow,
-    _{goal: Goal} :< Turn,
-    Limit > 0,
-    \+ ( Measures \== [], Groups == [] ),
-    (   figure_in(Goal, fig(num(Count, _, _), _)),
-        nextto(top, _, Words),
-        Count < 1000
-    ->  \+ said(Goal, Words, Limit)
-    ;   \+ ( figure_in(Goal, fig(Figure, _)), takes(Figure, Limit) ),
-        \+ ranks(Words)
-    ).
-unasked(_, Words, Workflow, "The goal does not ask for the ~w of ~w.", [Op, Name]) :-
-    measure([Workflow], Op, Name),
-    (   memberchk(Op, [min, max])
-    ->  \+ ranks(Words)
-    ;   memberchk(Op, [mean, median]),
-        \+ ( member(Word, Words), ( measure_word(Op, Word) ; memberchk(Word, [usual, usually, normal, normally]) ) ),
-        once(( member(Word, Words), ( measure_word(sum, Word) ; memberchk(Word, [much, many]) ) ))
-    ).
+serves(Scene, Phrase, Column) :-
+    ( names_groups(Scene, Phrase, Column) -> true ; may_stand_for(Scene, Phrase, Column) ).
 
-measure(Workflows, Op, Name) :-
-    member(Workflow, Workflows),
-    member(Measure, Workflow.measures),
-    _{agg: Op, column: Name} :< Measure.
+column_or_measure(Scene, Key) :-
+    ( atom(Key.get(agg)) -> true ; column(Scene, Key.get(column), Column), Column.role == measure ).
 
-names(Name, Word) :-
-    name_words(Name, Own),
-    maplist(singular, [Word|Own], [One|Ones]),
-    memberchk(One, Ones).
+denies(Scene) :-
+    member(Word, Scene.words),
+    (   negation(Word)
+    ;   memberchk(Word, [apart, aside, bar, beside, but, drop, exclude, ignore, ignoring, leave, leaving, minus, neither,
+                         omit, omitting, other, outside, remove, rest, skip, unless])
+    ),
+    !.
 
 %   Its total is a number of things.
-tallies(Name, Words) :-
-    member(Word, [qty, quantity, count, unit, stock|Words]),
-    names(Name, Word).
+tallies(Scene, Name) :-
+    name_words(Name, Words),
+    member(Word, Words),
+    lemma(Word, Noun),
+    ( memberchk(Noun, [quantity, count, unit, stock]) ; says(Scene, [Noun]) ),
+    !.
 
-extreme(Words, Way, Word) :-
-    nextto(Before, Word, [start|Words]),
+extreme(Scene, Way, Word) :-
+    nextto(Before, Word, [start|Scene.words]),
     Before \== at,
     member(Way-Extremes, [desc-[most, highest, largest, biggest, greatest], asc-[least, lowest, smallest, fewest]]),
     memberchk(Word, Extremes).
-
-ranks(Words) :-
-    member(Word, Words),
-    (   singular(Word, One),
-        ( measure_word(max, One) ; measure_word(min, One) )
-    ;   sub_atom(Word, _, _, 0, est)
-    ;   memberchk(Word, [which, who, first, last, peak, range, recent, few, some])
-    ),
-    !.
-
-said(Goal, Words, Value) :-
-    (   says_value(Goal, Value)
-    ;   memberchk(Value, [0, 1])        % A flag, or "any".
-    ;   figure_in(Goal, fig(Figure, _)),
-        takes(Figure, Value)
-    ;   value_figure(Value, date(_, _, _)),
-        member(Word, Words),
-        singular(Word, Period),
-        memberchk(Period, [day, week, month, quarter, year, today, yesterday, tomorrow, now, ytd, overdue])
-    ;   atom(Value),                    % "Italian" for Italy, and "cancellations" for cancelled.
-        name_words(Value, [First|_]),
-        sub_atom(First, 0, 4, _, Start),
-        member(Word, Words),
-        sub_atom(Word, 0, 4, _, Start)
-    ),
-    !.

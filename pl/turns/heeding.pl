@@ -8,8 +8,8 @@
 :- use_module('../../kernel/words', [name_words/2]).
 :- use_module('../types/english', [negation/1, singular/2]).
 :- use_module(evidence, [lineage/3, measure_word/2]).
-:- use_module(figures, [figure_in/2, lexed/2, states/2, value_figure/2]).
-:- use_module(mentions, [item_words/2, label_key/2, marked/3]).
+:- use_module(figures, [figure_in/2, lexed/2, states/2]).
+:- use_module(mentions, [item_words/2, label_key/2, marked/3, value_labels/2]).
 :- use_module(origins, [is_binding/1, leaf/3]).
 :- use_module(writes, [changing/1]).
 
@@ -24,18 +24,11 @@ plan may not bring in numbers or cut rows of its own accord.
 %   that it reads and makes, which give the columns' values.
 unheeded(Turn, Query, Behind, Fault) :-
     findall(Value, ( leaf(Query, _, Value), \+ is_binding(Value) ), Values),
-    findall(Label, value_label(Behind, Label), Labels),
+    value_labels(Behind, Labels),
     lexed(Turn.goal, Tokens),
     marked(Labels, Tokens, Items),
     ignored(Items, Values, Behind, What),
     format(string(Fault), "The goal says \"~w\", and the query does nothing with that.", [What]).
-
-value_label(Results, label(Name, Key, any)) :-
-    column(Results, Column),
-    _{name: Name, values: Values} :< Column,
-    member(Value, Values),
-    \+ value_figure(Value, _),
-    label_key(Value, Key).
 
 column(Results, Column) :-
     member(Result, Results),
@@ -58,11 +51,11 @@ ignored(Items, Values, _, Written) :-
     \+ ( member(Value, Values), takes(Figure, Value) ).
 ignored(Items, Values, Results, Word) :-
     item_words(Items, Words),
-    member(Word-Op, [average-mean, mean-mean, median-median]),
+    member(Word-Ops, [average-[mean], mean-[mean], median-[median], typical-[mean, median], typically-[mean, median]]),
     memberchk(Word, Words),
     member(Other, [sum, count, min, max, mean, median]),
     memberchk(Other, Values),
-    \+ ( member(Same, [Op, Word, avg]), memberchk(Same, Values) ),
+    \+ ( member(Same, [Word, avg|Ops]), memberchk(Same, Values) ),
     \+ schema_word(Results, Word),
     \+ ( member(Value, Values), atom(Value), sub_atom(Value, _, _, _, /) ).
 ignored(Items, Values, _, Phrase) :-
@@ -75,7 +68,7 @@ ignored(Items, Values, _, Phrase) :-
 
 schema_word(Results, Word) :-
     (   column(Results, Column), name_words(Column.name, Words)
-    ;   member(Result, Results), Words = Result.card.words
+    ;   member(Result, Results), ( Words = Result.get(card/words) ; name_words(Result.get(called), Words) )
     ),
     member(Own, Words),
     singular(Own, Word),

@@ -2,6 +2,7 @@
 :- use_module(library(apply), [convlist/3, foldl/4, include/3, maplist/3]).
 :- use_module(library(lists), [append/2, append/3, last/2, member/2]).
 :- use_module(library(solution_sequences), [distinct/2, limit/2]).
+:- use_module(additions, [unasked/4]).
 :- use_module(answers, [consulted/3, gated/4, with_readings/3]).
 :- use_module(context, [screened/3]).
 :- use_module(desk).
@@ -10,6 +11,7 @@
 :- use_module(pages, [paged/4, paging/2]).
 :- use_module(profile, [admissible/2]).
 :- use_module(wording, [recurring/1]).
+:- use_module(workflows, [steps_form/2]).
 :- use_module(writes).
 
 /** <module> The last tier: a model chooses one call at a time, sees digests, and must get its answer past the gate
@@ -259,7 +261,10 @@ resting(Turn, Text, Report, Results0, Usable, Verdict) :-
     findall(Shown, ( member(Result, Results), memberchk(Result.id, Ids), put_dict(answers, Result, true, Shown) ),
             Behind),
     maplist(get_dict(args), Plan, Query),
-    findall(Why, ( Step \== memory, unheeded(Turn, Query, Behind, Why) ), Critique),
+    steps_form(Behind, Form),
+    findall(Table, ( member(Table, Behind), Table.kind == acquire ), Tables),
+    findall(Why, ( Step \== memory, ( unheeded(Turn, Query, Behind, Why) ; unasked(Turn, [Form], Tables, Why) ) ),
+            Critique),
     (   Critique == []
     ->  certify(Plan, _{}),
         findall(Reading, ( member(Result, Behind), Result.kind == transform, step_reading(Result, Reading) ), Readings),

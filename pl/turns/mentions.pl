@@ -1,5 +1,6 @@
 :- module(turn_mentions,
           [ label_key/2,                % +Text, -Key
+            value_labels/2,             % +Results, -Labels
             marked/3,                   % +Labels, +Tokens, -Items
             sentences/2,                % +Items, -Sentences
             segments/2,                 % +Sentence, -Segments
@@ -10,7 +11,7 @@
 :- use_module(library(apply), [convlist/3, exclude/3, foldl/5, include/3]).
 :- use_module(library(lists), [append/2, append/3, last/2, member/2, nth1/3, reverse/2]).
 :- use_module('../types/english', [function_word/1, singular/2]).
-:- use_module(figures, [lexed/2]).
+:- use_module(figures, [lexed/2, value_figure/2]).
 
 /** <module> Which labels a text attaches to each of its figures
 
@@ -30,6 +31,16 @@ part(w(Word, _), One) :-
     singular(Word, One).
 part(fig(_, Written), Lower) :-
     downcase_atom(Written, Lower).
+
+%!  value_labels(+Results:list(dict), -Labels:list) is det.
+%   A label for each text among the `values` of the Results' columns.
+value_labels(Results, Labels) :-
+    findall(label(Name, Key, any),
+            ( member(Result, Results), member(Column, Result.get(columns, [])),
+              _{name: Name, values: Values} :< Column,
+              member(Value, Values), atom(Value), \+ value_figure(Value, _), label_key(Value, Key)
+            ),
+            Labels).
 
 %!  marked(+Labels:list, +Tokens:list, -Items:list) is det.
 %   Each label(Dimension, Key, Case) is marked where it occurs, the longest first. With the Case `capital` it must

@@ -5,6 +5,7 @@
             card_stem/2,                % +Card, ?Stem
             follows_up/1,               % +Turn
             exploring/1,                % +Turn
+            exploratory/1,              % +Word
             recurring/1,                % +Turn
             listed/2                    % +Items, -Text
           ]).
@@ -71,9 +72,14 @@ follows_up(Turn) :-
 %!  exploring(+Turn) is semidet.
 exploring(Turn) :-
     member(Token, Turn.tokens),
-    memberchk(Token.word, [ brainstorm, explore, ideas, hypotheses, insights, interesting, investigate, might,
-                            opportunities, patterns, surprising, unusual, why ]),
+    exploratory(Token.word),
     !.
+
+%!  exploratory(+Word:atom) is semidet.
+exploratory(Word) :-
+    singular(Word, One),
+    memberchk(One, [ brainstorm, explore, idea, hypothese, hypothesis, insight, interesting, investigate, might,
+                     pattern, surprising, unusual, why ]).
 
 %!  recurring(+Turn) is semidet.
 %   The goal asks for something to be done later, or again and again.

@@ -1,11 +1,12 @@
 :- module(turn_workflows,
           [ workflow_form/2,            % +Workflow, -Form
+            steps_form/2,               % +Results, -Form
             offered_as/2,               % +Source, -Offer
             rebound/4,                  % +Prefix, +Sources, +Plan0, -Plan
             bound_in/2                  % +Plan, +Source
           ]).
 :- use_module(library(apply), [maplist/3]).
-:- use_module(library(lists), [member/2]).
+:- use_module(library(lists), [append/3, last/2, member/2]).
 :- use_module(origins, [binding/3, leaf/3]).
 
 /** <module> To questions.read and back: a model's workflow as a form, and a plan over refs as one over steps
@@ -47,6 +48,41 @@ sort_key(Name, By, Select, Key) :-
     ->  Select = [Key|_]
     ;   Key = _{column: Name}
     ).
+
+%!  steps_form(+Results:list(dict), -Form:dict) is det.
+%   The filters, groups and aggregates that a model chose in the steps of Results. A value that it took from an
+%   earlier result is not its choice.
+steps_form(Results, _{where: Where, by: By, select: Select}) :-
+    findall(Test, ( member(Step, Results), chosen_test(Step, Test) ), Where),
+    findall(_{column: Name}, ( grouping(Results, by, Key), ( is_dict(Key) -> Name = Key.get(field) ; Name = Key ) ), By),
+    findall(_{agg: Op, column: Name}, ( grouping(Results, agg, Term), is_dict(Term), _{op: Op, field: Name} :< Term ),
+            Select).
+
+grouping(Results, Key, Item) :-
+    member(Step, Results),
+    Step.tool == 'frame.group',
+    get_dict(Key, Step.args, Given),
+    ( is_list(Given) -> member(Item, Given) ; Item = Given ).
+
+%   An outside tool's argument filters if it is named as a column of its result is.
+chosen_test(Step, _{column: Name, op: Op, value: Value}) :-
+    member(Bound, Step.bound),
+    _{from: model, path: Path} :< Bound,
+    leaf(Step.args, Path, Value),
+    (   Step.kind == transform
+    ->  Path = [where|_],
+        once(append(Front, [value|_], Path)),
+        leaf_at(Step.args, Front, field, Name),
+        ( leaf_at(Step.args, Front, op, Op) -> true ; Op = eq )
+    ;   Step.kind == acquire,
+        last(Path, Name),
+        Op = eq,
+        once(( member(Column, Step.get(columns, [])), get_dict(name, Column, Name) ))
+    ).
+
+leaf_at(Args, Front, Key, Value) :-
+    append(Front, [Key], Path),
+    leaf(Args, Path, Value).
 
 %!  offered_as(+Source:dict, -Offer:dict) is det.
 %   An item of the `sources` of questions.read.

@@ -78,8 +78,7 @@ async def analysed(ctx: Context, table: Table, goal: str, mode: Mode, depth: Dep
             return await _told([await _finding(ctx, found.reading, found.ref)])
         except UnreadError:
             if mode == "deductive" and models.configured(REFRACT.task):
-                found = await written(ctx, table, goal)
-                findings.append(await _finding(ctx, found.reading, found.ref))
+                findings += await _deduced(ctx, table, goal)
     for view in decided("findings", "views", ctx.caller.mesh, goal, mode, depth, table.columns):
         try:
             ref = await run(ctx, table.ref, view["steps"])
@@ -98,6 +97,18 @@ async def analysed(ctx: Context, table: Table, goal: str, mode: Mode, depth: Dep
                 raise
             ctx.degrade("the model's account did not pass the evidence gate, so this is only the findings")
     return await _told(findings)
+
+
+async def _deduced(ctx: Context, table: Table, goal: str) -> list[Finding]:
+    """The model's own query for the goal, if it has one that passes."""
+    try:
+        found = await written(ctx, table, goal)
+    except HorncellError as error:
+        if error.code not in ("model_output_invalid", "unanswerable"):
+            raise
+        ctx.degrade("the model wrote no query for the goal, so the findings summarise all the data")
+        return []
+    return [await _finding(ctx, found.reading, found.ref)]
 
 
 async def _finding(ctx: Context, title: str, ref: str) -> Finding:

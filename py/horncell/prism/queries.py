@@ -11,7 +11,7 @@ from horncell.call import Context, Json
 from horncell.errors import HorncellError, invalid
 from horncell.frames.specs import listed
 from horncell.models.asking import Brief, asked, compact
-from horncell.models.faithful import unsaid
+from horncell.models.faithful import check_query, unsaid
 from horncell.models.schemas import one_of, record
 from horncell.models.service import Models
 from horncell.models.settings import HOW
@@ -104,9 +104,10 @@ async def written(ctx: Context, table: Table, goal: str) -> Refracted:
         found = await _reading(ctx, table, form=form)
         if found["status"] != "read":
             raise invalid(" ".join(found["errors"]))
+        await check_query(goal, form, table.name, table.columns)
         values = [value for each in form["where"] for value in listed(each.get("value", []))]
         if guessed := await unsaid(goal, values):
-            ctx.degrade(f"the model filters on what the goal does not say: {', '.join(guessed)[:300]}")
+            ctx.degrade(f"the model took the goal's own words to mean: {', '.join(guessed)[:300]}")
         return await _ran(ctx, found, "model")
 
     about = await _reading(ctx, table, question=goal, describe=True)

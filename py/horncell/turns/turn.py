@@ -89,6 +89,7 @@ async def take(ctx: Context, turn: Turn) -> Json:
         )
     request |= names | {"namespace": turn.namespace, "confirm": turn.confirm, "written": _written(turn.goal)}
     request["previous"] = earlier[0]["carried"] if earlier else None
+    request["earlier"] = [each["goal"] for each in earlier]
     request["given"] = [
         {
             "name": name,
