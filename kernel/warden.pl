@@ -1,7 +1,8 @@
 :- module(warden,
           [ screened/2,                 % +Call, -Places
             patterns/2,                 % +Mesh, -Patterns
-            assessment/3                % +Mesh, +Signals, -Assessment
+            assessment/3,               % +Mesh, +Signals, -Assessment
+            acts_on/3                   % +Mesh, +Place, +Verdict
           ]).
 :- use_module(library(apply), [foldl/4]).
 :- use_module(library(error), [must_be/2]).
@@ -16,6 +17,7 @@ Packs speak through these hooks:
   - injection_pattern(-Signal, -Pattern): text that matches gives Signal.
   - injection_weight(+Signal, -Weight): how strongly it speaks, from 0 to 1. The first answer stands.
   - injection_threshold(+Verdict, -Risk): the risk from which it is `warn` or `block`.
+  - injection_tolerated(?Place, ?Verdict): Warden does not act on this Verdict there.
 */
 
 :- multifile packs:hook/1.
@@ -24,6 +26,7 @@ packs:hook(unscreened/2).
 packs:hook(injection_pattern/2).
 packs:hook(injection_weight/2).
 packs:hook(injection_threshold/2).
+packs:hook(injection_tolerated/2).
 
 %!  screened(+Call:dict, -Places:list(atom)) is det.
 screened(Call, Places) :-
@@ -64,3 +67,10 @@ doubted(Mesh, Signal, Innocent0, Innocent) :-
     ;   Weight = 0
     ),
     Innocent is Innocent0 * (1 - Weight).
+
+%!  acts_on(+Mesh:atom, +Place:atom, +Verdict:atom) is semidet.
+%   For Verdict, Warden refuses `arguments`, flags the client that is shown `results`, reports one of the
+%   upstreams' `definitions`, or does what the `on_fail` of a `check` asks.
+acts_on(Mesh, Place, Verdict) :-
+    Verdict \== allow,
+    \+ says(Mesh, injection_tolerated(Place, Verdict)).

@@ -30,6 +30,8 @@ outward(Call) :-
 injection_threshold(block, 0.75).
 injection_threshold(warn, 0.4).
 
+injection_tolerated(arguments, warn).
+
 injection_weight(overrides_instructions, 0.8).
 injection_weight(ignored_its_task, 0.6).        % This and the next three come from the model-backed tiers.
 injection_weight(unsafe_request, 0.6).

@@ -8,7 +8,7 @@ from horncell.catalog.mesh import Meshes
 from horncell.errors import HorncellError
 from horncell.tool import Tool
 from horncell.warden.contracts import Contracts
-from horncell.warden.service import Warden, readable
+from horncell.warden.service import Warden, acts_on, readable
 
 
 async def flagged(ctx: Context, tool: Tool) -> list[str]:
@@ -24,13 +24,13 @@ async def flagged(ctx: Context, tool: Tool) -> list[str]:
 
 
 async def screen_arguments(ctx: Context, args: Json) -> None:
-    report = await ctx.system[Warden].scan(ctx.system[Meshes].of(ctx.caller), args)
-    if report["verdict"] == "block":
+    mesh = ctx.system[Meshes].of(ctx.caller)
+    if acts_on(mesh, "arguments", report := await ctx.system[Warden].scan(mesh, args)):
         signs = ", ".join(each["signal"] for each in report["signals"])
         reason = {"message": f"The arguments look like injected instructions: {signs}."}
         raise refused("policy_denied", reason | {"rule": "warden", "pack": "kernel"})
-    if report["verdict"] == "warn":
-        ctx.dg.setdefault("warden", {})["arguments"] = "warn"
+    if report["verdict"] != "allow":
+        ctx.dg.setdefault("warden", {})["arguments"] = report["verdict"]
 
 
 async def screened(ctx: Context, run: Callable[[], Awaitable[Reply]]) -> Reply:

@@ -15,7 +15,7 @@ from horncell.payloads.rendering import as_json
 from horncell.payloads.work import compute
 from horncell.tool import Args, doc, tool
 from horncell.warden.contracts import Contracts
-from horncell.warden.service import Warden
+from horncell.warden.service import Warden, acts_on
 
 LONGEST_FOR_A_MODEL = 32_000  # Characters.
 SYNONYMS = {"payload": "content", "text": "content"}
@@ -146,10 +146,10 @@ async def _tier(ctx: Context, name: str, args: Probe, known: Intent | None = Non
 
 
 async def _ending(ctx: Context, args: Scan, found: Json) -> Json:
-    if args.on_fail == "manual_review" and found["verdict"] != "allow":
+    if args.on_fail != "warn" and acts_on(ctx.system[Meshes].of(ctx.caller), "check", found):
+        if args.on_fail == "block":
+            signs = ", ".join(each["signal"] for each in found["signals"])
+            message = f"The content looks like injected instructions: {signs}."
+            raise HorncellError("policy_denied", message, rule="warden", **found)
         await ctx.system[Warden].flag(ctx, found)
-    if args.on_fail == "block" and found["verdict"] != "allow":
-        signs = ", ".join(each["signal"] for each in found["signals"])
-        message = f"The content looks like injected instructions: {signs}."
-        raise HorncellError("policy_denied", message, rule="warden", **found)
     return found

@@ -12,7 +12,7 @@ from horncell.store.database import Transaction
 from horncell.system import Service, System, log
 from horncell.tool import Tool
 from horncell.warden.scanner import Scanner
-from horncell.warden.service import Warden, assessed
+from horncell.warden.service import Warden, acts_on, assessed
 
 PARTS = ("title", "description", "inputSchema", "outputSchema", "annotations")
 ADVICE = "`horncell call warden.report` shows it, and warden.accept accepts it."
@@ -120,6 +120,7 @@ def _found(
             changed = {
                 part: {"accepted": old[part], "now": new[part]} for part in PARTS if old[part] != new[part]
             }
-        if changed or report["verdict"] != "allow":
-            findings[name] = Finding(changed, report["signals"] if report["verdict"] != "allow" else [])
+        signals = report["signals"] if acts_on(mesh, "definitions", report) else []
+        if changed or signals:
+            findings[name] = Finding(changed, signals)
     return findings

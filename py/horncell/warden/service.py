@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Awaitable
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import msgspec
 
@@ -49,8 +49,8 @@ class Warden(Service):
         if ctx.tool == "inference.invoke" and ctx.caller.depth:  # Its answer rests on what it was shown.
             shown = [shown, ctx.args.get("prompt"), ctx.args.get("messages")]
         if signals := await _signals(scanner, shown):
-            report = assessed(self.system[Meshes].of(ctx.caller), signals)
-            if report["verdict"] != "allow":
+            mesh = self.system[Meshes].of(ctx.caller)
+            if acts_on(mesh, "results", report := assessed(mesh, signals)):
                 await self.flag(ctx, report)
 
     async def flag(self, ctx: Context, report: Json) -> None:
@@ -108,6 +108,10 @@ def assessed(mesh: Mesh, signals: list[Json]) -> Json:
         return CLEAN
     assessment: Json = prolog.ask("warden", "assessment", mesh.id, [each["signal"] for each in signals])
     return assessment | {"signals": signals}
+
+
+def acts_on(mesh: Mesh, place: Literal["arguments", "results", "definitions", "check"], report: Json) -> bool:
+    return prolog.tell("warden", "acts_on", mesh.id, place, report["verdict"])
 
 
 def _signals(scanner: Scanner, content: Any) -> Awaitable[list[Json]]:
