@@ -33,6 +33,7 @@
 :- use_module(library(apply), [foldl/4, foldl/5]).
 :- use_module(library(error), [domain_error/2, must_be/2, type_error/2]).
 :- use_module(library(lists), [member/2]).
+:- use_module(namespaces, [operators_namespace/1]).
 :- reexport(commands, [command_effect/2]).
 :- reexport(sql, [sql_effect/2]).
 :- reexport(words, [name_words/2]).
@@ -206,7 +207,7 @@ now(Call, Stamp) :- input(Call, [now], Stamp).
 fact(Call, Namespace, Fact) :-
     must_be(callable, Fact),
     (   atom(Namespace),
-        sub_atom(Namespace, 0, _, _, 'policy/')
+        operators_namespace(Namespace)
     ->  true
     ;   domain_error('policy/NAME', Namespace)
     ),

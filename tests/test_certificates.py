@@ -45,6 +45,33 @@ def test_text_shows_the_chain_and_keeps_a_goal_in_its_column(server):
     assert server.call("ctc.get", id=query, format="text")["text"] == text
 
 
+def test_a_certificate_begins_to_expire_once_its_rule_or_skill_is_gone(server):
+    def lasting(*names):
+        held = {name for (name,) in server.stored("SELECT id FROM certificates WHERE expires IS NULL")}
+        return [name in held for name in names]
+
+    def added(prolog, **args):
+        return server.call("logic.constrain", namespace="gone", prolog=prolog, **args)["_dg"]["ctc"]["id"]
+
+    long = added([f"a({n}) :- b('{'x' * 20_000}')." for n in range(4)])  # It has several chunks.
+    first, second = added("c :- d.", tag="c"), added("c :- e.", tag="c", replace=True)
+    server.call("logic.forget", namespace="gone", handles=["cl_1-3"])
+    assert lasting(long, first, second) == [True, False, True]
+    server.call("logic.forget", namespace="gone", all=True)
+    assert lasting(long, second) == [False, False]
+    assert server.call("ctc.get", id=long)["certificate"]["expires_at"] is None
+
+    def saved():
+        plan = [{"id": "a", "tool": "data.count", "args": {"payload": [1]}}]
+        server.call("flow.into", plan=plan, save_as_skill=True, name="counting")
+        return server.call("skills.list")["skills"][0]["ctc_id"]
+
+    first, second = saved(), saved()
+    assert lasting(first, second) == [False, True]
+    server.call("skills.delete", skill_id="counting")
+    assert lasting(second) == [False]
+
+
 def test_any_changed_byte_fails(server, tmp_path):
     _, query = prove(server, "bytes")
     key, file = server.call("ctc.public_key")["public_key"], tmp_path / "exported.json"

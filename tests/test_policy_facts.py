@@ -68,6 +68,10 @@ def test_no_token_reaches_the_operators_namespaces(shop):
         ("reactor.expose", {"rule": "open", "modes": "-cart"}),
     ]:
         assert shop.fail(tool, namespace="policy/carts", **args)["code"] == "forbidden", tool
+    held = shop.operator.call("logic.query", namespace="policy/carts", prolog="repeat", limit=1, keep=True)
+    assert shop.fail("logic.query", cursor=held["cursor"])["code"] == "forbidden"
+    listed = [str(client.call("logic.worlds")["namespaces"]) for client in (shop, shop.operator)]
+    assert ["policy/carts" in each for each in listed] == [False, True]
     sneak = "go :- call_tool('logic.assert', _{namespace: 'policy/carts', prolog: 'open(two).'}, _)."
     shop.call("logic.constrain", prolog=sneak)
     assert shop.operator.fail("logic.query", prolog="go")["cause"]["code"] == "forbidden"

@@ -52,7 +52,7 @@ class Installs(Service):
 
     async def remove(self, ctx: Context, namespace: str, name: str, available: Mapping[str, Pack]) -> int:
         """Say how many clauses went."""
-        owner, key = owner_of(ctx.caller, namespace), key_of(name)
+        owner, key = owner_of(ctx.caller, namespace, "write"), key_of(name)
         async with self._lock(owner, namespace):
             present = await self._present(owner, namespace)
             if key not in present:

@@ -112,7 +112,3 @@ class Batch(InCell, kw_only=True):
             "Each has `op` (assert, constrain, forget or query) and the arguments of that tool.", min_length=1
         ),
     ]
-
-
-class Nothing(Args):
-    pass

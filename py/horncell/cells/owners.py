@@ -1,4 +1,6 @@
-"""The operator's namespaces: cells that every account's calls are judged by, and that no token can reach."""
+"""Whose cell a namespace names, and what policy reads of the operator's."""
+
+from typing import Literal
 
 from horncell.bridge import prolog
 from horncell.call import Caller, Context, Json
@@ -7,16 +9,23 @@ from horncell.errors import HorncellError
 from horncell.system import log
 
 OPERATOR = "(operator)"  # They are stored under this name, which no account can have.
-PREFIX = "policy/"
 MOST_FACTS = 1_000  # Answers to one fact/3.
+REFUSALS = {
+    "out_of_reach": "A namespace that starts with `policy/` is the operator's, and out of reach of rules.",
+    "read_only": "A namespace that starts with `_` is horncell's own, and can only be read.",
+}
+Use = Literal["read", "write"]
 
 
-def owner_of(caller: Caller, namespace: str) -> str:
+def access_of(caller: Caller, namespace: str, use: Use = "read") -> str:
+    """`own`, `operators` or one of the `REFUSALS`."""
+    return str(prolog.ask("namespaces", "cell_access", caller.operator, caller.depth, use, namespace))
+
+
+def owner_of(caller: Caller, namespace: str, use: Use = "read") -> str:
     """The account under which `namespace` is stored."""
-    access = prolog.ask("namespaces", "cell_access", caller.operator, caller.depth, namespace)
-    if access == "none":
-        message = f"A namespace that starts with `{PREFIX}` is the operator's, and out of reach of rules."
-        raise HorncellError("forbidden", message)
+    if (access := access_of(caller, namespace, use)) in REFUSALS:
+        raise HorncellError("forbidden", REFUSALS[access])
     return OPERATOR if access == "operators" else caller.account
 
 

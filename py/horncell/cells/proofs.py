@@ -91,9 +91,7 @@ class Proof:
     async def _call(self, ctx: Context | None, name: str, args: Json) -> tuple[list[Any], int]:
         if ctx is None:
             return ["error", {"code": "policy_denied", "message": "This query has no caller to call as."}], 0
-        reply = await ctx.call(
-            name, {"head": False, **args}
-        )  # A rule must never take a preview for the data.
+        reply = await ctx.call(name, {"head": False, **args})  # A preview must not pass for the data.
         if reply.error:
             return ["error", reply.error.as_json()], 0
         size = reply.payload.size if reply.payload else 0

@@ -20,7 +20,7 @@ from horncell.cells.cell import Cell, pieces
 from horncell.cells.certify import certify_query
 from horncell.cells.host import Host, HostLostError
 from horncell.cells.ops import Answers, Clause, Exported, Op, Query, Written, handle_of
-from horncell.cells.owners import owner_of
+from horncell.cells.owners import Use, owner_of
 from horncell.cells.proofs import Proof
 from horncell.cells.settings import CellSettings
 from horncell.cells.store import ConflictError, Head, Key
@@ -33,6 +33,7 @@ from horncell.payloads.work import compute
 from horncell.system import Service, System
 
 T = TypeVar("T")
+View = Callable[[Context], Awaitable[str]]
 NAMESPACE = re.compile(r"[^\x00-\x1f\ud800-\udfff]{1,200}")
 HOSTS_PER_CALL = 3  # A call that loses this many is told so.
 CONFLICTS_PER_WRITE = 100
@@ -44,7 +45,7 @@ class Cells(Service):
     def __init__(self, system: System) -> None:
         super().__init__(system)
         # Namespaces that are filled when a call reads them, each by a function that names the cell.
-        self.views: dict[str, Callable[[Context], Awaitable[str]]] = {}
+        self.views: dict[str, View] = {}
         self.watchers: list[Callable[[Key, int, Context | None], None]] = []  # Told of each new version.
         self._host: Host | None = None
         self._starting = asyncio.Lock()
@@ -81,7 +82,7 @@ class Cells(Service):
                     if if_version not in (None, before):
                         raise ConflictError
                     with host.job() as job, suppress(ConflictError):
-                        written = await Write(cell, job, _context(who), self._settings).run(ops)
+                        written = await Write(cell, job, _context(who)).run(ops)
                         if written.version != before:
                             changed = {"namespace": namespace, "version": written.version}
                             self.system[Events].publish(cell.key[0], server, "cells", "changed", changed)
@@ -93,7 +94,8 @@ class Cells(Service):
                 "conflict", "Other processes keep writing this cell. Nothing was written; retry."
             )
 
-        return await self._in_cell(who, namespace, attempt)
+        reads = all(isinstance(op, Query) for op in ops)
+        return await self._in_cell(who, namespace, attempt, "read" if reads else "write")
 
     async def query(self, who: Context | str, namespace: str, query: Query) -> Answers:
         seconds = self._settings.seconds_for(query.time_limit)
@@ -104,12 +106,15 @@ class Cells(Service):
 
         return await self._in_cell(who, namespace, attempt)
 
-    async def more(self, who: Context | str, cursor: str) -> Answers:
+    async def more(self, ctx: Context, cursor: str) -> Answers:
         """The next answers of a query that gave a cursor. Each cursor is good once."""
-        if not (proof := self._take_cursor(_account(who), cursor)):
+        if not (held := self._cursors[ctx.caller.account].get(cursor)):
             raise HorncellError("not_found", "That cursor has been used or has expired. Ask the query again.")
+        proof, _ = held
+        owner_of(ctx.caller, proof.cell.key[1])  # The operator shares an account with other tokens.
+        self._take_cursor(ctx.caller.account, cursor)
         with self._using(proof.cell.key):
-            return await self._page(who, proof, proof.next_page)
+            return await self._page(ctx, proof, proof.next_page)
 
     def release(self, account: str, cursor: str) -> None:
         if proof := self._take_cursor(account, cursor):
@@ -164,21 +169,27 @@ class Cells(Service):
         """Those that hold something."""
         return await self.system.db.read(lambda tx: store.heads(tx, account))
 
+    def view_of(self, namespace: str) -> View | None:
+        return self.views.get(namespace.partition(":")[0])
+
     @property
     def _settings(self) -> CellSettings:
         return self.system.config[CellSettings]
 
-    async def _key_for(self, who: Context | str, namespace: str) -> Key:
+    async def _key_for(self, who: Context | str, namespace: str, use: Use = "read") -> Key:
         if isinstance(who, str):
             return _key(who, namespace)
-        if view := self.views.get(namespace.partition(":")[0]):
-            namespace = await view(who)
-        return _key(owner_of(who.caller, namespace), namespace)
+        owner, view = owner_of(who.caller, namespace, use), self.view_of(namespace)
+        return _key(owner, await view(who) if view else namespace)
 
     async def _in_cell(
-        self, who: Context | str, namespace: str, attempt: Callable[[Cell, Host], Awaitable[T]]
+        self,
+        who: Context | str,
+        namespace: str,
+        attempt: Callable[[Cell, Host], Awaitable[T]],
+        use: Use = "read",
     ) -> T:
-        key = await self._key_for(who, namespace)
+        key = await self._key_for(who, namespace, use)
         async with self._turns[key[0], who.caller.depth if isinstance(who, Context) else -1]:
             with self._using(key) as cell:
                 return await self._on_host(lambda host: attempt(cell, host))
@@ -224,7 +235,7 @@ class Cells(Service):
             proof.job.close()
             raise
         if proof.job.waits:
-            account = _account(who)
+            account = ctx.caller.account if ctx else proof.cell.key[0]
             cursors = self._cursors[account]
             if len(cursors) >= CURSORS_PER_ACCOUNT:
                 self.release(account, next(iter(cursors)))
@@ -264,10 +275,6 @@ class Cells(Service):
                 await cell.change(job, ["clear"])
                 await cell.commit(job, Head(), [])
         self._spare_modules.append(cell.module)
-
-
-def _account(who: Context | str) -> str:
-    return who if isinstance(who, str) else who.caller.account
 
 
 def _context(who: Context | str) -> Context | None:

@@ -139,19 +139,25 @@ def delta(tx: Transaction, key: Key, held: Head | None) -> Delta:
     return Delta(now, False, [lines for (lines,) in removals], added)
 
 
-def commit(tx: Transaction, key: Key, held: Head, draft: Draft) -> Head:
-    """Store the draft, if the cell is still at the version that it was made from."""
+def commit(tx: Transaction, key: Key, held: Head, draft: Draft) -> tuple[Head, set[str]]:
+    """Store the draft, if the cell is still at the version that it was made from.
+
+    It gives the new head, and the certificates that have lost their last clause.
+    """
     new = replace(held, version=held.version + 1, last_clause=draft.last_clause)
     _claim(tx, key, held.version)
     rows = [(*key, *chunk, chunk.lines.count("\n")) for chunk in draft.added]
     tx.insert(f"cell_chunks (account, namespace, {_CHUNK}, clauses)", rows)
     for chunk in draft.added:
         new = new.counting(chunk.lines, 1)
-    if removed := "".join(_remove(tx, key, draft.removed)):
+    gone = list(_remove(tx, key, draft.removed))
+    if removed := "".join(part.lines for part in gone):
         new = _log_removal(tx, key, new.counting(removed, -1), removed)
     columns = _HEAD.replace(",", " = ?,")
     tx.execute(f"UPDATE cells SET {columns} = ? WHERE {_CELL}", *astuple(new), *key)
-    return new
+    touched = {part.certificate for part in gone if part.certificate}
+    left = tx.rows_for("SELECT DISTINCT certificate FROM cell_chunks WHERE certificate IN ({})", [*touched])
+    return new, touched - {name for (name,) in left}
 
 
 def _claim(tx: Transaction, key: Key, version: int) -> None:
@@ -167,8 +173,8 @@ def _claim(tx: Transaction, key: Key, version: int) -> None:
         raise ConflictError
 
 
-def _remove(tx: Transaction, key: Key, numbers: Sequence[int]) -> Iterator[str]:
-    """Take these clauses out of their chunks, and give their lines."""
+def _remove(tx: Transaction, key: Key, numbers: Sequence[int]) -> Iterator[Chunk]:
+    """Take these clauses out of their chunks, and give what each has lost."""
     left = set(numbers)
     for number in numbers:
         if number not in left:
@@ -178,12 +184,10 @@ def _remove(tx: Transaction, key: Key, numbers: Sequence[int]) -> Iterator[str]:
         gone, kept = [chunk.lines], []
         if not left.issuperset(held):
             lines = list(zip(held, lines_in(chunk.lines), strict=True))
-            gone, kept = (
-                [line for n, line in lines if n in left],
-                [line for n, line in lines if n not in left],
-            )
+            gone = [line for n, line in lines if n in left]
+            kept = [line for n, line in lines if n not in left]
         left.difference_update(held)
-        yield from gone
+        yield chunk._replace(lines="".join(gone))
         this = f"{_CELL} AND first_clause = ?"
         if kept:
             update = f"UPDATE cell_chunks SET lines = ?, clauses = ?, digest = NULL WHERE {this}"

@@ -4,6 +4,7 @@ import asyncio
 import hashlib
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -15,9 +16,10 @@ from horncell.cells.host import HostLostError, Job
 from horncell.cells.ops import AddClauses, AddRows, Answers, Changed, Forget, Op, Query, Written, clauses_of
 from horncell.cells.proofs import answers_of, request_of
 from horncell.cells.settings import CellSettings
-from horncell.cells.store import CHUNK_CHARACTERS, Chunk, Draft, chunks_of, lines_in, number_of, numbers_in
+from horncell.cells.store import Chunk, Draft, Head, chunks_of, lines_in, number_of, numbers_in
 from horncell.cells.text import fact_text
 from horncell.errors import HorncellError, exceeded
+from horncell.evidence.certificates import Certificates
 from horncell.payloads.work import compute
 from horncell.store.database import Transaction
 
@@ -30,8 +32,9 @@ OWN_TAG = ""  # Of the declarations that keep a predicate defined after its last
 class Write:
     """Run it holding the cell's `writing`, on a view that has caught up."""
 
-    def __init__(self, cell: Cell, job: Job, ctx: Context | None, settings: CellSettings) -> None:
-        self._cell, self._job, self._ctx, self._settings = cell, job, ctx, settings
+    def __init__(self, cell: Cell, job: Job, ctx: Context | None) -> None:
+        self._cell, self._job, self._ctx, self._system = cell, job, ctx, job.host.system
+        self._settings = self._system.config[CellSettings]
         self._draft = Draft(cell.head.last_clause)
         self._size = cell.head  # Its counts, as they will be.
         self._uncertified: list[tuple[Changed, slice, str]] = []  # With its chunks and the allow-list's hash.
@@ -43,13 +46,7 @@ class Write:
             await self._check_constraints()
             await self._certify_rules()
             await cell.still.wait()  # Once the store is ahead of the view, every reader waits too.
-            held = cell.head
-            head, repeated = await cell.db.write(
-                lambda tx: (
-                    store.commit(tx, cell.key, held, draft),
-                    store.repeated(tx, cell.key, draft.added, held.last_clause),
-                )
-            )
+            head, repeated = await cell.db.write(partial(self._store, cell.head))
             for outcome in outcomes:
                 if isinstance(outcome, Changed) and outcome.clauses:
                     outcome.repeated = outcome.clauses.start in repeated
@@ -59,6 +56,12 @@ class Write:
             head = cell.head
         await self._certify_queries(ops, outcomes, head.version)
         return Written(head.version, outcomes)
+
+    def _store(self, held: Head, tx: Transaction) -> tuple[Head, set[int]]:
+        key, added = self._cell.key, self._draft.added
+        head, unused = store.commit(tx, key, held, self._draft)
+        self._system[Certificates].retain(tx, {chunk.certificate for chunk in added}, unused)
+        return head, store.repeated(tx, key, added, held.last_clause)
 
     async def _apply(self, op: Op) -> Changed | Answers:
         if isinstance(op, Query):
@@ -80,17 +83,16 @@ class Write:
 
     async def _add_rows(self, op: AddRows) -> Json:
         facts, digest, count = map(fact_text, op.rows), hashlib.sha256(), 0
+        first, predicates = self._draft.last_clause + 1, []
 
         def next_lines(most: int) -> str:
             nonlocal count
             texts = list(islice(facts, most))
+            numbered = enumerate(texts, first + count)
             count += len(texts)
             digest.update("".join(texts).encode())
-            return "".join(
-                [f"f({number},{text}).\n" for number, text in enumerate(texts, first + count - len(texts))]
-            )
+            return "".join([f"f({number},{text}).\n" for number, text in numbered])
 
-        first, predicates = self._draft.last_clause + 1, []
         lines = next_lines(ROWS_INLINE)
         while lines:
             await compute(len(lines), self._note, lines, "", op.tag)
@@ -164,7 +166,7 @@ class Write:
 
     def _note(self, added: str, removed: str, tag: str) -> None:
         chunks = list(chunks_of(added, tag))
-        if any(len(chunk.lines) > LONGEST_CLAUSE + CHUNK_CHARACTERS for chunk in chunks):
+        if any(len(chunk.lines) > LONGEST_CLAUSE + store.CHUNK_CHARACTERS for chunk in chunks):
             raise exceeded("clause_characters", f"A clause has at most {LONGEST_CLAUSE:,} characters.")
         self._draft.added += chunks
         self._draft.last_clause += added.count("\n")

@@ -42,7 +42,10 @@ class Certificates(Service):
     async def mint(
         self, ctx: Context, kind: str, claims: Json, parents: Iterable[str] = (), *, permanent: bool = False
     ) -> str:
-        """Sign and store `claims` about the running call, chained to `parents`; its envelope names it."""
+        """Sign and store `claims` about the running call, chained to `parents`; its envelope names it.
+
+        A `permanent` one names no expiry, and is stored for as long as `retain` says that it is in use.
+        """
         row = self.issue(ctx, kind, claims, parents, permanent=permanent)
         try:
             await self.system.db.gathered(keep_certificates, row, alone=False)
@@ -55,8 +58,7 @@ class Certificates(Service):
         self, ctx: Context, kind: str, claims: Json, parents: Iterable[str] = (), *, permanent: bool = False
     ) -> Row:
         """As `mint`, for a caller that passes the row to `keep_certificates` in a commit of its own."""
-        name, now = new_id("ctc"), time.time()
-        expires = None if permanent else now + self.system.config[CertificateSettings].retention_days * 86400
+        name, expires = new_id("ctc"), self._expiry()
         document = self.signer.signed(
             {
                 "id": name,
@@ -64,8 +66,8 @@ class Certificates(Service):
                 "account": ctx.caller.account,
                 "tool": ctx.tool,
                 "execution_id": ctx.execution_id,
-                "issued_at": moment(now),
-                "expires_at": expires and moment(expires),
+                "issued_at": moment(time.time()),
+                "expires_at": None if permanent else moment(expires),
                 "parents": list(parents),
                 "claims": claims,
             }
@@ -73,6 +75,17 @@ class Certificates(Service):
         assurance = {"rule": "admission", "plan": "planned"}.get(kind, "runtime")
         ctx.dg["ctc"] = {"id": name, "valid": True, "url": f"/api/ctcs/{name}/txt", "assurance": assurance}
         return name, ctx.caller.account, expires, document
+
+    def retain(
+        self, tx: Transaction, used: Iterable[str | None] = (), unused: Iterable[str | None] = ()
+    ) -> None:
+        """In the commit that stores or removes what they certify, stop or start their time running.
+
+        So the `unused` still outlast the certificates that are chained to them.
+        """
+        change = "UPDATE certificates SET expires = ? WHERE id IN ({}) RETURNING id"
+        tx.rows_for(change, [*filter(None, used)], None)
+        tx.rows_for(change, [*filter(None, unused)], self._expiry())
 
     async def get(self, caller: Caller, name: str) -> Json:
         """A certificate of the caller's account; for the operator, of any."""
@@ -85,7 +98,7 @@ class Certificates(Service):
         )
         if not row:
             days = self.system.config[CertificateSettings].retention_days
-            expiry = f"All but those of rules expire after {days:g} days."
+            expiry = f"One is kept for {days:g} days, or until so long after its rule or skill is removed."
             raise HorncellError("unknown_certificate", f"There is no certificate {name[:80]!r}. {expiry}")
         return msgspec.json.decode(row[0], type=Json)
 
@@ -102,6 +115,9 @@ class Certificates(Service):
         if ancestry.waiting:
             parts.append(f"The chain goes on, with {len(ancestry.waiting):,} or more that are not shown.\n")
         return "\n".join(parts)
+
+    def _expiry(self) -> float:
+        return time.time() + self.system.config[CertificateSettings].retention_days * 86400
 
 
 def keep_certificates(tx: Transaction, rows: list[Row]) -> None:

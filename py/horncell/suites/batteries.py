@@ -9,11 +9,10 @@ from horncell.call import Context, Json
 from horncell.catalog.lexical import Lexicon, terms
 from horncell.catalog.mesh import Meshes
 from horncell.catalog.packs import Packs
+from horncell.cells.arguments import InCell, Namespace
 from horncell.errors import HorncellError, did_you_mean, invalid
 from horncell.payloads.work import compute
 from horncell.tool import Args, doc, tool
-
-Namespace = Annotated[str, doc("The cell, one of this account's.")]
 
 
 class Search(Args):
@@ -30,10 +29,6 @@ class Describe(Args):
 
 class Install(Args):
     ids: Annotated[list[str], doc("As batteries.search gives them.", min_length=1)]
-    namespace: Namespace = "default"
-
-
-class Installed(Args):
     namespace: Namespace = "default"
 
 
@@ -75,7 +70,7 @@ async def install_many(ctx: Context, args: Install) -> Json:
     """Install rule packs, and those that they require, into a knowledge base: all of them or none."""
     available = await _available(ctx)
     wanted = [_find(ctx, name, available) for name in args.ids]
-    done = await ctx.system[Installs].install(ctx, _writable(args.namespace), wanted, available)
+    done = await ctx.system[Installs].install(ctx, args.namespace, wanted, available)
     problems = ctx.system[Packs].problems(ctx.system[Meshes].of(ctx.caller))
     for problem in filter(None, (problems.get(key_of(each["id"])) for each in done)):
         ctx.degrade(problem)
@@ -83,7 +78,7 @@ async def install_many(ctx: Context, args: Install) -> Json:
 
 
 @tool("batteries.installed", effect="read")
-async def installed(ctx: Context, args: Installed) -> Json:
+async def installed(ctx: Context, args: InCell) -> Json:
     """List the rule packs that a knowledge base has, and whether each is up to date."""
     listed = await ctx.system[Installs].installed(ctx.caller, args.namespace, await _available(ctx))
     return {"batteries": listed, "count": len(listed)}
@@ -92,7 +87,7 @@ async def installed(ctx: Context, args: Installed) -> Json:
 @tool("batteries.remove", effect="write")
 async def remove(ctx: Context, args: Remove) -> Json:
     """Uninstall a rule pack. Other clauses of the same predicates stay."""
-    count = await ctx.system[Installs].remove(ctx, _writable(args.namespace), args.id, await _available(ctx))
+    count = await ctx.system[Installs].remove(ctx, args.namespace, args.id, await _available(ctx))
     return {"removed": args.id, "retracted": count}
 
 
@@ -115,12 +110,6 @@ def _find(ctx: Context, name: str, available: dict[str, Pack]) -> Pack:
     raise HorncellError(
         "unknown_battery", f"There is no pack {name[:80]!r}.{hint} batteries.search lists them."
     )
-
-
-def _writable(namespace: str) -> str:
-    if namespace.startswith("_"):
-        raise HorncellError("forbidden", "A namespace that starts with `_` is horncell's own.")
-    return namespace
 
 
 def _summary(pack: Pack) -> Json:

@@ -17,7 +17,7 @@ from horncell.errors import HorncellError, exceeded, invalid
 from horncell.payloads.payload import Payload
 from horncell.tool import Args, doc, tool
 
-Cell = Annotated[str, doc("The cell that holds the index.", pattern="^[^_]")]
+Cell = Annotated[str, doc("The cell that holds the index.")]
 Source = Annotated[str, doc("The text of one file.", max_length=LARGEST_FILE)]
 Query = Literal[
     "callers", "callees", "impact", "import_cycles", "orphans", "untested", "unresolved", "definitions"

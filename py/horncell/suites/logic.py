@@ -16,23 +16,13 @@ from horncell.cells.arguments import (
     Export,
     Forgetting,
     Import,
-    Nothing,
     Reflect,
     Remember,
     Tabulate,
 )
 from horncell.cells.facts import TableFacts, TypedFacts, pattern_of, typed_fact
-from horncell.cells.ops import (
-    AddClauses,
-    AddRows,
-    Answers,
-    Changed,
-    Forget,
-    Op,
-    Query,
-    handle_of,
-)
-from horncell.cells.owners import OPERATOR, PREFIX
+from horncell.cells.ops import AddClauses, AddRows, Answers, Changed, Forget, Op, Query, handle_of
+from horncell.cells.owners import OPERATOR, access_of
 from horncell.cells.service import Cells
 from horncell.cells.tabulate import tabulated, tabulation
 from horncell.cells.text import sections_of
@@ -42,7 +32,7 @@ from horncell.payloads.payload import Payload
 from horncell.payloads.refs import Refs
 from horncell.payloads.work import compute
 from horncell.readers.records import frame_of
-from horncell.tool import parser_of, tool
+from horncell.tool import Args, parser_of, tool
 
 MOST_PLAIN_ANSWERS = 10_000  # More are held as a frame, which is quicker to screen and outline.
 MOST_OPS = 1_000
@@ -181,12 +171,10 @@ async def tabulate(ctx: Context, args: Tabulate) -> Payload:
 
 
 @tool("logic.worlds", effect="read")
-async def worlds(ctx: Context, args: Nothing) -> Json:
+async def worlds(ctx: Context, args: Args) -> Json:
     """List this account's knowledge base namespaces, with how many facts and rules each holds."""
-    heads = await ctx.system[Cells].namespaces(ctx.caller.account)
-    if ctx.caller.operator and not ctx.caller.depth:
-        theirs = await ctx.system[Cells].namespaces(OPERATOR)
-        heads |= {name: head for name, head in theirs.items() if name.startswith(PREFIX)}
+    heads, theirs = await asyncio.gather(*map(ctx.system[Cells].namespaces, (ctx.caller.account, OPERATOR)))
+    heads |= {name: head for name, head in theirs.items() if access_of(ctx.caller, name) == "operators"}
     listed = [
         {"name": name, "fact_count": head.facts, "rule_count": head.rules, "version": head.version}
         for name, head in heads.items()
@@ -230,10 +218,6 @@ def _but(args: Remember | Constrain | Ask, name: str) -> Json:
 
 
 async def _write(ctx: Context, namespace: str, ops: list[Op]) -> list[Any]:
-    if namespace.startswith("_") and not all(isinstance(op, Query) for op in ops):
-        raise HorncellError(
-            "forbidden", "A namespace that starts with `_` is horncell's own, and can only be read."
-        )
     return (await ctx.system[Cells].write(ctx, namespace, ops)).outcomes
 
 

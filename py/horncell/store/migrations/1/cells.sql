@@ -22,6 +22,7 @@ CREATE TABLE cell_chunks (
 );
 CREATE INDEX cell_chunks_by_tag ON cell_chunks (account, namespace, tag, first_clause);
 CREATE INDEX cell_chunks_by_digest ON cell_chunks (account, namespace, digest, first_clause);
+CREATE INDEX cell_chunks_by_certificate ON cell_chunks (certificate) WHERE certificate IS NOT NULL;
 CREATE TABLE cell_removals (
     account TEXT NOT NULL,
     namespace TEXT NOT NULL,

@@ -1,4 +1,4 @@
--- A certificate with no expiry is permanent.
+-- A certificate with no expiry is that of a rule or a skill which is still stored.
 CREATE TABLE certificates (
     id TEXT PRIMARY KEY,
     account TEXT NOT NULL,
