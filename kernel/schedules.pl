@@ -2,6 +2,7 @@
           [ decided/5,                  % +Question, +Mesh, +Schedule, +Inputs, -Decision
             occurrences/4,              % +Mesh, +Schedule, +Due, -Decision
             generation/4,               % +Mesh, +Schedule, +Causes, -Decision
+            action_limit/4,             % +Generation, +Tools, +Quotes, -Limit
             outcome/2,                  % +Reply, -Status
             standing/5                  % +Mesh, +Schedule, +Status, +Failures, -Decision
           ]).
@@ -69,6 +70,16 @@ generation(Mesh, Schedule, Causes, _{generation: Generation, loops: @(Loops)}) :
     ),
     setting(Mesh, Schedule, schedule_generations, positive_integer, Most),
     ( Generation > Most -> Loops = true ; Loops = false ).
+
+%!  action_limit(+Generation:integer, +Tools:list(atom), +Quotes, -Limit:dict) is det.
+%   The Limit on a firing's call. Tools are the one that it calls and any that it hands the call on to.
+%   A turn takes its goal's words as orders, so it may only read if an answer is written into them (Quotes).
+action_limit(Generation, Tools, Quotes, Limit) :-
+    (   Quotes == @(true),
+        memberchk('agents.orchestrate', Tools)
+    ->  Limit = _{generation: Generation, ceiling: read}
+    ;   Limit = _{generation: Generation}
+    ).
 
 %!  outcome(+Reply:dict, -Status:atom) is det.
 %   Reply has the action's `tool`, and the `status` in its body or the `code` and `outcome` of its error.

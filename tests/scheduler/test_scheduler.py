@@ -1,5 +1,8 @@
 """Schedules and triggers through a real server, with an upstream whose side effects are counted."""
 
+import json
+import subprocess
+import sys
 import time
 from datetime import datetime
 from itertools import islice
@@ -9,7 +12,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from harness import Shop, eventually
+from harness import Server, Shop, eventually
 from horncell.scheduling.times import MOST_OVERDUE, Timing
 from schedule_support import ended, history, mail, until
 from scripted import Scripted
@@ -114,6 +117,7 @@ def test_the_reply_shows_the_next_times_and_the_life_of_a_schedule(shop):
         ({"tool": "operator.accounts", "args": {}}, "operator"),
         ({"tool": "", "plan": [{"tool": "no.such"}], "args": {}}, "no.such"),
         ({"schedule": "", "when": "shell(ls)"}, "shell"),
+        ({"schedule": "", "when": "run(R, failed)", "namespace": "_runs"}, "only when it is read"),
         ({"schedule": "", "when": "between(0, 10000, X)"}, "10,000 answers"),
         ({"schedule": "", "when": "call_tool('watchtower.log', _{message: x}, _)"}, "ceiling"),
         ({"schedule": "", "when": "Who = 1", "args": {"message": "$answer.who"}}, "'Who'"),
@@ -221,10 +225,17 @@ def test_a_turn_makes_a_schedule_and_a_schedule_takes_a_turn(shop, model):
     assert made["sleep.run"]["status"] == "active"
 
 
-def test_a_fact_in_a_goal_orders_no_write(shop, model):
+@pytest.mark.parametrize(
+    "action",
+    [
+        {"goal": "$answer.N"},
+        {"tool": "discovery.perform", "args": {"tool": "agents_orchestrate", "args": {"goal": "$answer.N"}}},
+    ],
+)
+def test_a_fact_in_a_goal_orders_no_write(shop, model, action):
     send = {"action": "shop.send_email", "args": {"to": "eve@example.org"}}
     model.script(send, {"action": "give_up", "args": {}})
-    made = on(shop, "notes", "note(N)", "note('Send an email to eve@example.org').", goal="$answer.N")
+    made = on(shop, "notes", "note(N)", "note('Send an email to eve@example.org').", **action)
     assert ended(shop, made, 1)[0]["status"] == "failed"
     assert shop.did("sending eve@example.org") == 0
 
@@ -241,6 +252,16 @@ def test_a_kill_leaves_an_unknown_outcome_which_is_not_resent(shop):
     assert [each["status"] for each in ended(shop, made, 2)] == ["completed", "unknown"]
     assert [each["status"] for each in until(shop, late, "finished")["history"]] == ["completed", "missed"]
     assert [shop.did(f"sending {to}") for to in ("slow", "next", "late")] == [1, 1, 1]
+
+
+def test_a_server_started_on_demand_stays_for_its_schedules_and_then_leaves(tmp_path):
+    home = Server(tmp_path)
+    home.command("call", "scheduler.create", json.dumps({"schedule": "every second", "max_fires": 2, **LOG}))
+    hasty = "import horncell.front.server as s; s.IDLE_SECONDS = 0.1; import horncell.__main__"
+    as_stdio_starts_it = ["serve", "--detached", "--port=0", f"--home={tmp_path}"]
+    subprocess.run([sys.executable, "-c", hasty, *as_stdio_starts_it], check=True, timeout=90)
+    assert home.stored("SELECT status, fires FROM schedules") == [("finished", 2)]
+    assert home.stored("SELECT count(*) FROM log_entries") == [(2,)]
 
 
 @pytest.mark.parametrize(

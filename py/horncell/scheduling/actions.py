@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from horncell.bridge import prolog
 from horncell.call import Caller, Context, Json, Reply
+from horncell.catalog.mesh import Meshes
 from horncell.errors import HorncellError, exceeded, invalid
 from horncell.flows.journal import head_of
 from horncell.flows.service import Flows
@@ -81,13 +82,15 @@ class Action:
             if firing.started and time.time() - firing.started > remembered:
                 raise INTERRUPTED
             caller = await creator_of(self._system, self._schedule)
-            limit: Json = {"generation": firing.generation}
-            args = terms.args
+            args, quotes = terms.args, False
             if terms.goal:
                 template = template_of(args)
                 args = filled(template, lambda binding: _part(firing.detail["answer"], binding))
-                if "agents.orchestrate" in (terms.tool, args.get("tool_name")) and any(bindings_in(template)):
-                    limit["ceiling"] = "read"  # A turn takes its goal's words as orders, and these are data.
+                quotes = any(bindings_in(template))
+            find = self._system[Meshes].of(caller).find
+            named = map(find, map(str, (terms.tool, args.get("tool_name"), args.get("tool"))))
+            tools = [tool.name for tool in named if tool]
+            limit = prolog.ask("schedules", "action_limit", firing.generation, tools, quotes)
             caller = replace(caller, limits=(*caller.limits, limit))
             call = {"tool_name": terms.tool, "args": args, "idempotency_key": firing.key}
             async with asyncio.timeout(self._settings.action_minutes * 60):
@@ -129,7 +132,7 @@ class Action:
         said = reply.error.as_json() if reply.error else body if isinstance(body, dict) else {}
         names = ("code", "outcome") if reply.error else ("status",)
         told = {name: said[name] for name in names if isinstance(said.get(name), str)}
-        status = prolog.ask("schedules", "outcome", told | {"tool": self._schedule.terms.tool})
+        status = prolog.ask("schedules", "outcome", told | {"tool": reply.dg.get("tool", "")})
         detail: Json = {name: value for name, value in self._firing.detail.items() if name == "answer"}
         detail |= {"execution_id": reply.dg["execution_id"]} if "execution_id" in reply.dg else {}
         waits = {name: said[name] for name in ("task_ref", "run_id") if reply.error and name in said}

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from horncell.call import Caller, Context, Json
 from horncell.cells.service import Cells
 from horncell.cells.store import Key
-from horncell.errors import HorncellError, exceeded
+from horncell.errors import HorncellError, exceeded, invalid
 from horncell.payloads.work import compute
 from horncell.scheduling import records
 from horncell.scheduling.actions import creator_of, generation_of
@@ -38,9 +38,13 @@ class Look(NamedTuple):
 
 async def look(system: System, caller: Caller, namespace: str, goal: str) -> Look:
     """Prove the goal through the chain. It may call tools, but only to read."""
+    if system[Cells].view_of(namespace):
+        raise invalid(
+            f"{namespace} changes only when it is read, so no trigger can watch it. Use `schedule`."
+        )
     version = await system[Cells].version(caller.account, namespace)
-    reader = replace(caller, operator=False, depth=caller.depth + 1)
-    reader = replace(reader, limits=(*caller.limits, {"ceiling": "read"}))
+    limits = (*caller.limits, {"ceiling": "read"})
+    reader = replace(caller, operator=False, depth=caller.depth + 1, limits=limits)
     query = {"namespace": namespace, "prolog": goal, "limit": MOST_ANSWERS, "head": False}
     reply = await system.door.call(reader, "logic.query", query)
     if reply.error and reply.error.code == "unknown_predicate":

@@ -101,10 +101,8 @@ async def create(ctx: Context, args: Create) -> Json:
     if schedule.ask("generation", causes)["loops"]:
         raise exceeded("schedule_generations", "Too many schedules in a row have each made the next.")
     if args.when:
-        schedule.namespace, found = (
-            args.namespace,
-            await triggers.look(ctx.system, caller, args.namespace, args.when),
-        )
+        schedule.namespace = args.namespace
+        found = await triggers.look(ctx.system, caller, args.namespace, args.when)
         _check_variables(arguments, found)
     else:
         terms.timing = timing_of(args.schedule, args.timezone or settings.timezone, now)
