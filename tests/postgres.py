@@ -1,6 +1,5 @@
 """A real PostgreSQL for tests and benchmarks. It is the machine's own, or else conda-forge's."""
 
-import asyncio
 import atexit
 import fcntl
 import itertools
@@ -14,6 +13,8 @@ from pathlib import Path
 
 import psycopg
 
+from horncell.bridge.install import conda_install
+
 OWNER = {"user": "nobody"} if os.geteuid() == 0 else {}  # PostgreSQL refuses to run as root.
 
 
@@ -22,22 +23,14 @@ def programs():
     for initdb in (shutil.which("initdb"), *Path("/usr/lib/postgresql").glob("*/bin/initdb")):
         if initdb and (folder := Path(initdb).resolve().parent).joinpath("postgres").exists():
             return folder
+    # Not in the user's cache, which `nobody` cannot read.
     prefix = Path(tempfile.gettempdir()) / f"horncell-postgresql-{os.geteuid()}"
     with prefix.with_suffix(".lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not (prefix / "ready").exists():
-            asyncio.run(_install(prefix))
+            conda_install(["postgresql"], prefix, "install PostgreSQL and put initdb on the PATH")
             (prefix / "ready").touch()
     return prefix / "bin"
-
-
-async def _install(prefix):
-    import rattler
-
-    machine = rattler.VirtualPackage.detect()
-    await rattler.install(
-        await rattler.solve(["conda-forge"], ["postgresql"], virtual_packages=machine), prefix
-    )
 
 
 class Postgres:

@@ -3,8 +3,6 @@
 import fcntl
 import hashlib
 import json
-import os
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -64,7 +62,7 @@ def edit_added(home: Home, change: Callable[[Json], None]) -> None:
         fcntl.flock(lock, fcntl.LOCK_EX)
         document = read_document(path) if path.exists() else {}
         change(document.setdefault("mcpServers", {}))
-        save(path, document)
+        save(home, path, document)
 
 
 def tokens_file(home: Home, url: str, account: str = "") -> Path:
@@ -91,12 +89,5 @@ def forget_logins(home: Home, url: str) -> None:
         tokens_file(home, url, account).unlink(missing_ok=True)
 
 
-def save(path: Path, document: Json) -> None:
-    """Replace a file at once, readable by its owner alone."""
-    for folder in (path.parent.parent, path.parent):
-        folder.mkdir(mode=0o700, exist_ok=True)
-    with tempfile.NamedTemporaryFile("w", dir=path.parent, delete=False) as draft:
-        json.dump(document, draft, indent=2)
-        draft.flush()
-        os.fsync(draft.fileno())
-    Path(draft.name).replace(path)
+def save(home: Home, path: Path, document: Json) -> None:
+    home.save(path, json.dumps(document, indent=2).encode())

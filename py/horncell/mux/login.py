@@ -11,6 +11,7 @@ from pathlib import Path
 from yarl import URL
 
 from horncell.call import Json
+from horncell.home import Home
 from horncell.mux import kept
 from horncell.mux.entries import Entry
 from horncell.mux.oauth import challenge_of, client_of, discover, exchange, redeem, refused, scope_of, secure
@@ -28,7 +29,7 @@ class Login:
     client: Json
     file: Path
 
-    async def finish(self, answer: dict[str, str]) -> None:
+    async def finish(self, home: Home, answer: dict[str, str]) -> None:
         """Trade the code in the query that the browser brought back for tokens, and keep them."""
         promised = self.server.get("authorization_response_iss_parameter_supported")
         if (promised or "iss" in answer) and answer.get("iss") != self.server["issuer"]:
@@ -42,7 +43,7 @@ class Login:
             redirect_uri=self.redirect,
             code_verifier=self.verifier,
         )
-        await asyncio.to_thread(kept.save, self.file, tokens | {"login": time.time()})
+        await asyncio.to_thread(kept.save, home, self.file, tokens | {"login": time.time()})
 
 
 async def begin(entry: Entry, file: Path, port: int) -> Login:

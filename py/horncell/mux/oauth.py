@@ -17,6 +17,7 @@ from yarl import URL
 
 from horncell.call import Json
 from horncell.errors import HorncellError
+from horncell.home import Home
 from horncell.mux import kept
 from horncell.mux.entries import Entry, OAuth
 from horncell.mux.files import LOOPBACK
@@ -35,9 +36,10 @@ def refused(message: str, **details: Any) -> HorncellError:
 class Grant:
     """The tokens of one entry, for one account or for all."""
 
-    def __init__(self, entry: Entry, account: str, file: Path) -> None:
+    def __init__(self, entry: Entry, account: str, home: Home) -> None:
         self._entry = entry
-        self._file = file
+        self._home = home
+        self._file = kept.tokens_file(home, entry.url, account)
         self._login = f"horncell upstream login {entry.name}" + (f" --account {account}" if account else "")
         self._tokens: Json = {}
         self._header: dict[str, str] = {}
@@ -76,7 +78,7 @@ class Grant:
         oauth, held = self._entry.oauth, self._tokens
         if held.get("refresh_token") and self._entry.login:
             self._use(await redeem(held, grant_type="refresh_token", refresh_token=held["refresh_token"]))
-            await asyncio.to_thread(kept.save, self._file, self._tokens)
+            await asyncio.to_thread(kept.save, self._home, self._file, self._tokens)
         elif oauth.client_secret and not self._entry.login:
             if not held:
                 pinned = {"token_endpoint": oauth.token_url, "resource": resource_of(self._entry.url)}

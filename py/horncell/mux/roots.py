@@ -10,6 +10,7 @@ from horncell.bridge import prolog
 from horncell.call import Channel, Json
 from horncell.errors import HorncellError
 from horncell.mux.entries import Entry
+from horncell.mux.wire import objects
 from horncell.protocol import MODERN
 
 ASK_SECONDS = 5
@@ -47,9 +48,8 @@ class ClientRoots:
 
 
 def roots_in(answer: Any) -> list[Json]:
-    listed = answer.get("roots") if isinstance(answer, dict) else None
-    roots = listed[:MAX_ROOTS] if isinstance(listed, list) else []
-    return [root for root in roots if isinstance(root, dict) and isinstance(root.get("uri"), str)]
+    listed = objects(answer.get("roots")) if isinstance(answer, dict) else []
+    return [root for root in listed[:MAX_ROOTS] if isinstance(root.get("uri"), str)]
 
 
 def stated_roots(entry: Entry) -> list[Json]:

@@ -10,7 +10,6 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from horncell.call import Json
-from horncell.mux import kept
 from horncell.mux.audience import Audience, Client
 from horncell.mux.connect import Way, connect, ways
 from horncell.mux.roots import stated_roots
@@ -187,8 +186,7 @@ class Slot:
         if entry.url:
             from horncell.mux.oauth import Grant
 
-            file = kept.tokens_file(upstream.system.home, entry.url, self.credentials)
-            self._grant = Grant(entry, self.credentials, file)
+            self._grant = Grant(entry, self.credentials, upstream.system.home)
         known: Way | None = upstream.ways.get(self._legacy)
         order = sorted(ways(entry, legacy=self._legacy), key=lambda way: way != known)
         self.audience.asked_roots.clear()

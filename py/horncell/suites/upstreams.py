@@ -148,7 +148,7 @@ async def finish_login(ctx: Context, args: Finish) -> Json:
     if not (begun := ctx.system[Logins].waiting.pop(answer.get("state", ""), None)):
         raise invalid("That address does not answer a login that is waiting. Log in again.")
     try:
-        await begun.finish(answer)
+        await begun.finish(ctx.system.home, answer)
     except HorncellError as error:
         raise HorncellError(error.code, f"Cannot log in to {args.name}: {error.message}.") from error
     await ctx.system[Mux].reload()
