@@ -13,7 +13,7 @@ from horncell.frames.specs import listed
 from horncell.payloads.payload import Payload
 from horncell.payloads.refs import Source
 from horncell.payloads.work import compute
-from horncell.prism.draw import drawn
+from horncell.prism.draw import Painters
 from horncell.prism.files import encoded
 from horncell.prism.marks import points_of, specification
 from horncell.prism.queries import refracted, run
@@ -67,7 +67,7 @@ async def charted(ctx: Context, args: Chart) -> Payload:
     said = args.subtitle or about.get("reading")
     words = _words(args, design) | {"notes": "; ".join([said.rstrip("."), *notes] if said else notes)}
     written = await compute(points.height * 50, specification, points, design, words, args.width, args.height)
-    image = await drawn(msgspec.json.encode(written), args.format)
+    image = await ctx.system[Painters].drawn(msgspec.json.encode(written), args.format)
     block = {"type": "image", "mimeType": MEDIA[args.format], "data": await encoded(image)}
     shown = {"chart_type": design["form"], "format": args.format, "title": words["title"], **about}
     shown |= {key: design[key] for key in ("x", "y", "series") if design[key]} | {"data_ref": table.ref}
