@@ -132,6 +132,13 @@ claims('Acme does not supply Bolt Works.', [contradicted]).
 claims('Bolt Works doesn\'t supply Acme.', [grounded]).
 claims('Bo reports to Ann.', [inverted]).
 claims('Ann manages Bo.', [unsupported]).
+claims('Ann reports on Bo.', [unsupported]).
+claims('Acme bought Cog.', [unsupported]).
+claims('Acme supplies Bolt Works but bought Cog.', [grounded, unsupported]).
+claims('It is Acme, which sued Cog.', [unsupported]).
+claims('Ann is Bo\'s mother.', [unsupported]).
+claims('The parent of Cog is Bolt Works.', [unsupported]).
+claims('Acme supplies Bolt Works. Acme beats Cog.', [grounded]).
 claims('Dyn audits Cog.', [grounded]).
 claims('It is Bolt Works.', [inverted]).
 

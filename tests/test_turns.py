@@ -186,6 +186,8 @@ def test_an_inverted_relation_is_retried_with_the_fact(server, ask, model):
     assert reply["answer"] == "Acme supplies Bolt."
     assert "The fact is: acme supplies bolt." in model.requests[1].text
     assert ask(goal, *[inverted] * 4, namespace="trade")["status"] == "failed"
+    [claim] = server.call("agents.verify", answer="Bolt manages Cog.", namespace="trade")["claims"]
+    assert (claim["verdict"], claim["fact"]["relation"]) == ("unsupported", "owns")
     claims = [{"subject": s, "relation": "owns", "object": "bolt"} for s in ("cog", "acme")]
     report = server.call(
         "agents.verify", claims=claims, namespace="trade", answer="It is 7.", evidence=[{"n": 7}]

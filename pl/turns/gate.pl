@@ -8,7 +8,7 @@
 :- use_module(figures, [lexed/2, value_figure/2]).
 :- use_module(mentions).
 :- use_module(origins, [leaf/3]).
-:- use_module(relations, [grounded/5]).
+:- use_module(relations, [grounded/2]).
 :- use_module(tracing).
 
 /** <module> The evidence gate: an answer passes if the results bear out all that it can be held to
@@ -24,7 +24,7 @@ most_inferences(40_000_000).
 %   Case has the `answer`, the `goal`, the `results`, the `claims` that are stated apart, and their `namespace`.
 %   Report has `passed`, a verdict on each of the `figures` and `claims`, and the `critique` for a retry.
 verified(Case, _{passed: @(Passed), figures: Figures, claims: Claims, critique: Critique}) :-
-    grounded(Case.namespace, Case.goal, Case.answer, Case.claims, Claims),
+    grounded(Case, Claims),
     most_inferences(Most),
     call_with_inference_limit(once(checked(Case, Claims, Figures, Critique)), Most, Outcome),
     (   Outcome == inference_limit_exceeded
@@ -181,6 +181,7 @@ key_text(Key, Text) :-
     ).
 
 claim_fault(unsupported, Claim, Fault) :-
+    \+ get_dict(fact, Claim, _),
     format(string(Fault), "No fact says that ~w ~w ~w.", [Claim.subject, Claim.relation, Claim.object]).
 claim_fault(Verdict, Claim, Fault) :-
     get_dict(fact, Claim, Fact),
@@ -230,13 +231,6 @@ ranking(Segment, Word, After, Rank) :-
         measure_word(Measure, Word),
         Rank = extreme(Measure)
     ).
-
-comparative(max, [more, higher, larger, bigger, greater]).
-comparative(min, [less, fewer, lower, smaller]).
-
-passing(max, [beat, exceed, exceeded, outsell, outsold, outperform, outperformed, surpass, surpassed, top, lead,
-              ahead, above]).
-passing(min, [trail, trailed, lag, lagged, behind, below]).
 
 %   A name, a code or a word for a quantity that neither the goal nor a result has. A sentence's first word is
 %   taken for a name where its figure belongs to a row that the answer does not name.

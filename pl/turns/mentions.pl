@@ -6,6 +6,8 @@
             segments/2,                 % +Sentence, -Segments
             uses/2,                     % +Items, -Uses
             name_token/1,               % +Token
+            comparative/2,              % ?Measure, -Words
+            passing/2,                  % ?Measure, -Words
             item_words/2                % +Items, -Words
           ]).
 :- use_module(library(apply), [convlist/3, exclude/3, foldl/5, include/3]).
@@ -208,6 +210,17 @@ compared(Front) :-
     ->  true
     ;   append(_, [w(ahead, _), w(of, _)], Front)
     ).
+
+%!  comparative(?Measure:atom, -Words:list(atom)) is nondet.
+%   With "than", each of Words puts one label nearer to the `max` or `min` than another.
+comparative(max, [more, higher, larger, bigger, greater]).
+comparative(min, [less, fewer, lower, smaller]).
+
+%!  passing(?Measure:atom, -Words:list(atom)) is nondet.
+%   Each of these does so by itself.
+passing(max, [beat, exceed, exceeded, outsell, outsold, outperform, outperformed, surpass, surpassed, top, lead,
+              ahead, above]).
+passing(min, [trail, trailed, lag, lagged, behind, below]).
 
 %!  item_words(+Items:list, -Words:list(atom)) is det.
 %   The words among Items, in the singular.

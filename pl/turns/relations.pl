@@ -1,17 +1,18 @@
-:- module(turn_relations, [grounded/5]).    % +Namespace, +Goal, +Answer, +Stated, -Verdicts
+:- module(turn_relations, [grounded/2]).    % +Case, -Verdicts
 :- use_module(library(apply), [exclude/3, maplist/2, maplist/3]).
-:- use_module(library(assoc), [get_assoc/3, ord_list_to_assoc/2]).
-:- use_module(library(lists), [append/2, append/3, list_to_set/2, member/2, reverse/2]).
+:- use_module(library(assoc), [gen_assoc/3, get_assoc/3, ord_list_to_assoc/2]).
+:- use_module(library(lists), [append/2, append/3, last/2, list_to_set/2, member/2, reverse/2]).
 :- use_module('../../kernel/effects', [call_tool/3]).
 :- use_module('../../kernel/words', [name_words/2]).
-:- use_module('../types/english', [function_word/1, negation/1]).
+:- use_module('../types/english', [function_word/1, negation/1, preposition/1, singular/2]).
 :- use_module(figures, [lexed/2]).
-:- use_module(mentions, [label_key/2, marked/3, name_token/1, sentences/2]).
+:- use_module(mentions, [comparative/2, label_key/2, marked/3, name_token/1, passing/2, sentences/2]).
+:- use_module(origins, [leaf/3]).
 
 /** <module> Claims that one thing bears a relation to another, against a cell
 
 The relations of a cell are its relation/3 and its predicates of two arguments. Prose makes a claim where it has
-the word of such a relation, in any form, between two names.
+the word of such a relation, in any form, between two names; or any other verb between two that the cell has.
 */
 
 %   The facts about what Text names: those with both ends in it first, and then some that show what relations
@@ -21,8 +22,7 @@ facts_query(
      ( _Ends == 2 -> _Most = 5000 ; _Most = 200 ),
      limit(_Most,
            ( ( current_predicate(relation/3), relation(S, R, O)
-             ; current_predicate(R/2), sub_atom(R, 0, 3, _, _Start), once(sub_atom(_Text, _, _, _, _Start)),
-               _Fact =.. [R, S, O], clause(_Fact, true)
+             ; current_predicate(R/2), _Fact =.. [R, S, O], clause(_Fact, true)
              ),
              atom(S), atom(R), atom(O),
              aggregate_all(count,
@@ -32,10 +32,11 @@ facts_query(
            ))
    ; member([_A, R, _B], _Claims), current_predicate(R/2), ( S-O = _A-_B ; S-O = _B-_A ), once(call(R, S, O))").
 
-%!  grounded(+Namespace:atom, +Goal:text, +Answer:text, +Stated:list(dict), -Verdicts:list(dict)) is det.
-%   A verdict on each claim that is Stated or that Answer makes: its `subject`, `relation` and `object`, and the
-%   `verdict`, which is `grounded`, `unsupported`, or with the `fact` that says otherwise, `inverted` or `contradicted`.
-grounded(Namespace, Goal, Answer, Stated, Verdicts) :-
+%!  grounded(+Case:dict, -Verdicts:list(dict)) is det.
+%   A verdict on each claim that the gate's Case states or that its answer makes: the `subject`, `relation` and
+%   `object`, the `verdict` (`grounded`, `unsupported`, `inverted` or `contradicted`), and any `fact` that says otherwise.
+grounded(Case, Verdicts) :-
+    _{namespace: Namespace, goal: Goal, answer: Answer, claims: Stated} :< Case,
     findall([S, R, O], ( member(Claim, Stated), _{subject: S, relation: R, object: O} :< Claim ), Triples),
     append([[Goal, Answer]|Triples], Texts),
     atomic_list_concat(Texts, ' ', Joined),
@@ -45,7 +46,7 @@ grounded(Namespace, Goal, Answer, Stated, Verdicts) :-
                               bindings: _{'_Text': Text, '_Claims': Triples}}, Rows),
     findall(fact(S, R, O), ( member(Row, Rows), _{'S': S, 'R': R, 'O': O} :< Row ), Facts),
     findall(claim(S, R, O, true), member([S, R, O], Triples), Given),
-    made(Facts, Goal, Answer, Made),
+    made(Facts, Case, Made),
     append(Given, Made, All),
     list_to_set(All, Claims),
     findall(Key-Fact, ( member(Fact, Facts), fact_key(Fact, Key) ), Pairs0),
@@ -60,6 +61,9 @@ verdict(Facts, claim(S, R, O, Truth), Verdict) :-
     ->  Found = _{verdict: grounded}
     ;   known(Facts, O, R, S, Fact)
     ->  Found = _{verdict: inverted, fact: Fact}
+    ;   member(Ends, [S-O, O-S]),
+        between_them(Facts, Ends, Fact)
+    ->  Found = _{verdict: unsupported, fact: Fact}
     ;   Found = _{verdict: unsupported}
     ),
     Verdict = Found.put(_{subject: S, relation: R, object: O}).
@@ -68,12 +72,17 @@ known(Facts, S0, R0, O0, _{subject: S, relation: R, object: O}) :-
     fact_key(fact(S0, R0, O0), Key),
     get_assoc(Key, Facts, fact(S, R, O)).
 
+between_them(Facts, S0-O0, _{subject: S, relation: R, object: O}) :-
+    maplist(label_key, [S0, O0], [Subject, Object]),
+    gen_assoc([Subject, _, Object], Facts, fact(S, R, O)).
+
 fact_key(fact(S, R, O), Key) :-
     maplist(label_key, [S, R, O], Key).
 
 %   An answer that only names something claims what the question asked: "Who supplies Acme?" "Bolt."
-made([], _, _, []).
-made([Fact|Others], Goal, Answer, Claims) :-
+made([], _, []).
+made([Fact|Others], Case, Claims) :-
+    _{goal: Goal, answer: Answer} :< Case,
     Facts = [Fact|Others],
     findall(label(Name, Key, any), ( member(fact(S, _, O), Facts), member(Name, [S, O]), label_key(Name, Key) ),
             Labels0),
@@ -82,27 +91,74 @@ made([Fact|Others], Goal, Answer, Claims) :-
     sort(Relations0, Relations),
     maplist(skeletons(Labels, Relations), [Goal, Answer], [Asked, Said]),
     findall(Claim,
-            ( member(Sentence, Said), claim(Sentence, Claim) ; reworded(Facts, Labels, Relations, Answer, Claim) ),
+            ( member(Sentence, Said), claim(Sentence, Claim) ; reworded(Facts, Labels, Relations, Case, Claim) ),
             Own),
     (   Own == []
     ->  findall(Claim, implied(Labels, Asked, Said, Claim), Claims)
     ;   Claims = Own
     ).
 
-%   Where the cell says that Ada manages Bob, "Ada reports to Bob" is a claim too.
-reworded(Facts, Labels, Relations, Text, claim(S, Relation, O, true)) :-
-    sentences_of(Labels, Text, Sentences),
+%   Where the cell says that Ada manages Bob, "Ada reports to Bob" is a claim too. So is "Ada hired Cy" if the cell
+%   has both, unless a result speaks of hiring.
+reworded(Facts, Labels, Relations, Case, claim(S, Relation, O, true)) :-
+    sentences_of(Labels, Case.answer, Sentences),
     member(Sentence, Sentences),
-    skeleton(Relations, start, Sentence, Skeleton),
+    linked(Sentence, S, Link, O),
+    S \== O,
+    skeleton(Relations, start, Link, Skeleton),
     \+ memberchk(r(_), Skeleton),
-    append(_, [lab(S, _, _)|After], Sentence),
-    once(append(Between, [lab(O, _, _)|_], After)),
-    once(( memberchk(fact(S, _, O), Facts) ; memberchk(fact(O, _, S), Facts) )),
-    maplist(arg(1), Between, Words),
-    forall(member(Item, Between), Item = w(_, _)),
-    \+ ( member(Word, Words), ( negation(Word) ; memberchk(Word, [and, or, than]) ) ),
-    \+ maplist(function_word, Words),
+    findall(Word, member(w(Word, _), Link), Words),
+    \+ ( member(Word, Words), ( negation(Word) ; compares(Word) ) ),
+    exclude(says_nothing, Words, [Verb|More]),
+    (   ( memberchk(fact(S, _, O), Facts) ; memberchk(fact(O, _, S), Facts) )
+    ->  true
+    ;   More \= [_, _|_],
+        \+ reported(Case.results, Verb)
+    ),
     atomic_list_concat(Words, ' ', Relation).
+
+%   Link has the items that say how S stands to O.
+linked(Sentence, S, Link, O) :-
+    append(Front, [lab(Name, _, _)|After], Sentence),
+    once(append(Between, [lab(Other, _, _)|Rest], After)),
+    (   Between = [w(is, _)],
+        append(_, [w(Noun, As), w(of, _)], Front)                       % The parent of B is A.
+    ->  S-Link-O = Other-[w(Noun, As), w(of, of)]-Name
+    ;   Between = [w(is, _)],
+        Rest = [p(_), w(s, _), w(Noun, As)|_]                           % A is B's parent.
+    ->  S-Link-O = Name-[w(Noun, As), w(of, of)]-Other
+    ;   ( Between = [p(','), w(Lead, _)|Link] ; Between = [w(Lead, _)|Link] ),
+        memberchk(Lead, [and, but, which, who])                         % A supplies C, and bought B.
+    ->  ( memberchk(Lead, [and, but]) -> memberchk(lab(S, _, _), Front) ; S = Name ),
+        O = Other
+    ;   ( Between = [p(_), w(s, _)|Link] -> true ; Link = Between ),
+        S-O = Name-Other
+    ),
+    forall(member(Item, Link), Item = w(_, _)).
+
+says_nothing(Word) :-
+    (   function_word(Word)
+    ;   memberchk(Word, [based, been, currently, had, located, remain, remains, stays, still, well, were])
+    ),
+    !.
+
+%   The gate holds such a word to the results' figures.
+compares(Word) :-
+    (   memberchk(Word, [and, or, than, versus, vs, followed, compared, while, whereas])
+    ;   singular(Word, One),
+        ( passing(_, Words) ; comparative(_, Words) ),
+        memberchk(One, Words)
+    ),
+    !.
+
+reported(Results, Verb) :-
+    root(Verb, Root),
+    member(Result, Results),
+    leaf(Result.get(data), Path, Value),
+    member(Text, [Value|Path]),
+    atom(Text),
+    sub_atom_icasechk(Text, _, Root),
+    !.
 
 implied(Labels, Asked, Said, Claim) :-
     member([wh|Question], Asked),
@@ -141,12 +197,14 @@ bone(w(Word, _), _, _, _, Bone) :-
     (   negation(Word) -> Bone = not
     ;   memberchk(Word-Bone, [by-by, from-by, of-of, is-is, are-is, was-is, were-is, and-and, but-stop, while-stop])
     ).
-bone(w(Word, _), _, _, Relations, r(Relation)) :-
+bone(w(Word, _), _, Rest, Relations, r(Relation)) :-
     root(Word, Root),
     member(Relation, Relations),
     name_words(Relation, Words),
     exclude(function_word, Words, [Main|_]),
-    root(Main, Root).
+    root(Main, Root),
+    \+ ( last(Words, Own), preposition(Own), Own \== by, Rest = [w(Said, _)|_],     % "Works for" is not works_with.
+         preposition(Said), \+ memberchk(Said, [Own, by, of]) ).
 bone(Token, Previous, Rest, _, e(Written)) :-
     name_token(Token),
     Previous \= lab(_, _, _),
