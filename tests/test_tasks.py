@@ -67,6 +67,13 @@ def test_an_idempotency_key_names_one_call(shop):
     )
 
 
+def test_the_operators_call_is_not_collected_by_another_token_of_its_account(shop):
+    args = {"admin": True, "idempotency_key": "mint"}
+    task = shop.operator.call("operator.token", **args)["_dg"]["task_ref"]
+    assert shop.fail("operator.token", **args)["code"] == "policy_denied"
+    assert shop.fail("tasks.result", task_ref=task)["code"] == "unknown_task"
+
+
 def test_a_key_is_free_again_if_its_call_was_refused(shop):
     poor = shop.account("poor", credits=0)
     assert poor.fail("shop.send_email", to="later", idempotency_key="k")["code"] == "insufficient_credits"

@@ -55,7 +55,9 @@ class Once:
         if not self.name and not self.tasks.may_have(account, self.call.tool):
             return None
         task = await self.tasks.by_key(account, self._key())
-        if not task or self.name or task.status in OPEN:
+        if not task or self.call.tool.name not in self.system[Meshes].of(self.caller).visible(self.caller):
+            return None  # A repeat of another's call is no way around policy.
+        if self.name or task.status in OPEN:
             return task
         if prolog.tell("deadlines", "repeat_joins", task.request.effect, time.time() - task.updated):
             return task

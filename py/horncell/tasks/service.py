@@ -20,7 +20,7 @@ from horncell.signals import Signals
 from horncell.store.database import Transaction
 from horncell.system import Service, System
 from horncell.tasks.records import COLUMNS, OPEN, Request, Task, decode_reply, encode_reply, failure
-from horncell.tool import Tool
+from horncell.tool import BUILTIN, Tool
 
 MOST_HELD = 1000  # For one account.
 POLL_SECONDS = 0.5  # For changes that another process makes.
@@ -235,8 +235,10 @@ class Tasks(Service):
 def sees(caller: Caller, task: Task) -> bool:
     """A named server's callers see its tasks only, since another's results passed a different policy.
 
-    An agent's token sees those that it began.
+    An agent's token sees those that it began, and only the operator those of the operator's tools.
     """
+    if (tool := BUILTIN.get(task.request.tool)) and tool.operator and not caller.operator:
+        return False
     own = not caller.agent or task.request.caller.get("credential") == caller.credential
     return own and caller.server in ("", task.server)
 
