@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from harness import Shop, eventually
+from horncell.stamps import at_rest
 
 PACK = """
 deny(Call, big_refund, "Refunds stop at 100.") :-
@@ -92,6 +93,11 @@ def test_settings_apply_without_a_restart_and_a_broken_edit_lifts_nothing(shop):
     assert shop.fail("shop.create_cart", id="1")["rule"] == "side_effect_ceiling"
     shop.configure("")
     eventually(lambda: shop.send("shop.create_cart", id="1")[0] == 200)
+
+
+async def test_a_file_that_an_editor_is_replacing_is_not_taken_for_empty():
+    looks = iter([b"", b"new", b"new"])
+    assert await at_rest(lambda: next(looks), b"old") == b"new"
 
 
 def test_the_last_good_version_of_a_pack_stays_in_force_even_across_a_restart(shop):

@@ -20,7 +20,7 @@ from horncell.cells.ops import Forget, Op
 from horncell.cells.owners import OPERATOR
 from horncell.cells.service import Cells
 from horncell.errors import HorncellError
-from horncell.stamps import Stamp, stamp
+from horncell.stamps import Stamp, at_rest, stamp
 from horncell.system import Service, System, log
 
 SHIPPED = prolog.SOURCES / "rules"
@@ -71,8 +71,9 @@ class Packs(Service):
     async def refresh(self, mesh: Mesh) -> None:
         folders = (*map(Path, mesh.sources.rules), self.system.home.rules)
         async with self._refreshing:
-            listing = await asyncio.to_thread(lambda: [file for top in folders for file in _files_in(top)])
-            if listing == self._listings.get(mesh.id):
+            before = self._listings.get(mesh.id)
+            listing = await at_rest(lambda: [file for top in folders for file in _files_in(top)], before)
+            if listing == before:
                 return
             for path, nested, seen in listing:
                 entry = self._entries.setdefault(path, Entry())

@@ -17,6 +17,7 @@ from horncell.flows.skills import Skills
 from horncell.mux.service import Mux
 from horncell.readers.settings import TableSettings
 from horncell.readers.tables import signature, table_tools
+from horncell.stamps import at_rest
 from horncell.system import Service, System, log
 from horncell.tool import BUILTIN
 from horncell.toolsmith.service import Integrations
@@ -31,9 +32,7 @@ class Opener(Service):
     def __init__(self, system: System) -> None:
         super().__init__(system)
         self._opening: dict[str, asyncio.Task[None]] = {}
-        self._tables: dict[
-            str, tuple[Hashable, set[str]]
-        ] = {}  # By mesh: signature, and files with problems.
+        self._tables: dict[str, tuple[Hashable, set[str]]] = {}  # By mesh: signature, and troubled files.
         self._tables_due: dict[str, float] = {}
         self._settings = self._written_settings()
 
@@ -63,7 +62,7 @@ class Opener(Service):
         await self.system[Integrations].shut(mesh)
 
     async def refresh(self) -> None:
-        self._reread_settings()
+        await self._reread_settings()
         for mesh in list(self.system[Meshes].open.values()):
             if mesh.id in self._opening and self._opening[mesh.id].done():
                 await self.system[Packs].refresh(mesh)
@@ -101,8 +100,8 @@ class Opener(Service):
             mesh.problems |= problems
             mesh.publish("tables", tools)
 
-    def _reread_settings(self) -> None:
-        if (written := self._written_settings()) == self._settings:
+    async def _reread_settings(self) -> None:
+        if (written := await at_rest(self._written_settings, self._settings)) == self._settings:
             return
         self._settings, problem = written, ""
         try:
