@@ -12,7 +12,7 @@ from horncell.catalog.mesh import Meshes
 from horncell.errors import HorncellError
 from horncell.front import certificates, conduit, console, ctcs, oauth, onramp, openapi, reactor, rest
 from horncell.front.guard import Admission, Guard
-from horncell.front.http import respond, status_of
+from horncell.front.http import index_headers, respond, status_of
 from horncell.front.mcp.endpoint import McpEndpoint
 from horncell.front.rpc.methods import Methods
 from horncell.front.rpc.post import client_of, post
@@ -70,6 +70,7 @@ class App:
 
     async def serve(self, guard: Guard, scope: Scope, receive: Receive, send: Send) -> None:
         """The application, for the listener that `guard` keeps."""
+        index_headers(scope)
         try:
             await self._route(guard, scope, receive, send)
         except HorncellError as error:
@@ -122,7 +123,7 @@ class App:
             mesh.used = time.monotonic()
 
     async def _mcp(self, scope: Scope, receive: Receive, send: Send, admission: Admission) -> None:
-        headers = dict(scope["headers"])
+        headers = scope["header"]
         if scope["method"] == "GET" or headers.get(b"mcp-method") == b"subscriptions/listen":
             return await self._endpoint(scope, admission.bounding(receive), send, admission.caller)
         quirky, receive = await conduit.sent_mcp(scope, headers, receive)

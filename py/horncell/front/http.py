@@ -55,11 +55,13 @@ def status_of(error: HorncellError) -> int:
     return STATUS.get(error.code) or (404 if error.code.startswith("unknown_") else 400)
 
 
+def index_headers(scope: Scope) -> None:
+    """Put the first header of each name in `scope["header"]`, as a request comes in."""
+    scope["header"] = dict(reversed(scope["headers"]))
+
+
 def header(scope: Scope, name: bytes) -> str:
-    """The first of that name, or nothing."""
-    if "first_headers" not in scope:
-        scope["first_headers"] = dict(reversed(scope["headers"]))
-    return str(scope["first_headers"].get(name, b""), "latin-1")
+    return str(scope["header"].get(name, b""), "latin-1")
 
 
 def program_of(scope: Scope) -> str:

@@ -57,7 +57,7 @@ class McpEndpoint:
         self.dispatcher.changes.close()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send, caller: Caller) -> None:
-        headers: Headers = dict(scope["headers"])
+        headers: Headers = scope["header"]
         message = None
         with Response(receive, send, headers.get(b"accept", b"*/*")) as response:
             try:
