@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
+from horncell.bridge import prolog
 from horncell.call import Context, Json
 from horncell.catalog.mesh import Meshes
 from horncell.cells.service import Cells
@@ -185,11 +186,11 @@ async def _rows(ctx: Context, namespace: str, query: str, about: list[str] | lis
 
 
 def _admitted(ctx: Context, path: str) -> Path:
-    """A token may read only the folders that the operator has opened to it."""
+    """The folder, if `kernel/folders.pl` lets the caller read it."""
     opened = [*ctx.system.config[CodeSettings].roots, *ctx.system[Meshes].of(ctx.caller).sources.data]
-    roots = [(ctx.system.home.path / Path(each).expanduser()).resolve() for each in opened]
+    roots = [[*(ctx.system.home.path / Path(each).expanduser()).resolve().parts] for each in opened]
     root = Path(path.replace("\0", "")).resolve()
-    if not (ctx.caller.operator or any(map(root.is_relative_to, roots))):
+    if prolog.ask("folders", "folder_access", ctx.caller.operator, roots, [*root.parts]) != "read":
         message = "That folder is not under `roots` of [code] in horncell.toml, or --data. Or send `files`."
         raise HorncellError("forbidden", message)
     if not Path(path).is_absolute() or not root.is_dir():
