@@ -11,7 +11,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from horncell.frames import reshape, specs
+from horncell.frames import aggregates, reshape, specs
 from horncell.frames.conditions import matches
 from horncell.frames.expressions import evaluate
 from horncell.readers.records import column_of, frame_of
@@ -57,6 +57,17 @@ def test_large_float_sums_equal_fsum_whatever_the_chunks():
     expected = [(k, math.fsum(frame.filter(k=k)["v"])) for k in range(5)]
     for data in (frame, pl.concat([frame[777:], frame[:777]], rechunk=False)):
         assert specs.group(data, "k", {"v": "sum"}).rows() == expected
+
+
+def test_both_engines_give_the_same_groups(monkeypatch):
+    random, rows = np.random.default_rng(0), 250_000
+    wide = random.normal(size=rows) * 10.0 ** random.integers(-200, 100, rows)
+    frame = pl.DataFrame({"k": random.integers(0, 50, rows), "v": random.normal(size=rows), "wide": wide})
+    frame = frame.with_columns(pl.when(pl.col("v") < 1).then("v"), big=pl.col("k") * 2**56)
+    wanted = {"v": [*aggregates.OPS], "wide": "sum", "big": "sum"}
+    streamed = specs.group(frame, "k", wanted)
+    monkeypatch.setattr(aggregates, "STREAMED_ROWS", rows)
+    assert streamed.equals(specs.group(frame, "k", wanted))
 
 
 @given(st.lists(st.tuples(WHOLE, WHOLE), min_size=1), st.sampled_from(["+", "-", "*", "/", "//", "%"]))

@@ -42,6 +42,7 @@ SPELLINGS = {
     "variance": "var",
 }
 MAX_AGGREGATES = 500
+STREAMED_ROWS = 50_000  # Beyond this, Polars' streaming engine repays the cost of starting it.
 
 
 def op_named(name: str) -> str:
@@ -68,7 +69,8 @@ def summarise(keys: Sequence[pl.Series], aggregates: Sequence[tuple[str, str, pl
         for name, (_, how) in zip(inputs.columns, parts, strict=True)
     ]
     if keys:
-        reduced = groups.hstack(inputs.get_columns()).group_by(groups.columns).agg(reductions)
+        query = groups.hstack(inputs.get_columns()).lazy().group_by(groups.columns).agg(reductions)
+        reduced = query.collect(engine="streaming" if groups.height > STREAMED_ROWS else "in-memory")
         reduced = _in_key_order(reduced, len(keys))
     else:
         reduced = inputs.select(reductions)

@@ -100,9 +100,13 @@ def _array(values: pl.Series) -> np.ndarray:
     return values.cast(pl.Float64).to_numpy()
 
 
+def _without_nulls(floats: pl.Series) -> np.ndarray:
+    return (floats.fill_null(0.0) if floats.has_nulls() else floats).to_numpy()
+
+
 def _decimal(values: pl.Series, top: float) -> tuple[pl.Series, int] | None:
     """The values in units of their last digit, and the units in 1, if all have at most 15 digits."""
-    array = (values.fill_null(0.0) if values.has_nulls() else values).to_numpy()
+    array = _without_nulls(values)
     sample = array[:: len(array) // SAMPLE + 1]
     for places in range(MAX_PLACES + 1):
         scale = 10**places
@@ -123,8 +127,9 @@ def _decimal(values: pl.Series, top: float) -> tuple[pl.Series, int] | None:
 
 def _floats(values: pl.Series, top: float) -> Plan:
     bits = 52 - len(values).bit_length()
-    column, sizes = values.to_frame("v"), pl.col("v").abs()
-    least = column.select(sizes.min()).item() or column.select(sizes.filter(sizes > 0).min()).item()
+    array = _without_nulls(values)
+    sizes = (np.abs(array[start : start + BLOCK]) for start in range(0, len(array), BLOCK))
+    least = min(part.min() or part.min(initial=top, where=part > 0) for part in sizes)
     high, low = math.frexp(top)[1], math.frexp(least)[1] - 53
     if high - low > MAX_SLICES * bits or high > 900 or low < -900:
         return Plan([(values, lambda part: part.drop_nulls().implode())], _fsums(values.name))

@@ -166,7 +166,7 @@ def _read_parquet(path: Path, _: str, reading: Reading) -> Payload:
             return column.cast(pl.String)
         return column_of(column.name, values_of(column)) if column.dtype.is_nested() else column
 
-    return Payload(rows=pl.DataFrame({column.name: usual(column) for column in scan.collect()}))
+    return Payload(rows=pl.DataFrame({column.name: usual(column.rechunk()) for column in scan.collect()}))
 
 
 def _peek_workbook(path: Path, reading: Reading) -> dict[str, list[str]]:
