@@ -118,15 +118,15 @@ def _strict_grid(text: str, reading: Reading) -> Grid | None:
     if separator == " ":
         return None
     data = (text if text.endswith("\n") else text + "\n").encode()
-    octets = np.frombuffer(data, np.uint8)
-    is_end, is_mark = octets == ord("\n"), octets == ord(separator)
-    ends = np.flatnonzero(is_end)
-    closing = np.arange(len(ends))  # The line ends that also end a row.
+    others = bytes(set(range(256)).difference(f'{separator}\n"'.encode()))
+    marks = np.frombuffer(data.translate(None, others), np.uint8)
+    is_end = marks == ord("\n")
+    closing = np.arange(np.count_nonzero(is_end))  # The line ends that also end a row.
     if '"' in text:
-        outside = ~np.logical_xor.accumulate(octets == ord('"'))
-        is_mark &= outside
-        closing = np.flatnonzero(outside[ends])
-    widths = np.diff(np.searchsorted(np.flatnonzero(is_mark), ends[closing]), prepend=0) + 1
+        is_quote = marks == ord('"')
+        outside = ~(np.logical_xor.accumulate(is_quote) | is_quote)
+        closing, is_end = np.flatnonzero(outside[is_end]), is_end[outside]
+    widths = np.diff(np.flatnonzero(is_end), prepend=-1)
     widest = int(widths.max())
     _check_size(len(widths), widest, len(text), reading)
     names = separator.join(map(str, range(widest))) + "\n"

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import re
+from itertools import islice
 
 from horncell.errors import did_you_mean
 from horncell.lazy import pl
 from horncell.readers.columns import typed
-from horncell.readers.grid import PADDING, SAMPLE_ROWS, Grid, Row, figure_columns, is_figure, is_label
+from horncell.readers.grid import SAMPLE_ROWS, Grid, Row, figure_columns, is_figure, is_label
 from horncell.readers.header import find_header, names_of
 from horncell.readers.numbers import UNIT
 from horncell.readers.settings import Reading, named
@@ -28,18 +29,15 @@ def table_of(grid: Grid, reading: Reading) -> pl.DataFrame:
     settings = reading.settings
     if settings.last_line:
         grid = grid.where(grid.lines <= settings.last_line)
-    every_line = grid.lines
-    if grid.cells.width:
-        trimmed = pl.all().str.strip_chars(PADDING)
-        grid = Grid(grid.cells.select(pl.when(trimmed != "").then(trimmed)), grid.lines, grid.widths)
-        grid = grid.where(grid.cells.select(pl.any_horizontal(pl.all().is_not_null())).to_series())
-    header, names = find_header(grid.rows(0, SAMPLE_ROWS + (settings.header or 0)), reading)
-    if above := grid.lines.filter(grid.lines < header.line).to_list():
+    first = list(islice(grid.filled().filled_rows(), SAMPLE_ROWS + (settings.header or 0)))
+    header, names = find_header(first, reading)
+    if above := [row.line for row in first if row.line < header.line]:
         reading.note(f"The column names are on {reading.line} {header.line}; skipped {reading.lines(above)}.")
-    blank = every_line.clear()
-    if every_line.len() > grid.lines.len():
-        blank = every_line.filter(~every_line.is_in(grid.lines.implode()) & (every_line > header.line))
-    grid = _without_repeats(grid.where(grid.lines > header.line), header, reading)
+    body = grid.below(header.line)
+    grid, blank = body.trimmed(), body.lines.clear()
+    if body.lines.len() > grid.lines.len():
+        blank = body.lines.filter(~body.lines.is_in(grid.lines.implode()))
+    grid = _without_repeats(grid, header, reading)
     if len(header.cells) > 1 and grid.widths.min() == 1:
         grid = _skip(
             grid, (grid.widths == 1) & grid.cells["0"].str.contains("^#(?: |#|$)"), "comments", reading
@@ -168,4 +166,6 @@ def _used_columns(grid: Grid, header: Row, names: list[str], reading: Reading) -
         reading.note(f"Columns with an empty or repeated name are called {named(made)}.")
     for name in set(reading.settings.text or ()).difference(names):
         reading.note(f"The setting `text` names {name!r}, which is no column.{did_you_mean(name, names)}")
-    return Grid(grid.cells[:, kept], grid.lines, grid.widths), [names[n] for n in kept]
+    if len(kept) < grid.cells.width:
+        grid = Grid(grid.cells[:, kept], grid.lines, grid.widths)
+    return grid, [names[n] for n in kept]

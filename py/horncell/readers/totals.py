@@ -19,22 +19,9 @@ TOTAL = rf"(?i)[* ]*(?:{_WORD}|average|mean|overall)(?: \(.{{1,30}}\))?[:*. ]*"
 _PHRASE = (
     rf"(?i)(?:{_WORD})[: ] ?(.{{1,60}})|(.{{1,60}}) (?:{_WORD}):?|all"  # "East total", or "Total Energies".
 )
-_HINTS = [
-    "total",
-    "totaal",
-    "sum",
-    "gesamt",
-    "razem",
-    "average",
-    "mean",
-    "all",
-    "того",
-    "ТОГО",
-    "сего",
-    "計",
-    "计",
-    "합계",
-]
+_HINT = (
+    r"(?i)tota|sum|gesamt|razem|average|mean|all|того|сего|計|计|합계"  # In every label, and quick to test.
+)
 _FIXES = 'totals = "skip"', 'totals = "keep"'
 
 
@@ -98,12 +85,10 @@ def without_totals(grid: Grid, names: list[str], reading: Reading) -> Grid:
 
 def _labels(grid: Grid) -> dict[int, str]:
     """The first cell of each row that reads like a total's label."""
-    hinted = grid.cells.select(pl.all().str.contains_any(_HINTS, ascii_case_insensitive=True).any()).row(0)
     labels: dict[int, str] = {}
-    for column, hint in zip(grid.cells.get_columns(), hinted, strict=True):
-        if hint:
-            rows = column.str.contains(f"^(?:{TOTAL}|{_PHRASE})$").arg_true()
-            labels = dict(zip(rows, column.gather(rows), strict=True)) | labels
+    for column in map(grid.cells.get_column, grid.having(_HINT)):
+        rows = column.str.contains(f"^(?:{TOTAL}|{_PHRASE})$").arg_true()
+        labels = dict(zip(rows, column.gather(rows), strict=True)) | labels
     return dict(sorted(labels.items()))
 
 
