@@ -40,7 +40,7 @@ def as_csv(name, cells):
     return f"n,{name}\n" + "".join(f"{n},{cell}\n" for n, cell in enumerate(cells))
 
 
-@pytest.mark.parametrize("name", ["card_number", "payment", "account_id"])
+@pytest.mark.parametrize("name", ["card_number", "payment", "order_id"])
 @pytest.mark.parametrize("cells", [CARDS, [*map(int, CARDS)]], ids=["text", "integers"])
 def test_a_column_of_cards_is_found_in_every_form(up, name, cells):
     flat = [{"n": n, name: cell} for n, cell in enumerate(cells)]
@@ -68,7 +68,8 @@ def test_a_column_of_cards_is_found_in_every_form(up, name, cells):
         ("created", numbers(1_600_000_000_000, 1_800_000_000_000)),
         ("x", numbers(16 * 10**17, 18 * 10**17)),
         ("x", [str(number) for number in numbers(4 * 10**15, 5 * 10**15)]),
-        ("order_id", CARDS),
+        ("order_id", CARDS[:4]),
+        ("tracking", ["4012 8888 8888 1881"]),
         ("id", [VISA]),
         ("gdp", [int(luhn(411111111111))]),
         ("device", [luhn(number) for number in numbers(35 * 10**12, 36 * 10**12)]),
@@ -261,6 +262,57 @@ def test_an_error_that_quotes_a_record(up):
     error = up.stage(f"Key (n)=({VISA}) already exists.", isError=True).fail("crm.get_data")
     assert MARK.search(error["message"])
     assert VISA not in json.dumps(error)
+
+
+@pytest.mark.parametrize(
+    ("query", "row"),
+    [
+        ("SELECT card AS order_id FROM t LIMIT 1", {"order_id": VISA}),
+        ("SELECT id FROM a UNION SELECT cardNumber FROM b", {"id": int(VISA)}),
+        ({"$project": {"amount": "$payment.card"}}, {"amount": VISA}),
+        ('SELECT t."ssn"\nAS "Order No" FROM t', {"Order No": "078051120"}),
+        ("SELECT * FROM t", {"order_notes": "Her SSN is 078-05-1120"}),
+    ],
+)
+@pytest.mark.parametrize("form", [repr, lambda rows: as_csv(*rows[0], [*rows[0].values()] * 2)])
+def test_another_name_does_not_hide_a_value(up, query, row, form):
+    reply = up.stage(form([row])).call("crm.get_data", query=query)
+    seen = json.dumps(reply) + original(up, reply)
+    assert MARK.search(seen) and not re.search(f"{VISA}|078-?05-?1120", seen)
+
+
+def test_a_query_for_cards_leaves_its_other_numbers(up):
+    rows = [{"order_id": 4012888888881882, "n": 123456789}]
+    reply = up.stage(rows).call("crm.get_data", query="SELECT order_id, count(ssn) AS n, max(card) FROM t")
+    assert reply["records"] == rows
+
+
+@pytest.mark.parametrize(
+    ("tool", "args"),
+    [
+        ("math.describe", {"field": "card"}),
+        ("linalg.pca", {"field": ["n", "card"]}),
+        ("frame.group", {"agg": {"card": "sum"}}),
+        ("frame.filter", {"where": "month(card) == 'x'"}),
+        ("frame.select", {"columns": ["by.missing"]}),
+        ("data.pick", {"keys": "missing", "path": "0.by"}),
+    ],
+)
+def test_an_error_of_our_own_quotes_the_placeholder(up, tool, args):
+    error = up.fail(tool, payload=[{"n": 1, "card": f"{VISA}", "by": {f"card {VISA}": 1}}], **args)
+    assert MARK.search(error["message"]) and VISA not in json.dumps(error)
+
+
+def test_the_error_of_an_unreadable_table_is_redacted(up):
+    text, strict = "name,dob\nAnn,01/02/1990\nBob,03/04/1991\n", up.account("strict")
+    assert "'01/02/1990'" in up.fail("data.count", payload=text)["message"]
+    assert "'[birth_date:" in strict.fail("data.count", payload=text)["message"]
+
+
+def test_the_origin_of_a_ref_has_no_redacted_value(up):
+    ref = up.call("data.take", payload=[{"card": VISA, "of": "origin"}], n=1)["_dg"]["cache_ref"]
+    [origin] = up.call("ephemerals.inspect", cache_ref=ref)["source_chain"]
+    assert origin["args"] == {"payload": "…data with redacted values", "n": 1}
 
 
 def test_no_pattern_repeats_a_group_possessively():

@@ -20,12 +20,14 @@ from horncell.payloads.payload import Payload
 from horncell.payloads.redaction import Redactor
 from horncell.payloads.rendering import Wanted, inner_schema, rendered, wanted_by
 from horncell.payloads.results import cost_of, parsed
-from horncell.payloads.trails import INLINE, REDACTED, SHARED, Input, Loaded, Trail, loaded_among
+from horncell.payloads.trails import INLINE, REDACTED, SHARED, Input, Loaded, Trail, loaded_among, naming
 from horncell.payloads.work import compute
+from horncell.readers.settings import UnreadableError
 from horncell.system import Service, System
 from horncell.tool import BUILTIN, Args, doc
 
 ORIGIN_BYTES = 1_000
+WITHHELD = "…data with redacted values"  # What an origin has for it.
 CHAIN_LENGTH = 50
 SWEEP_SECONDS = 20
 NAMING_REFS = ("cache_ref", "ref", "payload")  # Arguments of an upstream that may mean a ref itself.
@@ -64,7 +66,9 @@ class Refs(Service):
             held.expires = max(held.expires, expires)
         else:
             inputs = [data.ref for data in ctx.inputs if data.ref]
-            origin = Origin(ctx.tool, abridged(ctx.args, ORIGIN_BYTES), ctx.execution_id, inputs, server)
+            hidden = [(data.given, WITHHELD) for data in loaded_among(ctx.inputs) if _was_redacted(data)]
+            args = abridged(naming(ctx.args, hidden) if hidden else ctx.args, ORIGIN_BYTES)
+            origin = Origin(ctx.tool, args, ctx.execution_id, inputs, server)
             held = Held(ref, payload.noting(ref=ref, result=None), origin, now, expires)
             self._holding.put(account, held)
         if derived:
@@ -153,7 +157,10 @@ class Refs(Service):
             if isinstance(given, dict) and _has_inside(given):
                 payload.partial = await compute(payload, says_more, given)
         if payload.is_text:
-            payload = await compute(cost_of(payload.text or ""), _opened, payload)
+            try:
+                payload = await compute(cost_of(payload.text or ""), _opened, payload)
+            except UnreadableError as error:
+                raise self.system[Redactor].without_cells(ctx, error) from None
         unscreened = payload.memo
         payload = await self.system[Redactor].screen(ctx, payload)
         how = {"given": given, "whole": payload, "trail": trail, "altered": payload.memo is not unscreened}
@@ -266,6 +273,11 @@ class Refs(Service):
 
 async def _name_of(payload: Payload, server: str) -> str:
     return f"rc_{await compute(0 if 'bytes' in payload.memo else payload, key_of, payload, server)}"
+
+
+def _was_redacted(data: Loaded) -> bool:
+    """Whether it was given inline, with values that must not be kept."""
+    return data.altered and not data.trail
 
 
 def _has_inside(value: Json) -> bool:

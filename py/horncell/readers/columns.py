@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 
 from horncell.lazy import pl
 from horncell.readers.dates import LAST_SHORT_YEAR, Dates, find_dates
 from horncell.readers.grid import EXACT_POINT, MISSING, Grid
 from horncell.readers.numbers import Numbers, find_numbers
 from horncell.readers.records import column_of, values_of
-from horncell.readers.settings import Reading, named, quoted
+from horncell.readers.settings import Reading, UnreadableError, named, quoted
 
 _NEVER_A_WORD = {"NA", "N/A", "n/a", "#N/A", "<NA>", "NULL", "null", "NaN", "nan", "\\N"}
 _DECIMAL_FIXES = 'decimal = "."', 'decimal = ","'
@@ -27,9 +28,13 @@ class _Column:
 
     def spread(self, values: pl.Series) -> pl.Series:
         """The whole column, from a value for each distinct cell."""
-        if self.distinct.len() < self.cells.len():
-            values = values.gather(self.cells.cast(pl.Enum(self.distinct), strict=False).to_physical())
-        return values
+        if self.distinct.len() == self.cells.len():
+            return values
+        if values.dtype in (pl.Int64, pl.Float64, pl.String):  # A cast is quicker, where it gives the same.
+            cast = partial(pl.Series.cast, dtype=values.dtype, strict=False)
+            if cast(self.distinct).equals(values) and not cast(pl.Series(self.gaps, dtype=pl.String)).count():
+                return cast(self.cells)
+        return values.gather(self.cells.cast(pl.Enum(self.distinct), strict=False).to_physical())
 
     def mostly(self, read: pl.Series) -> bool:
         """Whether at least half of the rows that have a value have one in `read`."""
@@ -75,8 +80,7 @@ class _Table:
         self.lines = grid.lines
         self.reading = reading
         self.changes: dict[str, list[str]] = {}
-        distinct = grid.cells.select(pl.all().unique(maintain_order=True).drop_nulls().implode())
-        self.columns = list(map(self._survey, names, grid.cells, (cells[0] for cells in distinct)))
+        self.columns = list(map(self._survey, names, grid.cells, (cells[0] for cells in grid.distinct)))
         found = [column.found for column in self.columns]
         self.marks = {mark for each in found if isinstance(each, Numbers) for mark in each.marks}
         self.orders = {order for each in found if isinstance(each, Dates) for order in each.orders}
@@ -204,16 +208,20 @@ class _Table:
     def _changed(self, column: _Column, change: str) -> None:
         self.changes.setdefault(change, []).append(column.name)
 
-    def _cell(self, column: _Column, at: int) -> tuple[int, str]:
-        cell = column.distinct[at]
-        return self.lines[(column.cells == cell).arg_true()[0]], quoted(cell)
+    def _line(self, column: _Column, at: int) -> int:
+        return int(self.lines[(column.cells == column.distinct[at]).arg_true()[0]])
 
-    def _doubt(self, column: _Column, at: int, cause: str, fixes: Iterable[str]) -> Exception:
-        line, cell = self._cell(column, at)
-        return self.reading.refusal(line, f"{cell} in column {column.name[:60]!r} {cause}.", *fixes)
+    def _doubt(self, column: _Column, at: int, cause: str, fixes: Iterable[str]) -> UnreadableError:
+        cell = column.distinct[at]
+        cause = f"{quoted(cell)} in column {column.name[:60]!r} {cause}."
+        error = self.reading.refusal(self._line(column, at), cause, *fixes)
+        error.cells.append({column.name: cell})
+        return error
 
     def _conflict(self, column: _Column, proofs: Iterable[int], what: str, fixes: Iterable[str]) -> Exception:
         first, second = sorted(proofs)
-        line, cell = self._cell(column, first)
-        cause = f"and {cell} on {self.reading.line} {line} have different {what}. Correct one of them"
-        return self._doubt(column, second, cause, fixes)
+        cell, where = column.distinct[first], f"{self.reading.line} {self._line(column, first)}"
+        cause = f"and {quoted(cell)} on {where} have different {what}. Correct one of them"
+        error = self._doubt(column, second, cause, fixes)
+        error.cells.append({column.name: cell})
+        return error

@@ -36,6 +36,14 @@ class TableSettings(Settings, frozen=True):
         return msgspec.structs.replace(self, **{k: v for k, v in given.items() if v is not None})
 
 
+class UnreadableError(HorncellError):
+    """It may quote the data, so a caller gets it through `Redactor.without_cells`."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__("unreadable_table", message)
+        self.cells: list[dict[str, str]] = []  # Those that it quotes, each by the name of its column.
+
+
 @dataclass(slots=True)
 class Reading:
     """One attempt to read one table.
@@ -63,7 +71,7 @@ class Reading:
         more = f" and {len(numbers) - 3:,} more" * (len(numbers) > 3)
         return f"{self.line}{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers[:3]))}{more}"
 
-    def refusal(self, line: int | None, cause: str, *fixes: str) -> HorncellError:
+    def refusal(self, line: int | None, cause: str, *fixes: str) -> UnreadableError:
         """The error for what cannot be read in only one way. Each fix is a setting, as TOML."""
         message = f"{self.source}{f', {self.line} {line}' if line else ''}: {cause}"
         if fixes and self.table:
@@ -71,7 +79,7 @@ class Reading:
             message += f" Set {' or '.join(fixes)} under [tables.{name}] in horncell.toml"
             key = fixes[0].partition(" ")[0]
             message += f", or pass `{key}` to this tool." if key in ("decimal", "dates", "totals") else "."
-        return HorncellError("unreadable_table", message)
+        return UnreadableError(message)
 
     def check_cells(self, rows: int, columns: int, most: int = MAX_CELLS) -> None:
         if rows * columns > most:

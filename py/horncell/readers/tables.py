@@ -13,10 +13,11 @@ from typing import Annotated, Literal
 from horncell.call import Context
 from horncell.errors import HorncellError
 from horncell.payloads.payload import Payload
+from horncell.payloads.redaction import Redactor
 from horncell.readers.files import MAX_FILES, Stamp, data_files, slug, stamp_of, stem_of, table_names
 from horncell.readers.formats import DATABASE, DELIMITED, WORKBOOK, format_of
 from horncell.readers.labels import warn_of_lookalikes
-from horncell.readers.settings import Reading, TableSettings
+from horncell.readers.settings import Reading, TableSettings, UnreadableError
 from horncell.system import Service, System
 from horncell.tool import Args, Tool, doc, parser_of, schema_of
 
@@ -46,7 +47,10 @@ class Table:
 
     async def run(self, ctx: Context, choices: Choices) -> Payload:
         settings = _settings(ctx.system.config.named(TableSettings), self.name).under(choices)
-        return await ctx.system[TableCache].get(self, settings)
+        try:
+            return await ctx.system[TableCache].get(self, settings)
+        except UnreadableError as error:
+            raise ctx.system[Redactor].without_cells(ctx, error) from None
 
     def read(self, settings: TableSettings) -> Payload:
         reading = Reading(self.name, self.source, settings)
@@ -54,7 +58,7 @@ class Table:
         try:
             payload = kind.read(self.path, self.part, reading)
         except Exception as error:
-            raise _explained(error, reading) from error
+            raise _explained(error, reading) from None
         if kind is not DATABASE and stamp_of(self.path) != before:
             reading.notes.insert(0, "The file changed while it was read. Call again for all of it.")
             payload.partial = True
@@ -166,7 +170,7 @@ def _peek(path: Path, _: Stamp, settings: TableSettings) -> tuple[dict[str, list
 def _explained(error: Exception, reading: Reading) -> HorncellError:
     """Each library has errors of its own for a damaged file, and one file must not stop the others."""
     if isinstance(error, HorncellError):
-        return HorncellError(error.code, error.message, **error.details)
+        return error
     cause = (
         error.strerror
         if isinstance(error, OSError) and error.strerror

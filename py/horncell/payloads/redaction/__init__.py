@@ -9,12 +9,13 @@ import msgspec
 from horncell.call import Context, Json
 from horncell.errors import HorncellError, did_you_mean, invalid
 from horncell.payloads.payload import Classes, Payload
-from horncell.payloads.redaction.classes import CLASSES
+from horncell.payloads.redaction.classes import CLASSES, Kinds, as_asked
 from horncell.payloads.redaction.forms import merged, screened
 from horncell.payloads.redaction.placeholders import PLACEHOLDER, has_placeholder, placeholder, spelling
-from horncell.payloads.redaction.screen import Kinds, Screen, hinted, names_any
+from horncell.payloads.redaction.screen import Screen, hinted, names_any
 from horncell.payloads.redaction.vault import Vault
 from horncell.payloads.work import INLINE_BYTES, compute
+from horncell.readers.settings import UnreadableError
 from horncell.system import Service, System
 from horncell.tool import Tool
 
@@ -22,6 +23,8 @@ __all__ = ["Redactor", "has_placeholder"]
 
 COST = 4  # Screening a byte takes about as long as parsing this many.
 _KEY = re.compile(r'"([^"]*)":')
+_NOT_SAID = re.compile(r'"[^"]*":|\\[nrt]?')  # In JSON: keys and escapes.
+QUERY_BYTES = 16_000  # How much of a call's arguments is searched for the names of classes.
 FORGET_SECONDS = 6 * 3600
 
 
@@ -45,18 +48,24 @@ class Redactor(Service):
                 inherited &= data.screened
                 redacted = merged(redacted, data.redacted) if data.redacted else redacted
             payload = payload.noting(screened=payload.screened | inherited, redacted=redacted)
-        payload = await self.screen(ctx, payload)
+        payload = await self.screen(ctx, payload, ctx.args if tool.origin == "upstream" else None)
         if payload.redacted:
             ctx.dg["redacted"] = payload.redacted
         return payload
 
-    async def screen(self, ctx: Context, payload: Payload) -> Payload:
-        """`payload`, searched for each of the caller's classes that it has not been searched for yet."""
-        wanted = _classes(tuple(ctx.redact.get("records", ())), tuple(ctx.redact.get("text", ())))
+    async def screen(self, ctx: Context, payload: Payload, query: Json | None = None) -> Payload:
+        """`payload`, searched for each of the caller's classes that it has not been searched for yet.
+
+        `query` is what an upstream was asked for it.
+        """
+        wanted = _wanted(ctx)
         restored = _sent(ctx) if ctx.inputs else {}
         if not (missing := wanted - payload.screened) and not restored:
             return payload
         records, text = _kinds(missing)
+        if query:
+            written = msgspec.json.encode(query)[:QUERY_BYTES].decode(errors="ignore")
+            records = as_asked(records, _NOT_SAID.sub(" ", written))
         if failed := payload.result and payload.result.get("isError"):  # It may quote the record at fault.
             text = records
         if not (text or restored) and _evidently_clean(payload, records):
@@ -79,12 +88,19 @@ class Redactor(Service):
             placeholder(self._key, kind, text) for kind in CLASSES.values() if kind.possible.fullmatch(text)
         ]
 
-    def masked(self, ctx: Context, message: str) -> str:
-        """An upstream's own words, such as a protocol error, less the real values that it was sent."""
-        restored = _sent(ctx)
-        return Screen(
-            self._key, (), _kinds(_classes((), tuple(ctx.redact.get("text", ()))))[1], restored
-        ).prose(message)
+    def masked(self, ctx: Context, message: str, cells: list[Json] | None = None) -> str:
+        """An error's words, less the sensitive values in them and the real values that the call sent.
+
+        `cells` are values that it quotes, each by the name of its column.
+        """
+        records = _kinds(_wanted(ctx))[0]
+        screen = Screen(self._key, records, records, _sent(ctx))
+        screen.bare = tuple(kind for kind in records if kind.valid)
+        screen.value(cells)
+        return screen.prose(message, known=True)
+
+    def without_cells(self, ctx: Context, error: UnreadableError) -> HorncellError:
+        return HorncellError(error.code, self.masked(ctx, error.message, [*error.cells]))
 
     async def restore(self, ctx: Context, integration: str, args: Json) -> Json:
         """`args` with the real values that came from `integration`. Other placeholders stay, declared."""
@@ -115,6 +131,10 @@ def _evidently_clean(payload: Payload, kinds: Kinds) -> bool:
 
 def _sent(ctx: Context) -> dict[str, str]:
     return {real: mark for data in ctx.inputs for real, mark in data.restored.items()}
+
+
+def _wanted(ctx: Context) -> Classes:
+    return _classes(tuple(ctx.redact.get("records", ())), tuple(ctx.redact.get("text", ())))
 
 
 @lru_cache(256)

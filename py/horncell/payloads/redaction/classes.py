@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Literal
 
@@ -24,6 +24,11 @@ class Sensitive:
     hints: tuple[str, ...]  # One is in all text that `inline` or `valid` takes. Python and Polars run them.
     normal: Callable[[str], str]  # What all spellings of one value have in common.
     valid: Callable[[str], bool] | None = None  # A check that few values of any other kind pass.
+    asked: bool = False  # The call's arguments name it, so a query may have given it any other name.
+    aliases: frozenset[str] = frozenset()  # The names that they are seen to give it, in lower case.
+
+
+Kinds = tuple[Sensitive, ...]
 
 
 def _digits(text: str) -> str:
@@ -162,21 +167,45 @@ CLASSES = {
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _VAGUE = _pattern(r"(number|num|no|nr|value|full|raw|line|date|primary|home|work|text|formatted| )*")
 _IDENTIFIER = _pattern(r"\b(ids?|uid|key|ref|reference|code|txn|transaction|event|message|session)\b")
+_ALIAS = re.compile(r"""\b(\w++)[\s"'`\]]+as\s+(?:(\w+)|["'`\[]([^"'`\]]{1,100}))""", re.IGNORECASE)
+
+
+def as_asked(kinds: Kinds, query: str) -> Kinds:
+    """The classes as they are looked for in the answer to `query`, such as `SELECT card AS order_id`."""
+    words = _words(query)
+
+    def asked(kind: Sensitive) -> Sensitive:
+        renamed = (found for found in _ALIAS.findall(query) if cue(kind, "", found[0]) == "named")
+        return _asked(kind, frozenset((bare or quoted).strip().lower() for _, bare, quoted in renamed))
+
+    return tuple(asked(kind) if kind.names.search(words) else kind for kind in kinds)
+
+
+@lru_cache(256)
+def _asked(kind: Sensitive, aliases: frozenset[str]) -> Sensitive:
+    return replace(kind, asked=True, aliases=aliases)
 
 
 @lru_cache(8192)
 def cue(kind: Sensitive, parent: str, key: str) -> Cue:
     """What a field's name says of it. A name such as `number` says what the name above it does."""
-    words = " ".join(_WORD.findall(key[:100])).lower()
+    if key.lower() in kind.aliases:
+        return "named"
+    words = _words(key[:100])
     if parent and _VAGUE.fullmatch(words):
         return cue(kind, "", parent)
     named, other = _last(kind.names, words), _last(kind.others, words)
-    if other > named:  # The later word is the noun: `card_serial` is a serial, and `order_card` is a card.
-        return "other"
     identifier = _IDENTIFIER.search(words)
-    if named >= 0 and (kind.name != "address" or other < 0) and not (identifier and kind.valid):
+    # The later word is the noun: `card_serial` is a serial, and `order_card` is a card.
+    if named >= max(other, 0) and (kind.name != "address" or other < 0) and not (identifier and kind.valid):
         return "named"
-    return "identifier" if identifier else "neutral"
+    if kind.asked and kind.valid:
+        return "neutral"
+    return "other" if other > named else "identifier" if identifier else "neutral"
+
+
+def _words(text: str) -> str:
+    return " ".join(_WORD.findall(text)).lower()
 
 
 def _last(pattern: re.Pattern[str], words: str) -> int:

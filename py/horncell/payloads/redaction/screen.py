@@ -13,7 +13,7 @@ import msgspec
 
 from horncell.lazy import pl
 from horncell.payloads.paths import headings_of, tables_in
-from horncell.payloads.redaction.classes import Column, Sensitive, cue
+from horncell.payloads.redaction.classes import Column, Kinds, Sensitive, cue
 from horncell.payloads.redaction.placeholders import placeholder, spelling
 from horncell.payloads.work import INLINE_BYTES
 from horncell.readers.records import cells_of, column_of, values_of
@@ -22,13 +22,12 @@ TOP: Column = ("", "", -1)
 KEYS: Column = ("", "(keys)", -1)
 SAMPLE = 500
 # One random number in ten passes a check digit, so most of a column has to: (share, fewest values).
-EVIDENCE = {"neutral": (0.6, 1), "identifier": (0.9, 5)}
+EVIDENCE = {"neutral": (0.6, 1), "identifier": (0.9, 5), "other": (0.9, 5)}
 _LONG_NUMBER = re.compile(r"[0-9](?:[ -]?[0-9]){11,19}")
 _AMONG_TEXT = re.compile(r"(?<![\w./#=-])(?P<it>[0-9]{13,19})(?![\w/-]|\.[0-9])")
 _HEADING = re.compile(r"[A-Za-z _#]{1,30}")
 _RUN = re.compile(r"(?<!\w)\w+")
 
-Kinds = tuple[Sensitive, ...]
 Changes = dict[Column, dict[Any, str]]
 
 
@@ -50,9 +49,9 @@ def hinted(kinds: Kinds, text: str) -> bool:
 
 @lru_cache(8192)
 def _suspected(kinds: Kinds, parent: str, key: str) -> tuple[Kinds, Kinds]:
-    """The classes that a field is named for, and all that it may hold."""
+    """The classes that a field is named for, and those that its name speaks against."""
     cues = {kind: cue(kind, parent, key) for kind in kinds}
-    return tuple(k for k in kinds if cues[k] == "named"), tuple(k for k in kinds if cues[k] != "other")
+    return tuple(k for k in kinds if cues[k] == "named"), tuple(k for k in kinds if cues[k] == "other")
 
 
 @lru_cache(1024)
@@ -118,12 +117,12 @@ class Screen:
 
     def _series(self, name: str, series: pl.Series) -> pl.Series:
         column, kind = below(TOP, name), series.dtype
-        named, possible = _suspected(self.records, *column[:2])
+        named = _suspected(self.records, *column[:2])[0]
         if kind == pl.Binary or kind.is_nested():
             records = [{name: cell} for cell in values_of(series)]
             screened = self.value(records)
             return series if screened is records else column_of(name, [c[name] for c in screened])
-        if kind in (pl.Boolean, pl.Null) or not (named or self.restored or _hinted(series, possible)):
+        if kind in (pl.Boolean, pl.Null) or not (named or self.restored or _hinted(series, self.records)):
             return series
         distinct = series.drop_nulls().unique(maintain_order=True)
         cells = values_of(distinct)
@@ -135,35 +134,38 @@ class Screen:
         return series.replace_strict(distinct, shown, default=None, return_dtype=pl.String)
 
     def _column(self, column: Column, cells: Sequence[Any]) -> dict[Any, str]:
-        named, possible = _suspected(self.records, column[0], column[1])
-        if not (named or self.restored or hinted(possible, "\n".join(map(str, cells)))):
+        kinds = self.records
+        named, excused = _suspected(kinds, column[0], column[1])
+        if not (named or self.restored or hinted(kinds, "\n".join(map(str, cells)))):
             return {}
         texts = {cell: text for cell in dict.fromkeys(cells) if (text := spelling(cell))}
         found: dict[Any, str] = {}
-        for kind in possible:
+        for kind in kinds:
             if kind in named or _evident(kind, column, texts.values()):
                 for cell in [cell for cell, text in texts.items() if kind.possible.fullmatch(text)]:
                     if kind in named or (kind.valid and kind.valid(texts[cell])):
                         found[cell] = self._hide(kind, cell, texts.pop(cell), column[1])
         prose = "\n".join(text for text in texts.values() if not text.isdigit())
-        bare = tuple(k for k in possible if k.valid and (k in named or _evident_among(k, column, prose)))
+        bare = tuple(k for k in kinds if k.valid and (k in named or _evident_among(k, column, prose)))
         for cell, text in texts.items():
             if type(cell) is not str or text.isdigit():
                 if text in self.restored:
                     found[cell] = self.restored[text]
-            elif (self.restored or hinted(possible, cell)) and (
-                new := self._inline(cell, possible, column[1], bare)
+            elif (self.restored or hinted(kinds, cell)) and (
+                new := self._inline(cell, kinds, column[1], bare, excused)
             ) != cell:
                 found[cell] = new
         return found
 
-    def _inline(self, text: str, kinds: Kinds, field: str, bare: Kinds = ()) -> str:
-        """The classes in `bare` need no word before them, since their column speaks for them."""
+    def _inline(self, text: str, kinds: Kinds, field: str, bare: Kinds = (), excused: Kinds = ()) -> str:
+        """Their column speaks for the classes in `bare`. Those in `excused` count only after a word."""
         for kind in kinds:
             if hinted((kind,), text):
 
                 def hide(match: re.Match[str], kind: Sensitive = kind) -> str:
                     it = match["it"]
+                    if match[0] == it and kind in excused and kind not in bare:
+                        return it
                     if kind.valid and not kind.valid(it):
                         return match[0]
                     return match[0].removesuffix(it) + self._hide(kind, it, it, field)
@@ -200,8 +202,9 @@ def _evident_among(kind: Sensitive, column: Column, prose: str) -> bool:
 def _hinted(series: pl.Series, kinds: Kinds) -> bool:
     if series.dtype.is_numeric():  # Only a card shows in a bare number: 13 to 19 digits, the first 2 to 6.
         numbers = series.cast(pl.Float64)
-        long = numbers.filter(numbers.is_between(2e12, 7e18))
-        return any(kind.valid for kind in kinds) and (long.log10() % 1).is_between(0.3, 0.846).any()
+        long = numbers.filter((numbers >= 2e12) & (numbers <= 7e18))
+        checked = len(long) > 0 and any(kind.valid for kind in kinds)
+        return checked and (long.log10() % 1).is_between(0.3, 0.846).any()
     if series.dtype.is_temporal() or not kinds:
         return False
     hints = [hint for kind in kinds for hint in kind.hints]
