@@ -28,6 +28,7 @@ A Form is what questions.read takes: `where`, `by`, `select`, `having`, `order` 
 %   Asked has the `goal`, the `earlier` goals of its conversation, and `notes`, which may give a filter's value.
 %   A goal that explores leaves all to the model, and one that asks for a summary leaves it all but the filters.
 unasked(Asked, Forms, Tables, Fault) :-
+    Forms \= [_{where: [], by: [], select: []}],
     atomic_list_concat([Asked.goal|Asked.earlier], '\n', Said),
     atomic_list_concat([Said|Asked.notes], '\n', Heard),
     scene(Said, Tables, Scene),

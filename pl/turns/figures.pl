@@ -6,7 +6,7 @@
             allows/3                    % +Said, +Hedge, +Known
           ]).
 :- use_module(library(apply), [maplist/3]).
-:- use_module(library(lists), [append/3, member/2, nth0/3, nth1/3]).
+:- use_module(library(lists), [append/3, member/2]).
 
 /** <module> Prose as words and figures
 
@@ -26,6 +26,10 @@ tokens([], _, []).
 tokens([Code|Codes], Before, Tokens) :-
     (   Code == 0'\n
     ->  Tokens = [nl|More], Rest = Codes, Last = Code
+    ;   code_type(Code, csymf),
+        word(Word, Written, [Code|Codes], Rest),
+        \+ begins_figure(Word)
+    ->  Tokens = [w(Word, Written)|More], Last = 0'a
     ;   ( code_type(Code, space) ; memberchk(Code, [0'_, 0'*, 0'`, 0xA0]) )
     ->  Tokens = More, Rest = Codes, Last = 0'\s
     ;   figure(Before, Figure, [Code|Codes], Rest)
@@ -38,6 +42,14 @@ tokens([Code|Codes], Before, Tokens) :-
         Tokens = [p(Char)|More], Rest = Codes, Last = Code
     ),
     tokens(Rest, Last, More).
+
+%   Most words do not, and are spared the grammar of figures.
+begins_figure(Word) :-
+    (   small_number(Word, _)
+    ;   month_name(Word, _)
+    ;   memberchk(Word, [a, minus, negative, q1, q2, q3, q4])
+    ),
+    !.
 
 upto(Rest, Codes, Taken) :-
     (   same_term(Rest, Codes)
@@ -132,13 +144,14 @@ hundreds(Value) -->
 
 small(Value) -->
     word(Word, _),
-    (   { nth0(Value, [ zero, one, two, three, four, five, six, seven, eight, nine, ten, eleven, twelve, thirteen,
-                        fourteen, fifteen, sixteen, seventeen, eighteen, nineteen ], Word) }
-    ->  []
-    ;   { nth0(Place, [twenty, thirty, forty, fifty, sixty, seventy, eighty, ninety], Word) }
-    ->  ( gap, small(Ones), { between(1, 9, Ones) } -> [] ; { Ones = 0 } ),
-        { Value is 20 + 10 * Place + Ones }
-    ).
+    { small_number(Word, First) },
+    ( { First >= 20 }, gap, small(Ones), { between(1, 9, Ones) } -> { Value is First + Ones } ; { Value = First } ).
+
+small_number(Word, Value) :-
+    get_dict(Word, _{ zero: 0, one: 1, two: 2, three: 3, four: 4, five: 5, six: 6, seven: 7, eight: 8, nine: 9, ten: 10,
+                      eleven: 11, twelve: 12, thirteen: 13, fourteen: 14, fifteen: 15, sixteen: 16, seventeen: 17,
+                      eighteen: 18, nineteen: 19, twenty: 20, thirty: 30, forty: 40, fifty: 50, sixty: 60, seventy: 70,
+                      eighty: 80, ninety: 90 }, Value).
 
 gap --> ( " " ; "-" ), !.
 joint --> ( " and " ; " " ), !.
@@ -175,12 +188,12 @@ year(any) --> [].
 
 month(Month) -->
     word(Word, Written),
-    { Word \== Written,
-      nth1(Month, [ january, february, march, april, may, june, july, august, september, october, november,
-                    december ], Name),
-      ( Word == Name ; sub_atom(Name, 0, 3, _, Word) ; Word-Month == sept-9 )
-    },
-    !.
+    { Word \== Written, month_name(Word, Month) }.
+
+month_name(Word, Month) :-
+    get_dict(Word, _{ january: 1, february: 2, march: 3, april: 4, may: 5, june: 6, july: 7, august: 8, september: 9,
+                      october: 10, november: 11, december: 12, jan: 1, feb: 2, mar: 3, apr: 4, jun: 6, jul: 7, aug: 8,
+                      sep: 9, sept: 9, oct: 10, nov: 11, dec: 12 }, Month).
 
 whole(Fewest-Most, Value) -->
     digits(Digits),

@@ -29,8 +29,8 @@ request(Turn, order(Verb, Tokens)) :-
     \+ asks(Sentence),
     append(Before, [Verb|After], Sentence),
     Verb.kind == word,
-    \+ function_word(Verb.word),
     begins_clause(Before, Verb),
+    \+ function_word(Verb.word),
     \+ ( member(Token, Before), ( negation(Token.word) ; memberchk(Token.word, [dont, avoid, cannot]) ) ),
     \+ ( After = [Next|_], makes_noun(Next.word) ),
     once(piece(clause_end, After, Tokens)).
@@ -66,19 +66,19 @@ asks([First|Rest]) :-
     ),
     !.
 
+begins_clause(Before, _) :-
+    forall(member(Opener, Before), opener(Opener.word)),
+    !.
 begins_clause(Before, Verb) :-
+    verb(Verb.word),
     append(Earlier, Openers, Before),
     forall(member(Opener, Openers), opener(Opener.word)),
-    (   Earlier == []
-    ->  true
-    ;   verb(Verb.word),
-        (   Openers = [First|_],
-            memberchk(First.word, [and, then, please])
-        ;   last(Earlier, Last),
-            Last.word == ','
-        ),
-        \+ ( member(Token, Earlier), memberchk(Token.word, [how, whether, who, which, that, saying, says, :]) )
+    (   Openers = [First|_],
+        memberchk(First.word, [and, then, please])
+    ;   last(Earlier, Last),
+        Last.word == ','
     ),
+    \+ ( member(Token, Earlier), memberchk(Token.word, [how, whether, who, which, that, saying, says, :]) ),
     !.
 
 %!  asks_for(+Request, +Card:dict) is semidet.
