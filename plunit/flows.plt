@@ -5,23 +5,26 @@
 
 :- begin_tests(flow_schedule).
 
-%   Run a graph to its end, taking the running nodes in a random order. Events are newest first.
+%   Run a graph to its end, ending some of the running nodes at random in each turn. Events are newest first.
 played(Nodes, Width, Outcomes, Events) :-
-    begin(Nodes, Width, Schedule, Turn),
+    schedule(Nodes, Width, Schedule0),
+    advance([], Schedule0, Schedule, Turn),
     played(Turn, [], Schedule, Width, Outcomes, [], Events).
 
-played(Turn, Running0, Schedule0, Width, Outcomes, Events0, Events) :-
-    findall(Kind-Id,
-            ( member(Kind, [start, blocked, skipped]), get_dict(Kind, Turn, Ids), member(Id, Ids) ),
-            New),
+played(Start-Passed, Running0, Schedule0, Width, Outcomes, Events0, Events) :-
+    findall(Kind-Id, ( member(Id, Start), Kind = start ; member(Id-Kind, Passed) ), New),
     append(New, Events0, Events1),
-    append(Turn.start, Running0, Running1),
+    append(Start, Running0, Running1),
     length(Running1, Count),
     assertion(Count =< Width),
-    (   random_select(Id, Running1, Running)
-    ->  ( memberchk(Id-Outcome, Outcomes) -> true ; Outcome = 0 ),
-        advance(Id, Outcome, Schedule0, Schedule, Next),
-        played(Next, Running, Schedule, Width, Outcomes, [ended-Id|Events1], Events)
+    (   random_select(First, Running1, Others)
+    ->  random_subseq(Others, More, Running),
+        findall(Id-Outcome,
+                ( member(Id, [First|More]), ( memberchk(Id-Outcome, Outcomes) -> true ; Outcome = 0 ) ),
+                Ended),
+        advance(Ended, Schedule0, Schedule, Next),
+        findall(ended-Id, member(Id-_, Ended), Events2, Events1),
+        played(Next, Running, Schedule, Width, Outcomes, Events2, Events)
     ;   Events = Events1
     ).
 

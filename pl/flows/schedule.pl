@@ -1,16 +1,16 @@
 :- module(schedule,
-          [ begin/4,                    % +Nodes, +Width, -Schedule, -Turn
-            advance/5,                  % +Id, +Outcome, +Schedule0, -Schedule, -Turn
+          [ schedule/3,                 % +Nodes, +Width, -Schedule
+            advance/4,                  % +Ended, +Schedule0, -Schedule, -Turn
             failure_state/4,            % +Effect, +Code, +Outcome, -State
             resumption/4,               % +State, +Effect, +Retry, -Action
             partial_use/4,              % +Effect, +Picked, +Allowed, -Use
             open_schedule/3,            % +Nodes, +Width, -Engine
-            next_turn/3                 % +Engine, +Event, -Turn
+            next_turn/3                 % +Engine, +Ended, -Turn
           ]).
 :- use_module(library(apply), [foldl/4, include/3, maplist/3]).
 :- use_module(library(assoc), [assoc_to_keys/2, del_assoc/4, get_assoc/3, list_to_assoc/2, put_assoc/4]).
 :- use_module(library(heaps), [add_to_heap/4, empty_heap/1, get_from_heap/4, heap_to_list/2]).
-:- use_module(library(lists), [append/3, member/2]).
+:- use_module(library(lists), [member/2]).
 :- use_module(library(pairs), [group_pairs_by_key/2, pairs_values/2]).
 
 /** <module> Which nodes of a graph are ready, skipped or blocked
@@ -22,14 +22,15 @@ A node is Id-Needs, and a need is Earlier-Kind. Kind says what is wanted of Earl
   - an integer: that it is done and chose this branch. Otherwise the node is skipped.
 
 An Outcome is a branch number, for a node that is done; `waiting`, which holds back only what needs the node;
-or `failed`, which blocks all that has not started. A Turn is a dict of lists of ids: `start`, `skipped` and
-`blocked`. Ready nodes start in the standard order of their ids, at most Width at once.
+or `failed`, which blocks all that has not started. A Turn is Start-Passed: the ids to start, and Id-State for
+each node that is now `skipped` or `blocked`. Ready nodes start in the standard order of their ids, at
+most Width at once.
 
 Each step costs the logarithm of the graph's size for each edge that it touches.
 */
 
-%!  begin(+Nodes:list(pair), +Width:positive_integer, -Schedule, -Turn:dict) is det.
-begin(Nodes, Width, Schedule, _{start: Start, skipped: [], blocked: []}) :-
+%!  schedule(+Nodes:list(pair), +Width:positive_integer, -Schedule) is det.
+schedule(Nodes, Width, s(Next, Unmet, Ready, Width)) :-
     findall(Earlier-(Id-Kind), ( member(Id-Needs, Nodes), member(Earlier-Kind, Needs) ), Edges0),
     keysort(Edges0, Edges),
     group_pairs_by_key(Edges, Grouped),
@@ -38,8 +39,7 @@ begin(Nodes, Width, Schedule, _{start: Start, skipped: [], blocked: []}) :-
     maplist(counted, Later, Counts),
     list_to_assoc(Counts, Unmet),
     empty_heap(Empty),
-    foldl(ready_if_free, Nodes, Empty, Ready),
-    started(s(Next, Unmet, Ready, Width), Schedule, Start).
+    foldl(ready_if_free, Nodes, Empty, Ready).
 
 has_needs(_-[_|_]).
 
@@ -52,22 +52,32 @@ ready_if_free(Id-Needs, Ready0, Ready) :-
     ;   Ready = Ready0
     ).
 
-%!  advance(+Id, +Outcome, +Schedule0, -Schedule, -Turn:dict) is det.
-%   The node Id, which was started, has this Outcome.
-advance(_, failed, s(Next, Unmet, Ready, Free), s(Next, None, Empty, Free), Turn) :-
-    !,
-    assoc_to_keys(Unmet, Unready),
-    heap_to_list(Ready, Pairs),
-    pairs_values(Pairs, Unstarted),
-    append(Unstarted, Unready, Blocked),
-    list_to_assoc([], None),
-    empty_heap(Empty),
-    Turn = _{start: [], skipped: [], blocked: Blocked}.
-advance(Id, Outcome, s(Next, Unmet, Ready, Free0), Schedule, _{start: Start, skipped: Skipped, blocked: []}) :-
-    Free is Free0 + 1,
-    phrase(settled(Id, Outcome, s(Next, Unmet, Ready, Free), Schedule1), Skipped),
+%!  advance(+Ended:list(pair), +Schedule0, -Schedule, -Turn:pair) is det.
+%   Ended has Id-Outcome for nodes that were started. It is empty for the first turn.
+advance(Ended, Schedule0, Schedule, Start-Passed) :-
+    ended(Ended, Schedule0, Schedule1, Passed, []),
     started(Schedule1, Schedule, Start).
 
+ended([], Schedule, Schedule) -->
+    [].
+ended([Id-Outcome|Ended], s(Next, Unmet, Ready, Free0), Schedule) -->
+    { Free is Free0 + 1 },
+    settled(Id, Outcome, s(Next, Unmet, Ready, Free), Schedule1),
+    ended(Ended, Schedule1, Schedule).
+
+blocked(Id) -->
+    [Id-blocked].
+
+settled(_, failed, s(Next, Unmet, Ready, Free), s(Next, None, Empty, Free)) -->
+    !,
+    { heap_to_list(Ready, Pairs),
+      pairs_values(Pairs, Unstarted),
+      assoc_to_keys(Unmet, Unready),
+      list_to_assoc([], None),
+      empty_heap(Empty)
+    },
+    foldl(blocked, Unstarted),
+    foldl(blocked, Unready).
 settled(Id, Outcome, Schedule0, Schedule) -->
     (   { Outcome \== waiting,
           arg(1, Schedule0, Next),
@@ -106,7 +116,7 @@ noted(Count, Fate, Id, s(Next, Unmet0, Ready0, Free), Schedule) -->
         ->  { add_to_heap(Ready0, Id, Id, Ready),
               Schedule = s(Next, Unmet, Ready, Free)
             }
-        ;   [Id],
+        ;   [Id-skipped],
             settled(Id, skipped, s(Next, Unmet, Ready0, Free), Schedule)
         )
     ).
@@ -151,15 +161,15 @@ writes(delete).
 %!  open_schedule(+Nodes:list(pair), +Width:positive_integer, -Engine) is det.
 %   An engine, wrapped for janus, that keeps a schedule between turns. Destroy it when the run ends.
 open_schedule(Nodes, Width, prolog(Engine)) :-
-    engine_create(_, ( begin(Nodes, Width, Schedule, Turn), engine_fetch(_), turns(Turn, Schedule) ), Engine).
+    engine_create(_, ( schedule(Nodes, Width, Schedule), turns(Schedule) ), Engine).
 
-turns(Turn0, Schedule0) :-
-    engine_yield(Turn0),
-    engine_fetch(Id-Outcome),
-    advance(Id, Outcome, Schedule0, Schedule, Turn),
-    turns(Turn, Schedule).
+turns(Schedule0) :-
+    engine_fetch(Ended),
+    advance(Ended, Schedule0, Schedule, Turn),
+    engine_yield(Turn),
+    turns(Schedule).
 
-%!  next_turn(+Engine, +Event, -Turn:dict) is det.
-%   Event is `begin` at first, and then Id-Outcome.
-next_turn(Engine, Event, Turn) :-
-    engine_post(Engine, Event, Turn).
+%!  next_turn(+Engine, +Ended:list(pair), -Turn:pair) is det.
+%   As advance/4.
+next_turn(Engine, Ended, Turn) :-
+    engine_post(Engine, Ended, Turn).

@@ -6,7 +6,7 @@
 :- use_module('../../kernel/flow_rules', [ref_arguments/2, step_lane/3, steps_at_once/2]).
 :- use_module('../../kernel/packs', [error_text/2, says_unaided/3]).
 :- use_module('../../kernel/policy', [bounded/1, holds/2, judged/2, refusal/2]).
-:- use_module('../../kernel/vocabulary', [like/2, tool_words/2]).
+:- use_module('../../kernel/vocabulary', [like/2, tool/2, tool_words/2]).
 :- use_module('../types/types', [adapters/4, consumes/5, produces/5]).
 :- use_module(arguments, [argument_fault/3]).
 :- use_module(graph, [graph_faults/2, node_needs/2]).
@@ -34,7 +34,7 @@ A rule that reads a bound argument, or history, cannot be judged yet. The chain 
 %!  validated(+Flow:dict, -Report:dict) is det.
 %   Report has all the `faults`, each with its `step`, `check`, `code` and `message`. If there are none, it
 %   also has the flow's worst `effect`, its `estimate` in credits, its `width`, and for each of the `nodes`
-%   its `effect`, `needs`, `refs` and whether it is `held`.
+%   its `effect`, `needs`, `refs` and whether it is `held`. It is `open` if a rule could not be judged yet.
 validated(Flow, Report) :-
     _{caller: Caller, nodes: Nodes0} :< Flow,
     foldl(weighed(Caller), Nodes0, Nodes, none-none, _),
@@ -50,7 +50,8 @@ validated(Flow, Report) :-
         maplist(cleared, Nodes, Needs, Cleared),
         get_dict(mesh, Caller, Mesh),
         steps_at_once(Mesh, Width),
-        Report = _{faults: [], effect: Worst, estimate: Estimate, width: Width, nodes: Cleared}
+        ( member(Node, Nodes), get_dict(open, Node, true) -> Open = true ; Open = false ),
+        Report = _{faults: [], effect: Worst, estimate: Estimate, width: Width, nodes: Cleared, open: @(Open)}
     ;   maplist(worded, Found, Faults),
         Report = _{faults: Faults}
     ).
@@ -84,7 +85,8 @@ weighed(Caller, Node0, Node, Question0-Ruling0, Question-Ruling) :-
 
 answered(Caller, call(Name, Literal, Withheld, Ordered), Ruling) :-
     get_dict(mesh, Caller, Mesh),
-    Neutral = _{effect: none, price: 0, held: false, refusal: none, lane: none, barrier: false, refs: []},
+    Neutral = _{effect: none, price: 0, held: false, refusal: none, lane: none, barrier: false, refs: [],
+                open: false},
     (   catalog_tool(Mesh, Name, Tool)
     ->  put_dict(_{tool: Tool, inputs: [[arguments]-Literal, [grants]-[]], withheld: Withheld, approved: [],
                    placeholder: @(false), forwarded: @(false)},
@@ -97,30 +99,42 @@ unjudged(Formal, Neutral, Ruling) :-
     error_text(Formal, Text),
     put_dict(refusal, Neutral, _{rule: policy_error, pack: kernel, message: Text}, Ruling).
 
+%   It is `open` if some rule wanted more than the call shows.
 ruling(Call0, Ordered, Ruling) :-
-    effects(Call0, Known, Feared),
+    effects(Call0, Known, Feared, Open),
     put_dict(effect, Call0, Known, Call),
-    ( refused(Call, Refusal) -> true ; Refusal = none ),
-    ( catch(holds(Call, [_|_]), need(_), fail) -> Held = true ; Held = false ),
-    catch(quote(Call, Quote), need(_), Quote = _{estimated: 0}),
-    get_dict(estimated, Quote, Price),
     put_dict(effect, Call0, Feared, Worst),
+    tried(refusal_by(refusal, Call, Refusal), refusal_by(plainly_refused, Call, Refusal), Open),
+    tried(holds(Call, Holds), Holds = [], Open),
+    tried(quote(Call, Quote), Quote = _{estimated: 0}, Open),
+    tried(lane(Ordered, Worst, Lane), Lane = none, Open),
+    ref_arguments(Call, Refs),
+    ignore(Open = false),
+    ( Holds == [] -> Held = false ; Held = true ),
+    ( tool(Call, 'flow.request-approval') -> Barrier = true ; Barrier = false ),
+    get_dict(estimated, Quote, Price),
+    Ruling = _{effect: Feared, price: Price, held: Held, refusal: Refusal, lane: Lane, barrier: Barrier,
+               refs: Refs, open: Open}.
+
+tried(Goal, Instead, Open) :-
+    catch(Goal, need(_), ( Open = true, Instead )).
+
+refusal_by(Judge, Call, Refusal) :-
+    ( call(Judge, Call, Refusal) -> true ; Refusal = none ).
+
+lane(Ordered, Call, Lane) :-
     (   Ordered == @(true),
-        catch(step_lane(Worst, Name, Group), need(_), fail)
+        step_lane(Call, Name, Group)
     ->  Lane = Name-Group
     ;   Lane = none
-    ),
-    get_dict(tool, Call, Tool),
-    ( get_dict(name, Tool, 'flow.request-approval') -> Barrier = true ; Barrier = false ),
-    ref_arguments(Call, Refs),
-    Ruling = _{effect: Feared, price: Price, held: Held, refusal: Refusal, lane: Lane, barrier: Barrier,
-               refs: Refs}.
+    ).
 
 %   Known is the effect by the literal arguments. A bound statement or command may turn a read into a write.
-effects(Call, Known, Feared) :-
+effects(Call, Known, Feared, Open) :-
     (   effect_without_needs(Call, Known)
     ->  Feared = Known
-    ;   put_dict(withheld, Call, [], Bare),
+    ;   Open = true,
+        put_dict(withheld, Call, [], Bare),
         ( effect_without_needs(Bare, Known) -> true ; Known = write ),
         tool_words(Call, Words),
         ( memberchk(search, Words) -> Feared = Known ; max_member(milder, Feared, [Known, write]) )
@@ -129,9 +143,6 @@ effects(Call, Known, Feared) :-
 effect_without_needs(Call, Effect) :-
     catch(judged(Call, Judged), need(_), fail),
     get_dict(effect, Judged, Effect).
-
-refused(Call, Refusal) :-
-    catch(refusal(Call, Refusal), need(_), plainly_refused(Call, Refusal)).
 
 plainly_refused(Call, _{rule: Rule, pack: Pack, message: Message}) :-
     get_dict(mesh, Call, Mesh),

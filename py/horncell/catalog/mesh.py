@@ -1,5 +1,6 @@
 """A mesh: the tools that one set of sources gives, beside the first-party ones."""
 
+import itertools
 import time
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
@@ -19,6 +20,7 @@ MOST_ANSWERS = 2_000
 LONGEST_KEPT = 2_000  # Bytes of a question.
 MOST_STANDINGS = 256  # Kept for the callers of one mesh.
 UNSTEADY_SECONDS = 5  # For so long, if a pack can look outside the call.
+_editions = itertools.count(1)
 
 
 class Standing:
@@ -49,7 +51,8 @@ class Mesh:
         self.requests = 0  # Under way.
         self.used = time.monotonic()
         self._answers: dict[bytes, Any] = {}
-        self._steady = False
+        self.edition = 0  # Another after each change, and no other mesh's.
+        self.steady = False  # No pack can look outside the call, so an answer holds for the whole edition.
         self._stale_at = 0.0
         self._listed: dict[str, Tool] = {}
         self._judged: dict[bytes, Standing] = {}
@@ -65,8 +68,8 @@ class Mesh:
 
     def changed(self) -> None:
         """Note that the tools, or the policy that hides some, are no longer what they were."""
-        self._judged, self._answers = {}, {}
-        self._steady = prolog.tell("packs", "steady", self.id)
+        self._judged, self._answers, self.edition = {}, {}, next(_editions)
+        self.steady = prolog.tell("packs", "steady", self.id)
         for watcher in tuple(self.watchers):
             watcher()
 
@@ -75,7 +78,7 @@ class Mesh:
         key = msgspec.json.encode(question)
         if (answer := self._answers.get(key)) is None:
             answer = prolog.ask(*question)
-            if self._steady and len(key) <= LONGEST_KEPT:
+            if self.steady and len(key) <= LONGEST_KEPT:
                 if len(self._answers) >= MOST_ANSWERS:
                     self._answers.clear()
                 self._answers[key] = answer
@@ -117,7 +120,7 @@ class Mesh:
     def standing(self, caller: Caller) -> Standing:
         facts = caller_facts(caller) | {"client": "", "depth": 0}
         key = msgspec.json.encode(facts)
-        if not self._steady and time.monotonic() > self._stale_at:
+        if not self.steady and time.monotonic() > self._stale_at:
             self._judged, self._stale_at = {}, time.monotonic() + UNSTEADY_SECONDS
         if key not in self._judged:
             if len(self._judged) >= MOST_STANDINGS:

@@ -23,6 +23,7 @@ FAULTS_SHOWN = 50
 ABSENT_SHOWN = 10  # Each is compared with the name of every tool.
 LITERAL_BYTES = 2048  # Policy sees a longer argument only when its step runs.
 BYTES_PER_NODE = 500  # What checking a node counts as, for `compute`.
+MOST_KEPT, HEAVIEST_KEPT = 32, 100_000  # Checked plans, and the weight of one.
 _TYPES = {str: "string", bool: "boolean", int: "integer", float: "number", list: "array", dict: "object"}
 
 
@@ -40,13 +41,19 @@ class Cleared(msgspec.Struct):
         return self.effect in ("write", "delete")
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
 class Checked:
+    """It serves later runs of the same plan too, so no part of it is edited."""
+
     plan: Plan
     nodes: list[Cleared]
     effect: Effect
     estimate: int
     width: int
+    general: bool  # It holds for any inputs of the same JSON types.
+
+
+_kept: dict[tuple[bytes, bytes], Checked] = {}
 
 
 async def check(
@@ -57,12 +64,35 @@ async def check(
     finished: Collection[str] = (),
 ) -> Checked:
     """The plan, if it may run; with no `inputs`, on any input. Otherwise an error with all its faults."""
+    mesh, written = ctx.system[Meshes].of(ctx.caller), msgspec.json.encode(steps)
+    weight, guesses = len(steps) * BYTES_PER_NODE + len(written), list(unconfirmed)
+    if not mesh.steady or finished or weight > HEAVIEST_KEPT:
+        return await _judged(ctx, steps, weight, inputs, guesses, finished)
+    kinds = inputs and {name: _json_types(value) for name, value in inputs.items()}
+    setting = [mesh.edition, mesh.problems, caller_facts(ctx.caller), kinds, guesses]
+    key = written, msgspec.json.encode(setting)
+    balance = ctx.system[Accounts].balances.get(ctx.caller.account)
+    if (kept := _kept.get(key)) and (balance is None or balance >= kept.estimate):
+        return kept
+    checked = await _judged(ctx, steps, weight, inputs, guesses, finished)
+    if checked.general:
+        if len(_kept) >= MOST_KEPT:
+            del _kept[next(iter(_kept))]
+        _kept[key] = checked
+    return checked
+
+
+async def _judged(
+    ctx: Context,
+    steps: list[Json],
+    weight: int,
+    inputs: Json | None,
+    unconfirmed: list[str],
+    finished: Collection[str],
+) -> Checked:
     prolog.load("pl/flows/validation.pl")
     prolog.load("pl/flows/schedule.pl")
-    mesh, weight = (
-        ctx.system[Meshes].of(ctx.caller),
-        len(steps) * BYTES_PER_NODE + len(msgspec.json.encode(steps)),
-    )
+    mesh = ctx.system[Meshes].of(ctx.caller)
     plan = await compute(weight, Plan, steps)
     tools = {name: mesh.find(name, ctx.caller) for name in {node.tool for node in plan.nodes} - {""}}
     for node in plan.nodes:
@@ -80,23 +110,28 @@ async def check(
         "contracts": {name: _contract(tool, mesh) for name, tool in known.items()}
         | {name: _absence(ctx, mesh, name) for name in absent[:ABSENT_SHOWN]},
         "inputs": "any" if inputs is None else list(inputs),
-        "unconfirmed": list(unconfirmed),
+        "unconfirmed": unconfirmed,
     }
 
-    def judge() -> Checked:
-        facts = _Facts(plan, known, inputs or {})
+    def validated(*, shown: bool) -> Any:
+        facts = _Facts(plan, known, inputs or {}, shown=shown)
         nodes = [
             facts.of(node) | {"place": n, "finished": node.id in finished}
             for n, node in enumerate(plan.nodes)
         ]
-        report = prolog.ask("validation", "validated", flow | {"nodes": nodes})
+        return prolog.ask("validation", "validated", flow | {"nodes": nodes})
+
+    def judge() -> Checked:
+        """Policy is shown the values of the inputs only if it wants some, so that its answer may be kept."""
+        report = validated(shown=False)
+        general = not (inputs and (report["faults"] or report["open"]))
+        report = report if general else validated(shown=True)
         if faults := plan.faults + report["faults"]:
             raise _refusal(faults)
         cleared = [Cleared(**found) for found in report["nodes"]]
         for node, found in zip(plan.nodes, cleared, strict=True):
-            found.pure = node.kind != "call" or node.id.endswith(("/choice", "/when"))
-            found.pure |= node.tool in known and known[node.tool].pure
-        return Checked(plan, cleared, report["effect"], report["estimate"], report["width"])
+            found.pure = node.kind != "call" or node.chooses or (node.tool in known and known[node.tool].pure)
+        return Checked(plan, cleared, report["effect"], report["estimate"], report["width"], general)
 
     return await compute(weight, judge)
 
@@ -164,19 +199,21 @@ def _listed(value: Any) -> list[Any]:
 
 
 class _Facts:
-    def __init__(self, plan: Plan, tools: dict[str, Tool], inputs: Json) -> None:
-        self._tools, self._inputs = tools, inputs
+    def __init__(self, plan: Plan, tools: dict[str, Tool], inputs: Json, *, shown: bool) -> None:
+        self._tools, self._inputs, self._shown = tools, inputs, shown
         self._sources = {node.id: tools[node.tool] for node in plan.nodes if node.tool in tools}
 
     def of(self, node: Node) -> Json:
         synonyms = self._tools[node.tool].synonyms if node.tool in self._tools else {}
-        args = {synonyms.get(name, name): self._given(value) for name, value in node.args.items()}
+        written = {synonyms.get(name, name): value for name, value in node.args.items()}
+        args = {name: self._given(value) for name, value in written.items()}
+        seen = args if self._shown else written
         return {
             "id": node.id,
             "tool": node.tool,
             "edges": node.edges,
             "ordered": node.ordered,
-            "literal": {name: value for name, value in args.items() if _is_short_literal(value)},
+            "literal": {name: value for name, value in seen.items() if _is_short_literal(value)},
             "arguments": [(name, self._types(value)) for name, value in args.items()],
             "inputs": list({each.path[0] for each in node.bindings if each.source == INPUT and each.path}),
             "links": [
@@ -194,12 +231,16 @@ class _Facts:
         if isinstance(value, Text):
             return [] if value.whole else ["string"]
         if not isinstance(value, Binding):
-            rendered = isinstance(value, dict) and "cache_ref" in value
-            return [] if rendered else [_TYPES.get(type(value), "null")]
+            return _json_types(value)
         if value.form:
             return ["string"]
         source = self._sources.get(value.source)
         return _types_at(source.definition.get("outputSchema"), value.path) if source and value.path else []
+
+
+def _json_types(value: Any) -> list[str]:
+    """None for a ref that is yet to be rendered."""
+    return [] if isinstance(value, dict) and "cache_ref" in value else [_TYPES.get(type(value), "null")]
 
 
 def _types_at(schema: Any, path: Keys) -> list[str]:

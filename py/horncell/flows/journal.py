@@ -48,6 +48,15 @@ class Record(msgspec.Struct, omit_defaults=True):
     given: bool = False  # Its result came from the caller.
 
 
+class Vertex(msgspec.Struct, array_like=True):
+    """A node in the stored graph."""
+
+    id: str
+    tool: str
+    needs: list[int]  # Places.
+    record: Record | None = None  # Only if the run had ended when it was first stored.
+
+
 class Head(msgspec.Struct):
     id: str
     account: str
@@ -68,7 +77,6 @@ class Head(msgspec.Struct):
 
 
 COLUMNS = ", ".join(Head.__struct_fields__)
-Graph = list[tuple[str, str, list[int]]]  # For each node its id, its tool and the places that it needs.
 
 
 async def heads(db: Database, condition: str, *params: Any, limit: int = 1) -> list[Head]:
@@ -91,11 +99,11 @@ def records_in(tx: Transaction, run_id: str) -> dict[int, Record]:
 def trail(tx: Transaction, run_id: str) -> list[Json]:
     """Every node of a run, in the order of its plan."""
     row = tx.one("SELECT graph FROM runs WHERE id = ?", run_id)
-    graph, records = msgspec.json.decode(row[0], type=Graph) if row else [], records_in(tx, run_id)
+    graph, records = msgspec.json.decode(row[0], type=list[Vertex]) if row else [], records_in(tx, run_id)
     return [
-        {"id": name, "tool": tool, "needs": [graph[earlier][0] for earlier in needs]}
-        | msgspec.to_builtins(records.get(place) or Record("pending"))
-        for place, (name, tool, needs) in enumerate(graph)
+        {"id": node.id, "tool": node.tool, "needs": [graph[earlier].id for earlier in node.needs]}
+        | msgspec.to_builtins(node.record or records.get(place) or Record("pending"))
+        for place, node in enumerate(graph)
     ]
 
 
@@ -107,8 +115,11 @@ def claim(tx: Transaction, head: Head, node: str) -> bool:
     return bool(tx.execute(sql, node, time.time(), head.id, head.updated))
 
 
-def insert(tx: Transaction, head: Head, graph: bytes, request: bytes | None) -> None:
-    tx.insert(f"runs ({COLUMNS}, graph, request)", [(*msgspec.structs.astuple(head), graph, request)])
+def insert(
+    tx: Transaction, head: Head, graph: list[Vertex], request: bytes | None, reply: bytes | None
+) -> None:
+    row = (*msgspec.structs.astuple(head), msgspec.json.encode(graph), request, reply)
+    tx.insert(f"runs ({COLUMNS}, graph, request, reply)", [row])
 
 
 def update(tx: Transaction, head: Head, reply: bytes | None) -> bool:

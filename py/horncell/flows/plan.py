@@ -68,6 +68,11 @@ class Node:
         read = [(each.source, "data") for each in self.bindings if each.source != INPUT]
         self.edges = list(dict.fromkeys([*self.edges, *read]))
 
+    @property
+    def chooses(self) -> bool:
+        """Whether its output says which branch is taken."""
+        return self.id.endswith(("/choice", "/when"))
+
 
 class Plan:
     def __init__(self, steps: list[Json]) -> None:

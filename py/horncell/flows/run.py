@@ -13,7 +13,7 @@ from horncell.errors import HorncellError
 from horncell.evidence.certificates import keep_certificates
 from horncell.flows import journal, steps
 from horncell.flows.checks import Checked
-from horncell.flows.journal import CANCELLED, Head, Record, Request
+from horncell.flows.journal import CANCELLED, Head, Record, Request, Vertex
 from horncell.flows.plan import INPUT
 from horncell.flows.steps import Outcome
 from horncell.payloads import stored
@@ -21,7 +21,8 @@ from horncell.payloads.payload import Payload
 from horncell.payloads.work import INLINE_BYTES, compute
 from horncell.store.database import Row, Transaction
 
-SLICE_SECONDS = 0.001  # How long a chain of pure steps keeps the event loop to itself.
+Event = tuple[int, int | str]  # The place of a node that has ended, and its outcome for the schedule.
+SLICE_SECONDS = 0.001  # How long pure steps keep the event loop to themselves.
 CUT_OFF = HorncellError(
     "interrupted",
     "The run stopped while this step was under way. It may or may not have taken effect.",
@@ -44,26 +45,25 @@ class Run:
         self._at_risk = False  # Something unsaved could not be computed again.
         self._yielded = time.monotonic()
         self._active: dict[int, asyncio.Task[Outcome]] = {}
-        self._ended: asyncio.Queue[int | None] = asyncio.Queue()
+        self._cancelled: asyncio.Future[Any] = asyncio.Future()
 
     def cancel(self) -> None:
-        self._ended.put_nowait(None)
+        if not self._cancelled.done():
+            self._cancelled.set_result(None)
 
     async def drive(self) -> None:
         """Run all that can run."""
         graph = [(place, cleared.needs) for place, cleared in enumerate(self.cleared)]
         engine = prolog.new_engine("schedule", "open_schedule", graph, self.checked.width)
-        event: Any = "begin"
+        ended: list[Event] = []
         try:
             while True:
-                turn = prolog.ask("schedule", "next_turn", engine, event)
-                for state in ("skipped", "blocked"):
-                    for place in turn[state]:
-                        self._pass_over(place, state)
-                if not (turn["start"] or self._active):
+                places, passed = prolog.ask("schedule", "next_turn", engine, ended)
+                for place, state in passed:
+                    self._pass_over(place, state)
+                if not (places or self._active):
                     return
-                place, outcome = await self._next(turn["start"])
-                event = place, self._end(place, outcome)
+                ended = await self._next(places)
         finally:
             prolog.tell("effects", "stop_engine", engine)
             if self._active:
@@ -76,26 +76,31 @@ class Run:
         head.updated = time.time()
         head, new, self._stored = msgspec.structs.replace(head), not self._stored, True
 
+        at_once = new and not resumable  # Its records will not change, so they need no rows of their own.
+
         def write(tx: Transaction) -> bool:
             if new:
-                graph = [
-                    (n.id, n.tool, [p for p, _ in c.needs])
-                    for n, c in zip(self.nodes, self.cleared, strict=True)
-                ]
                 request = msgspec.json.encode(self.request) if resumable else None
-                journal.insert(tx, head, msgspec.json.encode(graph), request)
+                journal.insert(tx, head, self._graph(changed if at_once else {}), request, reply)
             journal.put_nodes(tx, rows)
             keep_certificates(tx, [certificate] if certificate else [])
             return new or journal.update(tx, head, reply)
 
         rows = [
             (head.id, place, outcome.record.task_ref, msgspec.json.encode(outcome.record), output)
-            for place, outcome in changed.items()
+            for place, outcome in ({} if at_once else changed).items()
             for output in [await self._dumped(place, outcome.output) if resumable else None]
         ]
-        durable = resumable or not new  # A run of pure steps alone rides on its call's entry in the ledger.
+        durable = not at_once  # A run of pure steps alone rides on its call's entry in the ledger.
         if not await self.ctx.system.db.write(write, durable=durable) and head.status != "cancelled":
             raise CANCELLED
+
+    def _graph(self, outcomes: dict[int, Outcome]) -> list[Vertex]:
+        records = {place: outcome.record for place, outcome in outcomes.items()}
+        return [
+            Vertex(node.id, node.tool, [earlier for earlier, _ in cleared.needs], records.get(place))
+            for place, (node, cleared) in enumerate(zip(self.nodes, self.cleared, strict=True))
+        ]
 
     async def _dumped(self, place: int, output: Payload | None) -> bytes | None:
         if not output or (self.cleared[place].pure and output.size > INLINE_BYTES):
@@ -113,25 +118,40 @@ class Run:
         elif earlier.record.state == "running":
             self.note(place, self._cut_off(place))
 
-    async def _next(self, places: list[int]) -> tuple[int, Outcome]:
-        """Start the nodes at `places`, and wait for any node to end."""
+    async def _next(self, places: list[int]) -> list[Event]:
+        """Start the nodes at `places`, and wait for some nodes to end."""
         actions = {place: self._action(place) for place in places}
         calls = [place for place in places if actions[place] == "run" and not self.cleared[place].pure]
         for place in calls:
             self.note(place, Outcome(Record("running")))
         if calls or self._at_risk:
             await self.commit()
-        alone = len(places) == 1 and not self._active and self.cleared[places[0]].pure
-        if alone and time.monotonic() < self._yielded + SLICE_SECONDS:  # It needs no task of its own.
-            return places[0], await self._attempt(places[0], actions[places[0]])
+        if not self._active and all(map(self._is_light, places)):
+            return [await self._inline(place, action) for place, action in actions.items()]
         for place, action in actions.items():
-            task = self._active[place] = asyncio.create_task(self._attempt(place, action))
-            task.add_done_callback(lambda _, place=place: self._ended.put_nowait(place))  # type: ignore[misc]
-        if (ended := await self._ended.get()) is None:
+            self._active[place] = asyncio.create_task(self._attempt(place, action))
+        await asyncio.wait([self._cancelled, *self._active.values()], return_when=asyncio.FIRST_COMPLETED)
+        if self._cancelled.done():
             raise CANCELLED
-        self._yielded, outcome = time.monotonic(), self._active[ended].result()
-        del self._active[ended]
-        return ended, outcome
+        ended = []
+        for place in [place for place, task in self._active.items() if task.done()]:
+            outcome = self._active[place].result()  # If this raises, `_abort` still sees to the node.
+            del self._active[place]
+            ended.append(self._end(place, outcome))
+        return ended
+
+    def _is_light(self, place: int) -> bool:
+        """A pure node on small data is computed on the event loop, so a task of its own gains nothing."""
+        sizes = (self._outputs[each.source].size for each in self.nodes[place].bindings)
+        return self.cleared[place].pure and sum(sizes) <= INLINE_BYTES
+
+    async def _inline(self, place: int, action: str) -> Event:
+        if time.monotonic() > self._yielded + SLICE_SECONDS:
+            await asyncio.sleep(0)
+            self._yielded = time.monotonic()
+        if self._cancelled.done():
+            raise CANCELLED
+        return self._end(place, await self._attempt(place, action))
 
     def _action(self, place: int) -> str:
         earlier = self.outcomes.get(place)
@@ -149,7 +169,7 @@ class Run:
             return await steps.collect(self.ctx, node, cleared, self.outcomes[place].record)
         return self.outcomes[place] if action == "reuse" else self._cut_off(place)
 
-    def _end(self, place: int, outcome: Outcome) -> int | str:
+    def _end(self, place: int, outcome: Outcome) -> Event:
         """Take in what became of a node, and put that as the schedule wants it."""
         node = self.nodes[place]
         if outcome is not self.outcomes.get(place):
@@ -158,10 +178,10 @@ class Run:
                 others = any(not self.cleared[other].pure for other in self._active)
                 self._at_risk |= others or self.cleared[place].writes
         if not (output := outcome.output):
-            return "waiting" if outcome.record.state == "waiting" else "failed"
+            return place, "waiting" if outcome.record.state == "waiting" else "failed"
         self._outputs[node.id] = output
         self._release(place)
-        return int(output.value["branch"]) if node.id.endswith(("/choice", "/when")) else 0
+        return place, int(output.value["branch"]) if node.chooses else 0
 
     def _release(self, place: int) -> None:
         """Let go of large outputs that no node will read again, and that the reply shows by their shape."""

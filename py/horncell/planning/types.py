@@ -15,6 +15,7 @@ from horncell.planning.contracts import Semio, declared, flattened
 from horncell.planning.shapes import Shapes, contract_hash
 from horncell.system import Service, System
 
+Hashes = dict[str, tuple[str, str]]  # By tool: the hash of its contract, and the shape of its result.
 _thread = ThreadPoolExecutor(1, "planning")
 
 
@@ -31,16 +32,10 @@ async def think(source: str, predicate: str, *inputs: Any) -> Any:
 @dataclass(slots=True)
 class _Graph:
     mesh: Mesh
-    changes: int = 0  # To its tools or its packs.
-    built: tuple[int, int] | None = None  # The changes and the shapes that Prolog has.
-    hashes: dict[str, tuple[str, str]] = field(
-        default_factory=dict
-    )  # By tool: its contract's, and its shape.
+    built: tuple[int, int] | None = None  # The mesh's edition and the shapes that Prolog has.
+    hashes: Hashes = field(default_factory=dict)
     faults: dict[str, str] = field(default_factory=dict)  # Malformed declarations, by tool.
     problem: str = ""  # What a pack did wrong.
-
-    def changed(self) -> None:
-        self.changes += 1
 
 
 class Types(Service):
@@ -52,7 +47,7 @@ class Types(Service):
     async def ready(self, mesh: Mesh) -> dict[str, str]:
         """Have the module `types` know `mesh`. Gives what is wrong with tools' declarations, by tool."""
         graph = self._graphs.get(mesh.id)
-        if not (graph and graph.mesh is mesh and graph.built == (graph.changes, self.system[Shapes].news)):
+        if not (graph and graph.built == (mesh.edition, self.system[Shapes].news)):
             graph = await asyncio.shield(self.system.spawn(self._update(mesh)))
         if graph.problem:
             raise HorncellError("invalid_config", f"A rule pack's types or adapters fail: {graph.problem}.")
@@ -64,11 +59,8 @@ class Types(Service):
                 if self.system[Meshes].open.get(name) is not graph.mesh:
                     del self._graphs[name]
                     _thread.submit(prolog.tell, "types", "forget", name)
-            if mesh.id not in self._graphs:
-                self._graphs[mesh.id] = _Graph(mesh)
-                mesh.watchers.append(self._graphs[mesh.id].changed)
-            graph = self._graphs[mesh.id]
-            if graph.built != (state := (graph.changes, self.system[Shapes].news)):
+            graph = self._graphs.setdefault(mesh.id, _Graph(mesh))
+            if graph.built != (state := (mesh.edition, self.system[Shapes].news)):
                 await self._send(graph, state)
             return graph
 
@@ -82,9 +74,7 @@ class Types(Service):
         graph.built, graph.hashes = (None, graph.hashes) if graph.problem else (state, hashes)
 
 
-def _changes(
-    graph: _Graph, shapes: dict[str, tuple[str, str]]
-) -> tuple[dict[str, tuple[str, str]], list[Json], dict[str, str]]:
+def _changes(graph: _Graph, shapes: Hashes) -> tuple[Hashes, list[Json], dict[str, str]]:
     """The hashes of all the tools, the contracts of those that changed, and the faults in declarations."""
     hashes, changed, faults = {}, [], {}
     for name, tool in graph.mesh.tools.items():
