@@ -66,6 +66,15 @@ def test_concurrent_calls_never_overspend(shop):
     assert shop.stored("SELECT balance, spent FROM accounts WHERE name = 'cat'") == [(1, 30)]
 
 
+def test_pure_calls_on_credit_never_overspend(shop):
+    dot = shop.account("dot", credits=12)
+    with ThreadPoolExecutor(32) as pool:
+        replies = list(pool.map(lambda _: dot.send("math.range", stop=50_000), range(32)))
+    assert sorted(status for status, _ in replies) == [200] * 12 + [402] * 20
+    assert not any("cache_ref" in reply["_dg"] for status, reply in replies if status == 402)
+    assert shop.stored("SELECT balance, spent FROM accounts WHERE name = 'dot'") == [(0, 12)]
+
+
 def test_an_account_reads_its_own_trail(shop):
     eve = shop.account("eve")
     eve.fail("shop.get_order", id="missing")

@@ -3,6 +3,7 @@
 import json
 import socket
 import sqlite3
+import subprocess
 import sys
 from contextlib import closing
 from pathlib import Path
@@ -87,6 +88,12 @@ def test_scores_compare_between_searches(hybrid):
 
 def test_an_overlong_goal_is_refused(hybrid):
     assert hybrid.fail("discovery.discover", goal="word " * 5000)["limit"] == "goal_length"
+
+
+def test_the_model_runtime_keeps_no_device_id(tmp_path):
+    load = "import horncell.embedding.encoder, onnxruntime"
+    subprocess.run([sys.executable, "-c", load], env={"HOME": str(tmp_path)}, check=True)
+    assert not list(tmp_path.iterdir())
 
 
 def test_only_new_tools_are_embedded(hybrid):

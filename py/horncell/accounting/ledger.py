@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Annotated
 
@@ -57,6 +57,9 @@ class Entry:
     drawn: int = 0  # From each of them.
     claiming: asyncio.Future[dict[str, int | None]] | None = None  # Its last reservation.
     holding: bool = False  # The store has, or may have, a reservation for it.
+    pure: bool = False  # All that comes of it is its result, which can be withheld.
+    on_credit: bool = False  # It reserved nothing, so the balance is checked when it settles.
+    uncovered: bool = False  # That check failed, and it is recorded as refused.
 
 
 @dataclass(slots=True)
@@ -91,18 +94,28 @@ class Ledger(Service):
     async def reserve(self, entry: Entry, verdict: Json) -> bool:
         """Take what the verdict says: credits, quotas and allowances. False if the budget is short."""
         caller, credits, quotas = entry.ctx.caller, verdict["quote"]["estimated"], verdict["quotas"]
+        self._open[entry.ctx.execution_id] = entry
+        if not (quotas or any(verdict["draws"].values())) and self._needs_no_claim(entry, credits):
+            entry.budgeted = True
+            return True
         named = {unit: {caller.limits[n]["allowance"] for n in at} for unit, at in verdict["draws"].items()}
         draws = sorted(
             [(name, credits) for name in named["credits"]] + [(name, 1) for name in named["calls"]]
         )
-        parent = caller.parent or ""
-        self._open[entry.ctx.execution_id] = entry
         entry.allowances = sorted(named["credits"])
-        if _is_pure_step(entry) and not (quotas or draws) and self._advances.get(parent, -1) >= credits:
-            self._advances[parent] -= credits
-            entry.budgeted = True  # It is charged to the balance, to which the whole advance returns.
-            return True
         return await self._claim(_Claim(entry, credits, quotas, draws), durable=verdict["intent"])
+
+    def _needs_no_claim(self, entry: Entry, credits: int) -> bool:
+        """Two kinds of call are spared a commit before they run."""
+        caller, parent = entry.ctx.caller, entry.ctx.caller.parent or ""
+        if _is_pure_step(entry) and self._advances.get(parent, -1) >= credits:
+            self._advances[parent] -= (
+                credits  # It is charged to the balance, to which the whole advance returns.
+            )
+            return True
+        balance = self._balances.get(caller.account) or 0
+        entry.on_credit = entry.pure and not caller.depth and balance >= credits * AMPLE
+        return entry.on_credit
 
     async def hold(self, ctx: Context, credits: int) -> None:
         """Reserve `credits` more for a running call: the most that it will put in `ctx.llm`."""
@@ -110,10 +123,12 @@ class Ledger(Service):
             return  # Nothing limits what it spends.
         claim = _Claim(entry, credits, [], [(name, credits) for name in entry.allowances])
         if not await self._claim(claim, durable=False):
-            left = self._balances[ctx.caller.account]
-            message = f"The model may cost {credits} and the account has {left} credits left."
-            reason = {"message": f"{message} The operator can raise its budget."}
-            raise refused("insufficient_credits", reason | {"rule": "budget", "pack": "kernel"})
+            raise self.shortfall(ctx, f"The model may cost {credits}")
+
+    def shortfall(self, ctx: Context, price: str) -> HorncellError:
+        left = self._balances[ctx.caller.account]
+        message = f"{price} and the account has {left} credits left. The operator can raise its budget."
+        return refused("insufficient_credits", {"message": message, "rule": "budget", "pack": "kernel"})
 
     async def _claim(self, claim: _Claim, *, durable: bool) -> bool:
         def note(written: asyncio.Future[dict[str, int | None]]) -> None:
@@ -200,7 +215,7 @@ class Ledger(Service):
             self._commit().add_done_callback(asyncio.Future.exception)
 
     def _settle(self, tx: Transaction, groups: list[list[Entry]]) -> dict[str, int | None]:
-        return self.settle_in(tx, list(chain(*groups)))
+        return self.settle_in(tx, _covered(tx, list(chain(*groups))))
 
     def settle_in(self, tx: Transaction, entries: list[Entry]) -> dict[str, int | None]:
         """Record and charge `entries`, and give their accounts' balances."""
@@ -256,6 +271,23 @@ class Ledger(Service):
             time.time() - seconds,
         )
         return [list(row) for row in rows]
+
+
+def _covered(tx: Transaction, entries: list[Entry]) -> list[Entry]:
+    """The entries, with a refusal in place of each that ran on credit which is no longer there."""
+    if not any(entry.on_credit for entry in entries):
+        return entries
+    accounts = sorted({entry.ctx.caller.account for entry in entries})
+    left = {account: adjust(tx, account, 0, 0) for account in accounts}  # This locks their rows.
+    for entry in entries:
+        entry.uncovered = False
+        if entry.on_credit and (balance := left[account := entry.ctx.caller.account]) is not None:
+            entry.uncovered = entry.charged > max(balance, 0)
+            left[account] = balance if entry.uncovered else balance - entry.charged
+    return [
+        replace(entry, status="insufficient_credits", charged=0, premium=0) if entry.uncovered else entry
+        for entry in entries
+    ]
 
 
 def _rides(entry: Entry) -> bool:

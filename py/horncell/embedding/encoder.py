@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -20,6 +21,9 @@ PROVIDERS = ["CPUExecutionProvider"]
 LEAST_MAPPED = 1_000_000  # Bytes of a tensor.
 MOST_TOKENS = 128  # The length that MiniLM was trained on. The rest of a text is not read.
 
+# Read when onnxruntime is first imported. Otherwise it makes a device id and reports to its maker.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
 
 class Encoder:
     """A loaded model. Any number of threads may use it at once."""
@@ -31,7 +35,6 @@ class Encoder:
         self._tokenizer = tokenizers.Tokenizer.from_file(str(folder / TOKENIZER))
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(MOST_TOKENS)
-        onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.enable_cpu_mem_arena = False

@@ -13,6 +13,7 @@ from horncell.call import Caller, Context, Json, Reply
 from horncell.catalog.mesh import Mesh, Meshes
 from horncell.catalog.names import owned_name
 from horncell.errors import HorncellError, did_you_mean, exceeded, invalid
+from horncell.evidence.certificates import Certificates
 from horncell.ids import new_id
 from horncell.payloads.refs import Refs
 from horncell.signals import Signals
@@ -96,7 +97,7 @@ class Skills(Service):
             for (old,) in tx.rows(
                 "SELECT id FROM skills WHERE account = ? AND server = ? AND name = ?", *row[1:4]
             ):
-                _remove(tx, old)
+                self._remove(tx, old)
             if (
                 tx.rows("SELECT count(*) FROM skills WHERE account = ? AND name IS NOT NULL", row[1])[0][0]
                 >= MAX_SKILLS
@@ -105,6 +106,7 @@ class Skills(Service):
                     "skills", f"An account has at most {MAX_SKILLS:,} skills. skills.delete removes one."
                 )
             _insert(tx, [row])
+            self.system[Certificates].retain(tx, used=[skill.certificate])
 
         await self.system.db.write(write)
         await self._changed()
@@ -130,7 +132,7 @@ class Skills(Service):
         return [msgspec.json.decode(body, type=Skill) for (body,) in rows]
 
     async def delete(self, skill: Skill) -> None:
-        await self.system.db.write(lambda tx: _remove(tx, skill.id))
+        await self.system.db.write(lambda tx: self._remove(tx, skill.id))
         await self._changed()
 
     async def _revise(self, skill: Skill) -> Skill:
@@ -143,11 +145,19 @@ class Skills(Service):
             if not (old and tx.execute(revise, body, skill.version, skill.id, before)):
                 raise HorncellError("conflict", "The skill was changed or deleted meanwhile. See skills.get.")
             _insert(tx, [(f"{skill.id}@{before}", *skill.owner, None, None, old[0])])
-            tx.execute("DELETE FROM skills WHERE id = ?", f"{skill.id}@{before - VERSIONS_KEPT}")
+            self.system[Certificates].retain(tx, used=[skill.certificate])
+            self._remove(tx, f"{skill.id}@{before - VERSIONS_KEPT}")
 
         await self.system.db.write(write)
         await self._changed()
         return skill
+
+    def _remove(self, tx: Transaction, name: str) -> None:
+        """A skill with its earlier versions, or one of those."""
+        for version, body in tx.rows("DELETE FROM skills WHERE id = ? RETURNING version, body", name):
+            self.system[Certificates].retain(tx, unused=[msgspec.json.decode(body, type=Skill).certificate])
+            for earlier in range(max(version - VERSIONS_KEPT, 1), version):
+                self._remove(tx, f"{name}@{earlier}")
 
     async def _changed(self) -> None:
         await self.refresh()
@@ -211,13 +221,6 @@ def _encoded(skill: Skill) -> bytes:
         message = f"A plan that is kept has at most {MAX_PLAN_BYTES >> 20} MB. Pass its data as $input."
         raise exceeded("skill_bytes", message)
     return body
-
-
-def _remove(tx: Transaction, name: str) -> None:
-    """A skill with its earlier versions."""
-    for (version,) in tx.rows("DELETE FROM skills WHERE id = ? RETURNING version", name):
-        for earlier in range(max(version - VERSIONS_KEPT, 1), version):
-            tx.execute("DELETE FROM skills WHERE id = ?", f"{name}@{earlier}")
 
 
 def _insert(tx: Transaction, rows: list[Row]) -> None:

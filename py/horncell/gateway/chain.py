@@ -81,7 +81,7 @@ class Call(msgspec.Struct):
     async def run(self) -> Reply:
         """Carry out the verdict. Whatever happens, what was reserved is settled."""
         ctx = self.ctx
-        entry, outcome = Entry(ctx, time.time()), "not_run"
+        entry, outcome = Entry(ctx, time.time(), pure=self.tool.pure), "not_run"
         unmetered = not (self.tool.metered and self.verdict["recorded"]) and self._is_free()
         try:
             if not unmetered and self._needs_reservation():
@@ -109,6 +109,10 @@ class Call(msgspec.Struct):
         except HorncellError as error:
             ran = f"{error.message} The call itself ran, with the status {status}."
             return self.free(failure(HorncellError(error.code, ran), ctx.dg))
+        if entry.uncovered:
+            return self.free(
+                failure(ctx.system[Ledger].shortfall(ctx, f"The call costs {entry.charged}"), {})
+            )
         self._announce(entry, reply.error)
         return enveloped(ctx, reply, credits) if reply.dg is ctx.dg else reply
 
