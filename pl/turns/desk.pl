@@ -77,7 +77,7 @@ digested(Turn, Result0, Result) :-
     Result = Result0.put(Digest).
 
 %!  consult(+Task:atom, +Brief:dict, -Said:dict) is det.
-%   Brief may have `notes`, `tools`, `tables`, `results` and `faults`.
+%   Brief may have `notes`, `tools`, `tables`, `results` and `faults`. A tool is [Name|HiddenArguments].
 consult(Task, Brief, Said) :-
     Results = Brief.get(results, []),
     maplist(get_dict(id), Results, Ids),

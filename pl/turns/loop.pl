@@ -16,8 +16,8 @@
 
 /** <module> The last tier: a model chooses one call at a time, sees digests, and must get its answer past the gate
 
-The State is a dict: the `cards` on offer, the `results` so far, the `faults` since the last call that worked, and
-how many `iterations` and `replans` are left.
+The State is a dict: the `cards` on offer and the same as the brief's `tools`, the `results` so far, the `faults`
+since the last call that worked, and how many `iterations` and `replans` are left.
 */
 
 most_faults(3).                         % In a row. A model that cannot mend a call will not at the tenth try.
@@ -32,7 +32,7 @@ looped(Turn, Answer) :-
     findall(Card, ( recurring(Turn), card('scheduler.create', Card), offered(Turn, Card) ), Timed),
     append([Outside, Timed, Helpful], Cards),
     _{iterations: Iterations, replans: Replans} :< Turn.profile.budgets,
-    Blank = _{cards: Cards, results: [], faults: [], iterations: Iterations, replans: Replans},
+    offering(Cards, _{cards: [], results: [], faults: [], iterations: Iterations, replans: Replans}, Blank),
     foldl(observed(Turn), Turn.sources, Blank, State),
     iterate(Turn, State, Answer).
 
@@ -62,10 +62,7 @@ iterate(Turn, State0, Answer) :-
     ),
     Left is State0.iterations - 1,
     State1 = State0.put(iterations, Left),
-    maplist(tool, State1.cards, Tools),
-    Search = _{name: 'discovery.discover', without: []},
-    append(Tools, [Search], Offered),
-    Brief = _{tools: Offered, results: State1.results, notes: Turn.notes, faults: State1.faults},
+    Brief = _{tools: State1.tools, results: State1.results, notes: Turn.notes, faults: State1.faults},
     catch(consulted(loop, Brief, Outcome), given_up(Reason), stuck(State1, "~w", [Reason])),
     (   Outcome = said(Said)
     ->  act(Said.action, Said.args, Turn, State1, Next)
@@ -74,7 +71,8 @@ iterate(Turn, State0, Answer) :-
     ),
     ( Next = answer(Answer) -> true ; iterate(Turn, Next, Answer) ).
 
-tool(Card, _{name: Card.name, without: Paging}) :-
+%   A model is not told of the arguments that choose a page.
+tool(Card, [Card.name|Paging]) :-
     paging(Card, Paging).
 
 stuck(State, Format, Arguments) :-
@@ -92,7 +90,7 @@ observed(Turn, Result, State0, State) :-
             ),
             Names),
     convlist(card, Names, Cards),
-    offering(Cards, State1, State).
+    ( Cards == [] -> State = State1 ; offering(Cards, State1, State) ).
 
 works_on(Result, Name) :-
     (   get_dict(columns, Result, _)
@@ -101,8 +99,10 @@ works_on(Result, Name) :-
         member(Name, ['text.search', 'data.get'])
     ).
 
-offering(New, State, State.put(cards, Cards)) :-
-    append(State.cards, New, Cards).
+offering(New, State, State.put(_{cards: Cards, tools: Tools})) :-
+    append(State.cards, New, Cards),
+    maplist(tool, Cards, Own),
+    append(Own, [['discovery.discover']], Tools).
 
 faulted(Fault, State, State.put(faults, Faults)) :-
     append(State.faults, [Fault], Faults).

@@ -184,7 +184,7 @@ class Desk:
                 for turn in self._earlier[::-1]
             ],
             asked["notes"],
-            {tool["name"]: self._usage(tool) for tool in asked["tools"]},
+            {name: self._usage(name, without) for name, *without in asked["tools"]},
             [f"{table['name']}: {digests.described(self._seen[table['id']])}" for table in asked["tables"]]
             + [
                 f"{name}: withheld as unsafe" if name in withheld else self._told[name]
@@ -206,10 +206,10 @@ class Desk:
         self.model_calls += usage.get("calls", 0)
         self.announce("model.called", task=task, usage=usage, **outcome)
 
-    def _usage(self, tool: Json) -> str:
-        if usage := prompts.USAGE.get(tool["name"]):
-            return f"{tool['name']} {usage}"
-        return signature(self._mesh.tools[tool["name"]], tuple(tool["without"]))
+    def _usage(self, name: str, without: list[str]) -> str:
+        if usage := prompts.USAGE.get(name):
+            return f"{name} {usage}"
+        return signature(self._mesh.tools[name], tuple(without))
 
 
 def spent(envelopes: list[Json]) -> int:

@@ -8,9 +8,9 @@ import msgspec
 from horncell.call import Caller, Json
 from horncell.config import Settings, section
 from horncell.errors import HorncellError
-from horncell.flows.journal import SEEN
 from horncell.store.database import Database, Row, Transaction
 from horncell.system import Service, System
+from horncell.visibility import SEEN
 
 SWEEP_SECONDS = 60
 
