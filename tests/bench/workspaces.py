@@ -1,5 +1,6 @@
 """An auction among 1,000 agents; tasks a second with 50; and the same after 100,000 events and a restart.
 
+A server with a long log and a new one take turns, so that a drift in the machine's speed bears on both.
 Everything goes through the SDK to a real server, and all goals differ. `--lexical` turns the embedding model
 off, `--tables` serves data for goals to be searched against, and `--short` stops before the log is long.
 """
@@ -22,7 +23,7 @@ from horncell.sdk.workspaces import Agent
 
 VERBS = ("Summarise", "Audit", "Translate", "Forecast", "Reconcile", "Review", "Classify", "Archive")
 THINGS = ("invoices", "contracts", "support tickets", "sales deals", "shipments", "payroll", "web logs")
-SUBMITTERS, TASKS, EVENTS = 100, 2000, 100_000
+SUBMITTERS, TASKS, TURNS, EVENTS = 100, 1000, 4, 100_000
 chance, numbers = random.Random(1), itertools.count()
 
 
@@ -36,8 +37,8 @@ def persona(number):
     return {"mission": text(), "budget": 10**9, "capacity": 4, "price": chance.randrange(1, 9)} | own
 
 
-def connect(server):
-    return LiveClient(server.url, token=server.token, transport="websocket")
+def connect(server, token=None):
+    return LiveClient(server.url, token=token or server.token, transport="websocket")
 
 
 async def auction(server):
@@ -70,8 +71,8 @@ async def auction(server):
     )
 
 
-async def throughput(server, label, tasks):
-    """Gives the rate and the length of the log."""
+async def throughput(server, tasks):
+    """Gives tasks a second, and the server's milliseconds of CPU for each."""
     settled, all_settled = itertools.count(1), asyncio.Event()
 
     async def work(job):
@@ -86,8 +87,12 @@ async def throughput(server, label, tasks):
             await client.call("workspace.submit", workspace="busy", goal=text(), budget=100)
 
     async with AsyncExitStack() as stack:
-        client, *own = [await stack.enter_async_context(connect(server)) for _ in range(51)]
-        agents = [Agent(each, "busy", f"a{n}", work, persona(n), heard=heard) for n, each in enumerate(own)]
+        client, agents = await stack.enter_async_context(connect(server)), []
+        for n in range(50):
+            joining = {"workspace": "busy", "agent": f"a{n}", "persona": persona(n), "new_token": True}
+            token = (await client.call("workspace.join", joining))["token"]
+            own = await stack.enter_async_context(connect(server, token))
+            agents.append(Agent(own, "busy", f"a{n}", work, heard=heard))
         running = [asyncio.create_task(agent.run()) for agent in agents]
         await asyncio.gather(*(agent.ready.wait() for agent in agents))
         before = await client.call("workspace.overview", workspace="busy")
@@ -100,36 +105,46 @@ async def throughput(server, label, tasks):
         for each in running:
             each.cancel()
         await asyncio.wait(running)
-    if label:
-        print(
-            f"{label} ({before['seq']:,} events): {rate:,.0f} tasks/s (target 500),"
-            f" {cpu / tasks * 1000:.2f} ms of CPU each"
-        )
-    return rate, after["seq"]
+    return rate, cpu / tasks * 1000
 
 
-def main(home):
+def compare(servers):
+    samples = {label: [] for label in servers}
+    for server in servers.values():
+        uvloop.run(throughput(server, 200))
+    for turn in range(TURNS):
+        for label in [*servers][:: (-1) ** turn]:
+            samples[label].append(uvloop.run(throughput(servers[label], TASKS)))
+    for label, each in samples.items():
+        rate, cpu = map(statistics.median, zip(*each, strict=True))
+        print(f"50 agents, {label}: {rate:,.0f} tasks/s (target 500), {cpu:.2f} ms of CPU each")
+
+
+def serving(home):
     flags = ["--example"] if "--tables" in sys.argv else []
-    with Server(home, *flags, settings="" if "--lexical" in sys.argv else "[search]\n") as server:
-        uvloop.run(auction(server))
-        server.call("workspace.create", name="busy")
-        uvloop.run(throughput(server, "", 200))
-        fresh, seq = uvloop.run(throughput(server, "50 agents", TASKS))
+    return Server(home, *flags, settings="" if "--lexical" in sys.argv else "[search]\n")
+
+
+def main(folder):
+    with serving(f"{folder}/old") as old:
+        uvloop.run(auction(old))
+        old.call("workspace.create", name="busy")
         if "--short" in sys.argv:
+            compare({"a new log": old})
             return
-        uvloop.run(throughput(server, "", ((EVENTS - seq) // 4 // SUBMITTERS + 1) * SUBMITTERS))
-        aged, _ = uvloop.run(throughput(server, "Later", TASKS))
-        server.restart(kill=True)
+        uvloop.run(throughput(old, EVENTS // 4))
+        with serving(f"{folder}/new") as new:
+            new.call("workspace.create", name="busy")
+            compare({"a new log": new, f"after {EVENTS:,} events": old})
+        old.restart(kill=True)
         began = time.perf_counter()
-        server.call("workspace.heartbeat", workspace="busy", agent="a0")
+        old.call("workspace.heartbeat", workspace="busy", agent="a0")
         print(f"The first command after a kill: {(time.perf_counter() - began) * 1000:.0f} ms")
-        uvloop.run(throughput(server, "", 200))
-        again, _ = uvloop.run(throughput(server, "After the restart", TASKS))
-        print(f"Against the fresh rate: {aged / fresh:.2f} and {again / fresh:.2f} (target 1)")
+        compare({"after the restart": old})
         began = time.perf_counter()
-        replayed = server.call("workspace.overview", workspace="busy", replay=True)
+        replayed = old.call("workspace.overview", workspace="busy", replay=True)
         print(f"Replaying {replayed['seq']:,} events: {time.perf_counter() - began:.1f} s")
-        assert replayed["agents"] == server.call("workspace.overview", workspace="busy")["agents"]
+        assert replayed["agents"] == old.call("workspace.overview", workspace="busy")["agents"]
 
 
 with tempfile.TemporaryDirectory() as folder:

@@ -143,8 +143,11 @@ async def _in_order(
     client: Client, pushes: Subscription, named: Json, last: int
 ) -> AsyncGenerator[Json, None]:
     """A push that follows the last event is taken as it is. Any doubt is settled by reading the log."""
+    searched = 0  # The log has nothing more for us up to here, so the gateway need not look there again.
     while True:
-        page = await _insisting(partial(client.call, "workspace.events", named, after=last, limit=PAGE))
+        asked = {"after": max(last, searched), "limit": PAGE}
+        page = await _insisting(partial(client.call, "workspace.events", named | asked))
+        searched = searched if page["events"] else page["seq"]
         for event in page["events"]:
             last = event["seq"]
             yield event

@@ -167,7 +167,7 @@ async def call(ctx: Context, args: Work) -> Reply:
 
     def leased(tx: Transaction, head: Head) -> tuple[Head, Task, Agent]:
         held = journal.task(tx, head.id, args.task_id)
-        agent = journal.agent(tx, head.id, held.winner) if held.winner and held.lease else None
+        agent = journal.agent(tx, head.id, held.winner or "")
         return head, held, commands.must_hold(head, held, agent, ctx.caller, args.lease)
 
     caller = await winner(ctx.system, *await ctx.system[Workspaces].read(ctx.caller, args.workspace, leased))

@@ -3,16 +3,19 @@
 import asyncio
 import time
 from collections.abc import Iterable
+from functools import cache
+from itertools import filterfalse
 from typing import Any
 
 import msgspec
-from msgspec.json import encode
+from msgspec.json import decode, encode
 
 from horncell.accounting.accounts import Accounts
 from horncell.bridge import prolog
 from horncell.call import Json
 from horncell.catalog.mesh import Mesh, Meshes
 from horncell.errors import HorncellError
+from horncell.payloads.work import compute
 from horncell.planning.types import Types, think
 from horncell.system import System, log
 from horncell.workspaces import journal
@@ -24,6 +27,7 @@ from horncell.workspaces.state import State
 from horncell.workspaces.work import mesh_of
 
 BIDS_PER_ROUND = 10_000  # So that commands do not wait behind a long run of auctions.
+BYTES_PER_CASE = 1_000  # What the triage of one task counts as, for `compute`.
 OFFERS_KEPT = 100_000
 SOURCES_SECONDS = 60  # How long after a start a task waits for its sources to be opened.
 NOTHING = Requires()
@@ -36,7 +40,7 @@ class Arbiter:
         self.parked: set[str] = set()  # Tasks whose sources are not open yet.
         self._missions = Missions(system)
         self._offers: dict[bytes, dict[bytes, list[Any]]] = {}  # By need, and by profile.
-        self._places: dict[str, int] | None = None  # Of each agent's profile, from 1.
+        self._places: list[int] | None = None  # Of each agent's profile, from 1.
         self._profiles: list[bytes] = []
 
     def agents_changed(self) -> None:
@@ -64,9 +68,8 @@ class Arbiter:
         statuses: dict[str, str] = {name: known[name].status for name in earlier if name in known}
         if finished := [*earlier - known.keys()]:
             statuses |= await self._system.db.read(lambda tx: journal.statuses(tx, finished))
-        said = await asyncio.to_thread(
-            lambda: _ask("triage", "triage", [_case(t, statuses) for t in tasks], now)
-        )
+        cases = (_case(task, statuses) for task in tasks)
+        said = await compute(len(tasks) * BYTES_PER_CASE, lambda: _ask("triage", "triage", [*cases], now))
         ended = []
         for task, ruling in zip(tasks, said, strict=True):
             if ruling["ruling"] == "ready":
@@ -78,16 +81,14 @@ class Arbiter:
         return ended
 
     async def _auction(self, entries: list[Entry]) -> list[Ruling]:
-        state, places = self._state, self._enrolled()
+        state, opened = self._state, self._system[Meshes].open
+        self._enrol()
         rulings, ready = list[Ruling](), list[tuple[Entry, Task, int]]()
         kinds: dict[bytes, int] = {}
-        offers: list[list[Any]] = []
+        offers: list[Any] = []
         for entry in entries:
             task = state.tasks[entry[1]]
-            if (
-                task.origin.mesh not in self._system[Meshes].open
-                and time.time() < self._since + SOURCES_SECONDS
-            ):
+            if task.origin.mesh not in opened and time.time() < self._since + SOURCES_SECONDS:
                 self.parked.add(task.id)
                 continue
             try:
@@ -99,24 +100,25 @@ class Arbiter:
                 rulings.append(_unheld(task, error.message))
         fits = await self._missions.fits([task.terms.goal for _, task, _ in ready])
         lots = [self._lot(task, kind, fit.scores) for (_, task, kind), fit in zip(ready, fits, strict=True)]
-        accounts = self._system[Accounts]
-
-        def held() -> list[tuple[Json, bytes]]:
-            agents = [_bidder(agent, places, accounts) for agent in state.agents.values()]
-            said = _ask("auction", "auctions", agents, offers, lots)
-            return [
-                (each, encode([lot["strategy"], each.pop("bids")]) if "bids" in each else b"")
-                for each, lot in zip(said, lots, strict=True)
-            ]
-
-        for (entry, task, _), fit, (said, bids) in zip(
-            ready, fits, await asyncio.to_thread(held), strict=True
-        ):
+        outcomes = await asyncio.to_thread(self._hold, offers, lots)
+        for (entry, task, _), fit, (said, bids) in zip(ready, fits, outcomes, strict=True):
             if said["ruling"] == "wait":
                 self.backlog.line_up(entry, frozenset(said["agents"]))
             else:
                 rulings.append(Ruling(task, said, bids, fit.degraded))
         return rulings
+
+    def _hold(self, offers: list[Any], lots: list[Json]) -> list[tuple[Json, bytes]]:
+        """Each lot's ruling, and its bids as they are stored. It blocks."""
+        funds = cache(self._system[Accounts].budget_of)
+        agents = [
+            _bidder(agent, profile, funds(agent.origin.account))
+            for agent, profile in zip(self._state.agents.values(), self._places or (), strict=True)
+        ]
+        return [
+            (said, journal.packed_bids(lot["strategy"], said.pop("bids")) if "bids" in said else b"")
+            for said, lot in zip(_ask("auction", "auctions", agents, offers, lots), lots, strict=True)
+        ]
 
     def _lot(self, task: Task, kind: int, fits: list[float]) -> Json:
         terms = task.terms
@@ -129,31 +131,26 @@ class Arbiter:
             "fits": fits,
         }
 
-    def _enrolled(self) -> dict[str, int]:
+    def _enrol(self) -> None:
         """Agents with the same rights and capabilities share a profile, and so an offer."""
         if self._places is None:
-            agents, found = self._state.agents, dict[bytes, int]()
-            self._places = {
-                name: found.setdefault(encode(_profile(agent)), len(found) + 1)
-                for name, agent in agents.items()
-            }
+            agents, found = self._state.agents.values(), dict[bytes, int]()
+            self._places = [found.setdefault(encode(_profile(agent)), len(found) + 1) for agent in agents]
             self._profiles = [*found]
-            self._missions.become([agent.persona.mission for agent in agents.values()])
-        return self._places
+            self._missions.become([agent.persona.mission for agent in agents])
 
-    async def _offered(self, mesh: Mesh, need: bytes) -> list[list[Any]]:
+    async def _offered(self, mesh: Mesh, need: bytes) -> list[Any]:
         await self._system.door.open(mesh.sources, mesh.environ)
         await self._system[Types].ready(mesh)
         if len(self._offers) * len(self._profiles) > OFFERS_KEPT:
             self._offers.clear()
         known = self._offers.setdefault(b"%d%s" % (prolog.ask("types", "edition", mesh.id), need), {})
-        if new := [profile for profile in self._profiles if profile not in known]:
-            decode = msgspec.json.decode
-            made = await think("workspaces/offers", "offers", decode(need), [decode(each) for each in new])
+        if new := [*filterfalse(known.__contains__, self._profiles)]:
+            made = await think("workspaces/offers", "offers", decode(need), [*map(decode, new)])
             if isinstance(made, str):
                 raise HorncellError("invalid_config", f"A rule pack failed: {made}.")
             known.update(zip(new, made, strict=True))
-        return [known[profile] for profile in self._profiles]
+        return [*map(known.get, self._profiles)]
 
 
 def _ask(module: str, predicate: str, *inputs: Any) -> Any:
@@ -181,11 +178,23 @@ def _case(task: Task, statuses: dict[str, str]) -> Json:
     }
 
 
-def _bidder(agent: Agent, places: dict[str, int], accounts: Accounts) -> list[Any]:
+def _bidder(agent: Agent, profile: int, funds: int | str) -> list[Any]:
+    """As pl/workspaces/auction.pl describes an Agent."""
     persona, usual = agent.persona, agent.calls // (agent.completed or 1)
-    terms = [agent.here, accounts.budget_of(agent.origin.account), persona.capacity, persona.price]
-    record = [agent.load, agent.credits, agent.held, agent.completed, agent.failed, usual]
-    return [agent.name, places[agent.name], *terms, *record]
+    return [
+        agent.name,
+        profile,
+        agent.here,
+        funds,
+        persona.capacity,
+        persona.price,
+        agent.load,
+        agent.credits,
+        agent.held,
+        agent.completed,
+        agent.failed,
+        usual,
+    ]
 
 
 def _need(task: Task, server: str) -> Json:

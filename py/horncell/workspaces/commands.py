@@ -6,6 +6,7 @@ from horncell.accounting import tokens
 from horncell.call import Caller, Json
 from horncell.errors import HorncellError, did_you_mean, exceeded, invalid
 from horncell.ids import new_id
+from horncell.store.database import Transaction
 from horncell.workspaces import journal
 from horncell.workspaces.batch import Batch
 from horncell.workspaces.records import OPEN, Agent, Head, Origin, Persona, Task, Terms
@@ -104,6 +105,17 @@ def cancel(batch: Batch, caller: Caller, task_id: str) -> Task:
     if task.status in OPEN:
         batch.end(task, "cancelled")
     return task
+
+
+def abandon(tx: Transaction) -> int:
+    """Cancel the open tasks of every workspace, while no gateway runs, and say how many there were."""
+    count = 0
+    for (workspace,) in tx.rows("SELECT id FROM workspaces WHERE active = 1"):
+        batch = Batch(tx, journal.load(tx, workspace), {}, "")
+        for task in list(batch.state.tasks.values()):
+            batch.end(task, "cancelled")
+        count += len(batch.finish().tasks)
+    return count
 
 
 def complete(batch: Batch, caller: Caller, task_id: str, lease: int, outcome: Json) -> Task:

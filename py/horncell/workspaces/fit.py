@@ -36,9 +36,9 @@ class Missions:
         if not (self._texts and goals):
             return [Fit([]) for _ in goals]
         try:
+            meanings = await self._system[Goals].meanings(goals)  # First, so that the model stays loaded.
             if self._vectors is None:
                 self._vectors = unpacked(await self._system[Embedder].store(self._texts))
-            meanings = await self._system[Goals].meanings(goals)
         except NoModelError as error:
             degraded = (f"Fit compared words only, because {error.message}.",)
             return await asyncio.to_thread(lambda: [Fit(self._overlaps(goal), degraded) for goal in goals])

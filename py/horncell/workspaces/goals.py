@@ -30,15 +30,7 @@ T = TypeVar("T")
 BURST_SECONDS = 10  # For how long unused readings are saved up.
 MOST_LIKELY = 3
 KEPT = 4096  # Goals, since a task that has to wait is auctioned again; and words.
-BLAND = (
-    "the",
-    "of",
-    "and",
-    "a",
-    "to",
-    "thing",
-    "is",
-)  # They show what the vectors of all single words share.
+BLAND = ("the", "of", "and", "a", "to", "thing", "is")  # They show what all single words' vectors share.
 HURRIED = "goals arrive faster than [workspaces] readings_per_second"
 
 
@@ -53,9 +45,7 @@ class Goals(Service):
         self._meanings: dict[str, Meaning] = {}
         self._words: dict[str, Vectors] = {}
         self._shared: Vectors | None = None
-        self._likely = WeakKeyDictionary[
-            Standing, dict[str, list[str]]
-        ]()  # Until the tools or the packs change.
+        self._likely = WeakKeyDictionary[Standing, dict[str, list[str]]]()  # Until tools or packs change.
         self._paid_until = 0.0
 
     async def meanings(self, goals: list[str]) -> list[Meaning]:

@@ -1,5 +1,6 @@
 """Workspaces in the store: the log, and beside it what the log folds to."""
 
+import zlib
 from collections.abc import Collection, Sequence
 
 from msgspec.json import Decoder, decode, encode
@@ -53,17 +54,14 @@ def agents(tx: Transaction, workspace: str) -> list[Agent]:
     return sorted((_AGENT.decode(state) for (state,) in rows), key=lambda agent: agent.joined)
 
 
-def agent(tx: Transaction, workspace: str, name: str) -> Agent:
-    [(state,)] = tx.rows(
-        "SELECT state FROM workspace_agents WHERE workspace = ? AND name = ?", workspace, name
-    )
-    return _AGENT.decode(state)
+def agent(tx: Transaction, workspace: str, name: str) -> Agent | None:
+    row = tx.one("SELECT state FROM workspace_agents WHERE workspace = ? AND name = ?", workspace, name)
+    return _AGENT.decode(row[0]) if row else None
 
 
 def task(tx: Transaction, workspace: str, task_id: str) -> Task:
-    if not (
-        row := tx.one("SELECT state FROM workspace_tasks WHERE id = ? AND workspace = ?", task_id, workspace)
-    ):
+    row = tx.one("SELECT state FROM workspace_tasks WHERE id = ? AND workspace = ?", task_id, workspace)
+    if not row:
         message = f"The workspace has no task {task_id[:80]!r}. workspace.overview lists its tasks."
         raise HorncellError("unknown_task", message)
     return _TASK.decode(row[0])
@@ -79,8 +77,11 @@ def statuses(tx: Transaction, ids: Sequence[str]) -> dict[str, str]:
     return dict(tx.rows_for("SELECT id, status FROM workspace_tasks WHERE id IN ({})", ids))
 
 
-def events(tx: Transaction, workspace: str, after: int, limit: int, agent: str = "") -> list[Event]:
-    whose, names = ("AND agent <> '' AND agent = ?", [agent]) if agent else ("", [])
+def events(tx: Transaction, workspace: str, after: int, limit: int, name: str = "") -> list[Event]:
+    """With `name`, only that agent's."""
+    if name and (known := agent(tx, workspace, name)) and known.last <= after:
+        return []
+    whose, names = ("AND agent = ?", [name]) if name else ("", [])
     sql = f"SELECT event FROM workspace_events WHERE workspace = ? {whose} AND seq > ? ORDER BY seq LIMIT ?"
     page, size = [], 0
     for (stored,) in tx.rows(sql, workspace, *names, after, limit):
@@ -162,11 +163,16 @@ def drop_beat(tx: Transaction, workspace: str, name: str) -> None:
     tx.execute("DELETE FROM workspace_beats WHERE workspace = ? AND agent = ?", workspace, name)
 
 
+def packed_bids(strategy: str, bids: list[list[object]]) -> bytes:
+    """Uncompressed, they would be most of what a task writes."""
+    return zlib.compress(encode([strategy, bids]), 1)
+
+
 def explanation(tx: Transaction, workspace: str, seq: int) -> Json | None:
     """The auction that led to the event `seq`, while it is kept. Its bids are as auction.pl gave them."""
     if not (row := tx.one("SELECT bids FROM workspace_bids WHERE workspace = ? AND seq = ?", workspace, seq)):
         return None
-    strategy, bids = decode(row[0])
+    strategy, bids = decode(zlib.decompress(row[0]))
     scored = sorted((bid for bid in bids if isinstance(bid[1], int)), key=lambda bid: -bid[2])
     return {
         "strategy": strategy,

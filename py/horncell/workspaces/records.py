@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from horncell.call import Caller, Json
 from horncell.ids import moment
 from horncell.tool import Args, Effect, doc
+from horncell.visibility import sees
 
 Status = Literal["pending", "running", "completed", "failed", "blocked", "cancelled", "expired"]
 OPEN = ("pending", "running")
@@ -94,9 +95,7 @@ class Head(msgspec.Struct, kw_only=True):
 
     def admits(self, caller: Caller) -> bool:
         within = not caller.agent or caller.agent.startswith(f"{self.topic('')}.")
-        return (
-            within and caller.server in ("", self.server) and caller.account in (self.account, *self.members)
-        )
+        return within and sees(caller.server, self.server) and caller.account in (self.account, *self.members)
 
     def label(self, caller: Caller) -> str:
         return self.name if caller.account == self.account else f"{self.account}/{self.name}"

@@ -11,6 +11,7 @@ CREATE TABLE workspaces (
 );
 CREATE INDEX workspaces_active ON workspaces (id) WHERE active = 1;
 CREATE TABLE workspace_members (account TEXT NOT NULL, workspace TEXT NOT NULL, PRIMARY KEY (account, workspace));
+-- No index has the agent: in a long log, each commit would write a page of it for every agent.
 CREATE TABLE workspace_events (
     workspace TEXT NOT NULL,
     seq BIGINT NOT NULL,
@@ -18,7 +19,6 @@ CREATE TABLE workspace_events (
     event BYTEA NOT NULL,
     PRIMARY KEY (workspace, seq)
 );
-CREATE INDEX workspace_events_by_agent ON workspace_events (workspace, agent, seq) WHERE agent <> '';
 CREATE TABLE workspace_agents (
     workspace TEXT NOT NULL,
     name TEXT NOT NULL,
@@ -40,7 +40,7 @@ CREATE TABLE workspace_beats (
     expires DOUBLE PRECISION NOT NULL,
     PRIMARY KEY (workspace, agent)
 );
--- Every agent's score or exclusion, for the event `seq`.
+-- Every agent's score or exclusion, for the event `seq`, as compressed JSON.
 CREATE TABLE workspace_bids (
     workspace TEXT NOT NULL,
     seq BIGINT NOT NULL,
