@@ -56,6 +56,8 @@ def test_group_keys(gateway, by, expected):
         ([{"field": "id", "op": "not_in", "value": ["1", 2]}], [3]),
         ([{"field": "closed", "op": "lte", "value": "2024-02-01"}], [1, 2]),
         ([{"field": "closed", "value": "2024-04-01"}], [3]),
+        ([{"field": "closed", "op": "gte", "value": "2024-02"}], [3]),
+        ([{"field": "closed", "op": "lte", "value": "2024-01"}], [1, 2]),
         ([{"field": "tags", "op": "contains", "value": "x"}], [2]),
         ([{"field": "Stage Name", "op": "ilike", "value": "W_%"}], [1, 2]),
         ([{"any": [{"field": "who.n", "value": "b"}, {"id": 3}]}], [2, 3]),
@@ -97,6 +99,10 @@ def test_expressions(gateway, text, expected):
         ("data.aggregate", {"payload": [1e308, 1e308], "op": "sum"}, "too large"),
         ("data.sort", {"payload": ["$900", "$1,200"]}, "formatted number"),
         ("frame.filter", {"payload": MIXED, "where": "x > 5"}, "'n/a' in row 2"),
+        ("frame.filter", {"where": {"closed": {"gte": "12/01/2024"}}}, "'12/01/2024' is not a date like"),
+        ("frame.filter", {"where": {"closed": "15.01.2024"}}, "'15.01.2024' is not a date like"),
+        ("frame.filter", {"where": "'Jan 2024' < closed"}, "'Jan 2024' is not a date like"),
+        ("frame.filter", {"where": "Stage Name == 'won'"}, "in backticks: `Stage Name`"),
         ("frame.filter", {"where": {"id": "one"}}, "'one' is not a number"),
         ("frame.filter", {"where": {"field": "id", "op": "betwen", "value": 1}}, "mean 'between'"),
         ("frame.group", {"by": ["stage name"]}, "mean 'Stage Name'"),
@@ -118,6 +124,13 @@ def test_expressions(gateway, text, expected):
 )
 def test_refusals_name_the_cause(gateway, tool, args, words):
     assert words in gateway.fail(tool, **{"payload": DEALS, **args})["message"]
+
+
+@pytest.mark.parametrize("tool", ["frame.filter", "data.filter"])
+def test_an_empty_result_names_the_value_that_may_be_meant(gateway, tool):
+    reply = gateway.call(tool, payload=DEALS, where={"Stage Name": "Won"})
+    assert reply["records"] == [] and reply["note"].endswith("Did you mean 'won'?")
+    assert "note" not in gateway.call(tool, payload=DEALS, where=[{"id": 3}, {"Stage Name": "won"}])
 
 
 def test_a_condition_guards_the_next(gateway):

@@ -104,6 +104,9 @@ def test_the_clean_rows_come_with_a_note_of_what_was_done(read, text, note):
         (["1.2", "1.10", "1.2.10"], ["1.2", "1.10", "1.2.10"]),
         (["1,2,3", "4,5", "7"], ["1,2,3", "4,5", "7"]),
         (["TRUE", "false", "NA"], [True, False, None]),
+        (["Yes", "yes", "Y", "n", ""], ["Yes", "Yes", "Yes", "No", None]),
+        (["Y", "N"], ["Y", "N"]),
+        (["30000", "45,000", "50000"], [30000, 45000, 50000]),
         (["NA", "DE", "None"], ["NA", "DE", "None"]),
         (["Cafe\u0301", "a\xa0b"], ["Café", "a b"]),
         (
@@ -124,6 +127,7 @@ def test_cells_get_their_values(column, cells, values):
     [
         ("k;x\na;5\nb;1.234\n", "line 3: '1.234'", {"decimal": ","}, [5, 1234]),
         ("k,x\na,950\nb,12.500\n", "line 3: '12.500'", {"decimal": ","}, [950, 12500]),
+        ("k;x\na;2\nb;5000\nc;1,250\n", "line 4: '1,250'", {"decimal": ","}, [2, 5000, 1.25]),
         ('k,x\na,"1,234"\n', "line 2: '1,234'", {"decimal": "."}, [1234]),
         ("k;x\na;1.5\nb;1,5\n", "line 3: '1,5'.*'1.5' on line 2", {"decimal": "."}, [1.5, "1,5"]),
         ("k,x\na,01/02/2024\n", "line 2: '01/02/2024'", {"dates": "mdy"}, ["2024-01-02"]),

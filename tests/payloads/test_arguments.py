@@ -6,5 +6,13 @@ def test_a_bare_ref_is_not_sent_as_its_name(up):
     assert '"as": "text"' in up.fail("crm.get_data", content=ref)["message"]
 
 
+def test_a_binary_file_is_sent_only_as_base64(up):
+    ref = up.ref({"type": "image", "mimeType": "image/png", "data": "iVBORw=="})
+    assert '"as": "base64"' in up.fail("crm.get_data", content={"cache_ref": ref})["message"]
+    text = up.ref("é")
+    up.call("crm.get_data", files=[{"cache_ref": each, "as": "base64"} for each in (ref, text)])
+    assert up.sent == {"files": ["iVBORw==", "w6k="]}
+
+
 def test_an_inline_page_of_several_is_partial(up):
     assert up.call("data.count", payload={"items": [{"n": 1}], "has_more": True})["partial"]

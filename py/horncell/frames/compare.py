@@ -27,14 +27,23 @@ ORDERINGS = {"gt": operator.gt, "gte": operator.ge, "lt": operator.lt, "lte": op
 _FORMATTED = re.compile(
     r"[-+(]?([$€£¥] ?-?\d[\d,.]*|\d[\d,.]* ?[$€£¥%]|\d+(,\d{3})+(\.\d+)?|\d[\d.]*,\d\d?)\)?"
 )
+_LOCAL_DATE = re.compile(r"\d\d?/\d\d?/\d\d|\d\d?[-.]\d\d?[-.]\d{4}|\d{4}/\d\d?/\d")
+_PERIOD = re.compile(r"\d{4}(-\d\d)?")
 
 
 def compare(left: pl.Series, op: str, right: pl.Series) -> pl.Series:
     """`eq` takes null for a value like any other; the orderings give null for it."""
     left, right = alike(left, right, ordered=op in ORDERINGS)
     if op in ORDERINGS:
-        return ORDERINGS[op](left, right)  # type: ignore[no-any-return]
+        return ORDERINGS[op](_to_period(left, right), _to_period(right, left))  # type: ignore[no-any-return]
     return left.eq_missing(right) if left.has_nulls() or right.has_nulls() else left == right
+
+
+def _to_period(values: pl.Series, other: pl.Series) -> pl.Series:
+    """Dates as their years or months, beside a constant such as 2024-06, which stands for all of June."""
+    period = other[0] if other.dtype == pl.String and len(other) == 1 and not other.name else None
+    cut = period and _PERIOD.fullmatch(period) and looks_dated(values)
+    return values.str.head(len(period)) if period and cut else values
 
 
 def among(values: pl.Series, choices: pl.Series) -> pl.Series:
@@ -98,6 +107,9 @@ def _dates_alike(left: pl.Series, right: pl.Series) -> tuple[pl.Series, pl.Serie
 
 
 def _texts_alike(left: pl.Series, right: pl.Series, ordered: bool) -> tuple[pl.Series, pl.Series]:
+    for values, constant in ((left, right), (right, left)):
+        if values.name and not constant.name and len(constant) == 1:
+            _refuse_other_date(values, constant, ordered)
     if looks_dated(right) and (ordered or looks_dated(left)):
         (first, first_bad), (second, second_bad) = read_dates(left), read_dates(right)
         if not (first_bad.any() or second_bad.any()):
@@ -107,6 +119,17 @@ def _texts_alike(left: pl.Series, right: pl.Series, ordered: bool) -> tuple[pl.S
     if ordered and any(_has_numbers(side) for side in (left, right) if side.name):
         return _numbers_alike(numbers(left, _against(right)), numbers(right, _against(left)))
     return left, right
+
+
+def _refuse_other_date(values: pl.Series, constant: pl.Series, ordered: bool) -> None:
+    """As text, 12/01/2026 would come before every ISO date, and equal none."""
+    text = constant[0] or "0000"
+    if _LOCAL_DATE.match(text):
+        wrong = ordered or (looks_dated(values) and not (values == text).any())
+    else:
+        wrong = ordered and not (_PERIOD.fullmatch(text) or looks_dated(constant)) and looks_dated(values)
+    if wrong:
+        dates(constant, purpose=_against(values))  # Raises, naming the value.
 
 
 def _has_numbers(text: pl.Series) -> bool:

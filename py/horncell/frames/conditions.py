@@ -8,7 +8,7 @@ from typing import Any
 from msgspec import UNSET
 
 from horncell.call import Json
-from horncell.errors import exceeded, invalid
+from horncell.errors import did_you_mean, exceeded, invalid
 from horncell.frames.columns import column, definite, only, texts, unknown, without_nan
 from horncell.frames.compare import ORDERINGS, compare, truth
 from horncell.frames.expressions import Hidden, evaluate, nothing_hidden, one_of
@@ -19,8 +19,10 @@ from horncell.tool import Args, parser_of
 
 MAX_CONDITIONS = 1_000
 MAX_DEPTH = 20
+NEAR_MISSES, NEAR_VALUES, NEAR_LETTERS = 3, 200, 80  # How far a hint at a mistyped value looks.
 
 Where = list[Json | str] | Json | str
+Unmet = list[tuple["pl.Series", str]]  # Columns, each with a text that was looked for in it.
 
 _SPELLINGS = {
     "eq": ("=", "==", "===", "equals", "equal", "is"),
@@ -60,18 +62,32 @@ class Condition(Args):
 _condition = parser_of(Condition)
 
 
-def matches(frame: pl.DataFrame, where: Where, hidden: Hidden = nothing_hidden) -> pl.Series:
+def matches(
+    frame: pl.DataFrame, where: Where, hidden: Hidden = nothing_hidden, unmet: Unmet | None = None
+) -> pl.Series:
     """For each row, whether `where` holds; never null.
 
     Conditions are read in order, each on the rows that are still undecided, so one can guard the next.
+    `unmet` gains the tests of equality with a text that no row passed.
     """
-    return _Matcher(frame, hidden).test(where, None, 0)
+    return _Matcher(frame, hidden, [] if unmet is None else unmet).test(where, None, 0)
+
+
+def near_miss(unmet: Unmet) -> str:
+    """A sentence on the first text that its column lacks but comes near to, or nothing."""
+    for values, text in unmet[:NEAR_MISSES]:
+        if not (values == text).any():
+            known = values.unique(maintain_order=True).drop_nulls().head(NEAR_VALUES).str.head(NEAR_LETTERS)
+            if hint := did_you_mean(text, known):
+                return f"No row has {text[:NEAR_LETTERS]!r} in {values.name!r}.{hint}"
+    return ""
 
 
 class _Matcher:
-    def __init__(self, frame: pl.DataFrame, hidden: Hidden) -> None:
+    def __init__(self, frame: pl.DataFrame, hidden: Hidden, unmet: Unmet) -> None:
         self.frame = frame
         self.hidden = hidden
+        self.unmet = unmet
         self.tested = 0
 
     def test(self, where: Any, rows: pl.Series | None, depth: int) -> pl.Series:
@@ -90,7 +106,11 @@ class _Matcher:
             condition: Any = _condition(where)
             values = column(self.frame, condition.field)
             guarded = only(values, rows) if values.dtype in (pl.String, pl.Binary) else values
-            return _apply(guarded, condition.op, condition.value, self.hidden)
+            held = _apply(guarded, condition.op, condition.value, self.hidden)
+            is_text = type(condition.value) is str and values.dtype == pl.String
+            if is_text and _OPS.get(condition.op) == "eq" and not held.any():
+                self.unmet.append((values, condition.value))
+            return held
         if len(where) != 1:
             return self.group("all", [{key: value} for key, value in where.items()], rows, depth)
         ((key, value),) = where.items()

@@ -40,8 +40,8 @@ _TOKEN = re.compile(
     r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|`(?P<name>[^`]*)`|[<>!=]=|<>|=|&&|\b(?:AND|OR|NOT|IN|IS)\b"""
 )
 _SYNTAX = (
-    "Use columns (`in backticks` if they have spaces), numbers, 'text', + - * / // % **, comparisons, "
-    "and, or, not, `a if condition else b`, and functions such as round(x, 2) or month(date)."
+    "Use columns (`in backticks` if they have spaces or punctuation), numbers, 'text', + - * / // % **, "
+    "comparisons, and, or, not, `a if condition else b`, and functions such as round(x, 2) or month(date)."
 )
 
 
@@ -59,7 +59,10 @@ def evaluate(
     try:
         tree = ast.parse(f"({source}\n)", mode="eval")
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-        raise invalid(f"{text[:200]!r} is not an expression. {_SYNTAX}") from error
+        unquoted = _TOKEN.sub(" ", text)
+        bare = [name for name in frame.columns if not name.isidentifier() and name in unquoted]
+        advice = f"Write the column in backticks: `{max(bare, key=len)}`." if any(bare) else _SYNTAX
+        raise invalid(f"{text[:200]!r} is not an expression. {advice}") from error
     return stretch(_Scope(frame, rows, hidden).value(tree.body), frame.height).alias(text)
 
 

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from horncell.call import Context
 from horncell.errors import HorncellError, invalid
 from horncell.frames.columns import NAMES_SHOWN
-from horncell.frames.conditions import Where, matches
+from horncell.frames.conditions import Unmet, Where, matches, near_miss
 from horncell.frames.expressions import Hidden
 from horncell.frames.specs import Specs, leading_rows, sorted_rows
 from horncell.lazy import pl
@@ -29,9 +29,16 @@ class Filter(Source, kw_only=True):
         ),
     ]
 
-    def rows(self, ctx: Context, data: Payload) -> pl.Series:
+    def rows(self, ctx: Context, data: Payload, unmet: Unmet | None = None) -> pl.Series:
         """For each row, whether it is kept."""
-        return matches(data.table(), self.where, placeholders(ctx, data))
+        return matches(data.table(), self.where, placeholders(ctx, data), unmet)
+
+    def kept(self, ctx: Context, data: Payload, choose: Callable[[Payload, pl.Series], Payload]) -> Payload:
+        """What `choose` makes of those rows. If there are none, a note names a value that may be meant."""
+        unmet: Unmet = []
+        chosen = choose(data, rows := self.rows(ctx, data, unmet))
+        note = "" if rows.any() else near_miss(unmet)
+        return chosen.noting(extra={"note": note}) if note else chosen
 
 
 def placeholders(ctx: Context, data: Payload) -> Hidden:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import compress
 from operator import attrgetter
 from typing import Any
 
@@ -14,7 +13,7 @@ from msgspec.structs import replace
 from horncell.errors import invalid
 from horncell.lazy import pl
 from horncell.payloads.paths import headings_of, is_empty_page, is_records, tables_in
-from horncell.readers.records import FEW_ROWS, frame_of, records_of, stacked, values_of
+from horncell.readers.records import FEW_ROWS, frame_of, picked, records_of, stacked, values_of
 
 Classes = frozenset[tuple[str, str]]  # Pairs of a place, `records` or `text`, and a class of sensitive value.
 
@@ -103,8 +102,7 @@ class Payload(msgspec.Struct, eq=False):
         masked, few = rows.dtype == pl.Boolean, frame.height <= FEW_ROWS
         kept: Any = UNSET
         if self.value is not UNSET and (few or any(c.has_nulls() or c.dtype == pl.Float64 for c in frame)):
-            records, picks = self.records(), rows.to_list()
-            kept = list(compress(records, picks) if masked else map(records.__getitem__, picks))
+            kept = picked(self.records(), rows)
             if few and kept and len(kept[0]) == frame.width:  # They name every column, so need no frame.
                 return Payload(value=kept)
         if masked and few:

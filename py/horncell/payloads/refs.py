@@ -199,7 +199,7 @@ class Refs(Service):
         return await self._members(ctx, value, schema)
 
     async def _render(self, ctx: Context, wanted: Wanted, schema: Any) -> Any:
-        if wanted.form == "text" and not wanted.path:
+        if wanted.form in ("text", "base64") and not wanted.path:
             payload = await self.get(ctx, wanted.cache_ref)
         else:
             payload = await self.load(ctx, Source(cache_ref=wanted.cache_ref, path=wanted.path))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import base64
 import csv
 import io
 import re
@@ -23,7 +24,7 @@ _LINE_END = re.compile(r"\r\n?|\n")
 
 class Wanted(Args):
     cache_ref: str
-    form: Literal["text", "csv", "json"] = msgspec.field(name="as", default="text")
+    form: Literal["text", "csv", "json", "base64"] = msgspec.field(name="as", default="text")
     path: str | list[str | int] | None = None
     allow_partial: bool = False
     keep_formulas: bool = False
@@ -47,11 +48,28 @@ def rendered(payload: Payload, wanted: Wanted, schema: Any) -> tuple[Any, int]:
         )
     if wanted.form == "csv":
         return as_csv(payload, wanted.keep_formulas)
+    file = _file_in(payload)
+    if wanted.form == "base64":
+        return file or base64.b64encode((payload.text or as_json(payload)).encode()).decode(), 0
+    if wanted.form == "text" and file and payload.text in (None, "", file):
+        raise invalid(
+            f"{wanted.cache_ref} is a binary file, which would be corrupt as text. For a tool that decodes "
+            'it, write "as": "base64". Otherwise ask for a text format, such as svg or csv.'
+        )
     if wanted.form == "text" and (payload.text is not None or isinstance(payload.value, str)):
         return payload.value if payload.text is None else payload.text, 0
     if payload.is_text:
         raise invalid(f'{wanted.cache_ref} is text that is not data, so it can only go "as": "text".')
     return payload.json() if _takes_structure(schema) else as_json(payload), 0
+
+
+def _file_in(payload: Payload) -> str | None:
+    """The base64 of its first image, sound or binary resource."""
+    for block in payload.blocks:
+        resource = block.get("resource")
+        if file := resource.get("blob") if isinstance(resource, dict) else block.get("data"):
+            return str(file)
+    return None
 
 
 def inner_schema(schema: Any, key: str | None) -> Any:

@@ -14,6 +14,7 @@ from horncell.readers.records import column_of, values_of
 from horncell.readers.settings import Reading, UnreadableError, named, quoted
 
 _NEVER_A_WORD = {"NA", "N/A", "n/a", "#N/A", "<NA>", "NULL", "null", "NaN", "nan", "\\N"}
+_ANSWERS = {"yes": "Yes", "y": "Yes", "no": "No", "n": "No"}
 _DECIMAL_FIXES = 'decimal = "."', 'decimal = ","'
 _DATE_FIXES = 'dates = "dmy"', 'dates = "mdy"'
 
@@ -71,6 +72,13 @@ def as_numbers(grid: Grid, names: list[str], reading: Reading) -> dict[str, pl.S
             values = values.cast(pl.String) if values.dtype == pl.Binary else values
             numbers[column.cells.name] = column.spread(values.cast(pl.Float64))
     return numbers
+
+
+def _answers(distinct: pl.Series) -> dict[str, str]:
+    """One spelling for each cell, if all are yes or no and one of the two has several."""
+    cells = distinct.head(20).to_list()
+    answers = {cell: _ANSWERS[cell.lower()] for cell in cells if cell.lower() in _ANSWERS}
+    return answers if len(distinct) == len(answers) > len(set(answers.values())) else {}
 
 
 class _Table:
@@ -146,6 +154,9 @@ class _Table:
         if nulled:
             self._nulled(column, nulled)
             cells = cells.replace(nulled, None)
+        if column.name not in (settings.text or ()) and (answers := _answers(distinct)):
+            self._changed(column, "Rewrote the spellings of yes and no as 'Yes' and 'No'")
+            return cells.replace(answers)
         if distinct.str.contains(r"[^\x00-\x7f]").any():
             cells = cells.str.replace(EXACT_POINT, ".", literal=True)
             tidy = cells.str.normalize("NFC").str.replace_all("\xa0", " ", literal=True)
@@ -170,7 +181,7 @@ class _Table:
         if self.marks == {"."} or (self.marks == {","} and separator != ","):
             return next(iter(self.marks))
         if "," in found.digits[found.doubt]:
-            if not self.marks and found.unit in ("$", "US$", "USD", "£", "GBP", "¥"):
+            if not self.marks and (found.unit in ("$", "US$", "USD", "£", "GBP", "¥") or found.are_large()):
                 return "."
         elif not self.marks and separator in (",", "\t", "|") and not found.looks_grouped():
             self._changed(column, "Read a point before three digits as the decimal mark")

@@ -31,6 +31,7 @@ from horncell.readers.text import json_value, unfenced
 PEEKED_BYTES = 1 << 16
 MAX_QUERY_SECONDS = 120
 MAX_DATABASE_CELLS = 30_000_000
+_NUMBERED = re.compile(r"column_\d")  # The name of a column that has none, and may be empty.
 
 
 class Format(NamedTuple):
@@ -90,7 +91,7 @@ def _names(rows: list[Row], reading: Reading) -> list[str]:
         header, names = find_header(rows, reading)
     except HorncellError:
         return []
-    return [name for name, cell in zip(names, header.cells, strict=True) if cell]
+    return [name for name, cell in zip(names, header.cells, strict=True) if cell or not _NUMBERED.match(name)]
 
 
 def _peek_delimited(path: Path, reading: Reading) -> dict[str, list[str]]:

@@ -49,6 +49,11 @@ class Numbers:
         mixed = self.digits.str.contains(r"\...0$").any() and self.digits.str.contains(r"^-?[1-9]\d*$").any()
         return mixed or bool(re.fullmatch(_MONEY, self.unit))
 
+    def are_large(self) -> bool:
+        """Whether most cells are whole numbers and none under 1,000, so that 45,000 is hardly 45."""
+        whole = self.digits.cast(pl.Int64, strict=False)
+        return whole.count() * 2 > self.digits.count() and (whole.abs() >= 1000).all()
+
     def values(self, mark: str) -> pl.Series:
         """The numbers under one decimal mark, in a type that holds them; null for the other cells."""
         text = self.digits

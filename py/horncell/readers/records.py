@@ -12,7 +12,7 @@ import contextlib
 import decimal
 import math
 from collections.abc import Sequence
-from itertools import chain, repeat
+from itertools import chain, compress, repeat
 from typing import Any
 
 import msgspec
@@ -58,6 +58,12 @@ def records_of(frame: pl.DataFrame) -> list[dict[str, Any]]:
         return [{} for _ in range(frame.height)]
     rows = zip(*map(values_of, frame.get_columns()), strict=True)
     return list(map(dict, map(zip, repeat(frame.columns), rows)))
+
+
+def picked(items: Sequence[Any], rows: pl.Series) -> list[Any]:
+    """The items at these places, or where this mask holds."""
+    picks = rows.to_list()
+    return list(compress(items, picks) if rows.dtype == pl.Boolean else map(items.__getitem__, picks))
 
 
 def check_width(columns: int, most: int = MAX_COLUMNS) -> None:

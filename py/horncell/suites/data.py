@@ -22,7 +22,7 @@ from horncell.payloads.payload import Payload
 from horncell.payloads.refs import Refs, Source
 from horncell.payloads.rendering import written
 from horncell.payloads.work import compute
-from horncell.readers.records import records_of, values_of
+from horncell.readers.records import picked, records_of, values_of
 from horncell.tool import doc, tool
 
 MAX_MAP_ITEMS = 1_000
@@ -53,7 +53,7 @@ def _chosen(data: Payload, rows: pl.Series | slice) -> Payload:
     if data.rows is not None:
         return data.chosen(rows)
     items = _items(data)
-    return Payload(value=items[rows] if isinstance(rows, slice) else [items[row] for row in rows.to_list()])
+    return Payload(value=items[rows] if isinstance(rows, slice) else picked(items, rows))
 
 
 def _objects(data: Payload) -> list[Json]:
@@ -234,7 +234,7 @@ async def unique(ctx: Context, args: Unique) -> Payload:
         if not columns:
             return _chosen(data, slice(1))
         firsts = numbered(map(identity, columns)).select(pl.struct(pl.all()).is_first_distinct())
-        return _chosen(data, firsts.to_series().arg_true())
+        return _chosen(data, firsts.to_series())
 
     return await derive(ctx, args, step)
 
@@ -248,9 +248,7 @@ async def sort(ctx: Context, args: Sort) -> Payload:
 @tool("data.filter", effect="none", pure=True)
 async def filter_items(ctx: Context, args: Filter) -> Payload:
     """Keep the items of a JSON list that match conditions. A plain value is the field `value`."""
-    return await derive(
-        ctx, args, lambda data: _chosen(items := _listing(data), args.rows(ctx, items).arg_true())
-    )
+    return await derive(ctx, args, lambda data: args.kept(ctx, _listing(data), _chosen))
 
 
 class Aggregate(Source, kw_only=True):

@@ -51,7 +51,7 @@ async def select(ctx: Context, args: Select) -> Payload:
 @tool("frame.filter", effect="none", pure=True)
 async def filter_rows(ctx: Context, args: Filter) -> Payload:
     """Keep only the rows of a table that match conditions: equal to, over, under, between, containing."""
-    return await derive(ctx, args, lambda data: data.chosen(args.rows(ctx, data)))
+    return await derive(ctx, args, lambda data: args.kept(ctx, data, Payload.chosen))
 
 
 @tool("frame.sort", effect="none", pure=True)
