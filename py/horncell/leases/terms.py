@@ -23,13 +23,14 @@ class Terms(NamedTuple):
 
 
 class Questions:
-    """What is asked of a plan's steps: when it is leased, and again for each frame, from kept answers."""
+    """What is asked of a plan's steps: when it is leased, and again whenever the answer could differ."""
 
     def __init__(self, plan: Plan) -> None:
         if not plan.nodes:
             raise invalid("The plan has no steps.")
         if len(plan.nodes) > MAX_STEPS:
             raise exceeded("lease_steps", f"A leased plan has at most {MAX_STEPS} steps.")
+        self._last: tuple[tuple[int, Caller], Terms] | None = None  # By the mesh's edition and who asked.
         self._steps: list[tuple[str, str, Json]] = []
         for node in plan.nodes:
             if "/" in node.id:
@@ -40,6 +41,11 @@ class Questions:
             self._steps.append((node.id, node.tool, facts | NESTED | {"framewise": node.tool in KERNELS}))
 
     def terms(self, mesh: Mesh, caller: Caller) -> Terms:
+        if not (self._last and mesh.steady and self._last[0] == (mesh.edition, caller)):
+            self._last = (mesh.edition, caller), self._asked(mesh, caller)
+        return self._last[1]
+
+    def _asked(self, mesh: Mesh, caller: Caller) -> Terms:
         who, prices, allowances = caller_facts(caller) | {"depth": caller.depth + 1}, [], set[str]()
         for step, tool, facts in self._steps:
             answer = mesh.ask("leases", "step_terms", tool, who | facts)

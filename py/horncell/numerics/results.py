@@ -30,9 +30,9 @@ class Result(msgspec.Struct):
         """Itself, checked, and with each number at the place that it had among the missing ones."""
         figures, lists = {key: _plain(figure) for key, figure in self.figures.items()}, dict(self.lists)
         for key, array in lists.items():
-            columns = array.T if array.ndim > 1 else [array]  # NumPy is slow along short rows.
-            if any(np.isinf(each).any() if self.gaps else not np.isfinite(each).all() for each in columns):
-                raise out_of_range()
+            for column in array.T if array.ndim > 1 else [array]:  # NumPy is slow along short rows.
+                if np.isinf(column).any() if self.gaps else not np.isfinite(column).all():
+                    raise out_of_range()
             if operands.kept is not None and self.aligned:
                 lists[key] = np.full((len(operands.kept), *array.shape[1:]), np.nan)
                 lists[key][operands.kept] = array

@@ -16,6 +16,7 @@ from horncell.tool import doc
 
 MAX_MODEL_NUMBERS = 200_000  # In the components or centroids, which a reply quotes.
 PAIRS_AT_ONCE = 250_000  # Of a coordinate and a centroid. SciPy keeps the GIL while it compares them.
+SAFE_NORM = 2.0**-400  # Above this, the products that count are far from underflow.
 ORDERS = {"l1": 1, "l2": 2, "inf": float("inf"), "max": float("inf")}
 METRICS = {"euclidean": 2, "manhattan": 1, "chebyshev": float("inf")}
 K = Annotated[int, msgspec.Meta(ge=1, le=1000)]
@@ -130,11 +131,12 @@ def normalize(args: Normalize, x: Array) -> Result:
 
 
 def _norm(x: Array, order: Any) -> Any:
-    """Scaled by a power of two, which is exact, so that no square is too small or too large."""
-    _, power = np.frexp(max(x.max(), -x.min()))
-    return (
-        np.linalg.norm(x, order) if abs(power) < 400 else np.ldexp(_norm(np.ldexp(x, -power), order), power)
-    )
+    """If squares could be too small or too large, it scales by a power of two, which is exact."""
+    with np.errstate(over="ignore"):
+        if SAFE_NORM < (norm := np.linalg.norm(x, order)) < 1 / SAFE_NORM:
+            return norm
+    _, power = np.frexp(np.abs(x).max())
+    return np.ldexp(np.linalg.norm(np.ldexp(x, -power), order), power)
 
 
 def _second(b: Array | None) -> Array:
@@ -146,9 +148,12 @@ def _second(b: Array | None) -> Array:
 @numeric("linalg.cosine_sim", synonyms=spellings("a"))
 def cosine_sim(args: Pair, a: Array, b: Array | None = None) -> Result:
     """Cosine similarity and dot product of two numeric vectors."""
-    lengths = _norm(a, 2), _norm(b := _second(b), 2)
-    cosine = np.clip((a / lengths[0]) @ (b / lengths[1]), -1, 1) if all(lengths) else None
-    return Result({"similarity": cosine, "dot": a @ b})
+    first, second = _norm(a, 2), _norm(b := _second(b), 2)
+    dot = a @ b
+    if not (first and second):
+        return Result({"similarity": None, "dot": dot})
+    cosine = dot / first / second if min(first, second) > SAFE_NORM else (a / first) @ (b / second)
+    return Result({"similarity": np.clip(cosine, -1, 1), "dot": dot})
 
 
 class Distance(Pair):

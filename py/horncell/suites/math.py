@@ -74,13 +74,18 @@ def window(args: Window, x: Array) -> Result:
         values = _ratio(x - _rolling("mean", x, args.window), _rolling("std", x, args.window))
     else:
         values = _rolling(args.op.removeprefix("moving_").replace("avg", "mean"), x, args.window)
-    return Result({"null_count": np.isnan(values).sum()}, {"values": values}, aligned=True, gaps=True)
+    return Result({"null_count": _gaps(values)}, {"values": values}, aligned=True, gaps=True)
+
+
+def _gaps(values: Array) -> Any:
+    return np.count_nonzero(np.isnan(values))
 
 
 def _rolling(statistic: str, x: Array, width: int) -> Any:
     if statistic not in ("min", "max", "median"):
         np.square(np.abs([x.min(), x.max()]) * 2) * width  # Polars would overflow in silence.
-    return getattr(pl.Series(x), f"rolling_{statistic}")(width).to_numpy()
+    full = getattr(pl.Series(x), f"rolling_{statistic}")(width).slice(width - 1)  # Nulls convert slowly.
+    return np.concatenate([np.full(width - 1, np.nan), full.to_numpy()])
 
 
 def _against_earlier(op: str, x: Array, lag: int) -> Array:
@@ -252,7 +257,7 @@ def interpolate(args: Interpolate, y: Array, x: Array) -> Result:
         kind = "CubicSpline" if args.method == "cubic" else "PchipInterpolator"
         curve = getattr(scipy.interpolate, kind)(x, y, extrapolate=False)
         values = np.concatenate([*map(curve, np.array_split(at, len(at) // AT_ONCE + 1))])
-    return Result({"null_count": np.isnan(values).sum()}, {"values": values}, gaps=True)
+    return Result({"null_count": _gaps(values)}, {"values": values}, gaps=True)
 
 
 class Draw(Sample, kw_only=True):
