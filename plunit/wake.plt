@@ -116,8 +116,18 @@ test(exhausted_once_tried) :-
     player(5, Player),
     proposed(Player, 'The key opens it.', Hypothesis),
     assignment(Player, tester, h1, Hypothesis),
-    conclude(Player, Hypothesis, @(false), _),
+    conclude(Player, tester, Hypothesis, @(false), _),
     forall(member(Role, [tester, solver]), ( assignment(Player, Role, h1, Outcome), get_dict(refusal, Outcome, _) )).
+test(a_level_cleared_by_chance_confirms_nothing, Statuses == [confirmed, exhausted]) :-
+    player(5, Player),
+    walk(Player, explorer, [], 5, _),
+    level_cleared(Player, _),
+    findall(Status,
+            ( member(Goal, [[9, 14], [9, 8]]),
+              conclude(Player, tester, _{id: h1, goal: Goal, status: open, tries: 0}, @(true), Concluded),
+              get_dict(status, Concluded, Status)
+            ),
+            Statuses).
 test(the_orchestrator_only_spawns, Roles == [explorer, theorist, tester, explorer]) :-
     player(5, Player),
     proposed(Player, 'The key opens it.', _),

@@ -82,6 +82,7 @@ def test_it_wins_without_a_model_and_plays_better_after_sleep(server, model):
     assert first["actions"] == sum(agent["actions"] for agent in first["agents"])
     assert {agent["role"] for agent in first["agents"] if agent["actions"]} >= {"explorer", "solver"}
     assert "The level is cleared when each green thing has a blue thing at it." in first["sleep"]["learned"]
+    assert "cleared the level" in first["memories"][-1]["text"]
     assert first["skills_recalled"] == 0 < second["skills_recalled"]
     assert second["actions"] < first["actions"]
     skills = sleeper.call("library.list", head=False)["skills"]
@@ -97,6 +98,12 @@ def test_the_command_keeps_to_its_budget_and_leaves_a_replay(server):
     assert len(json.loads(data)["steps"]) == 7
     missing = server.command("play", "--games", GAMES / "none", "--game", "pond", check=False)
     assert missing.returncode and "is not a folder" in missing.stderr
+
+
+def test_a_play_that_runs_out_of_credits_keeps_its_score_and_replay(server):
+    report = server.account("poor", credits=100).call("wake.play", game="pond", model=False)
+    assert (report["status"], report["rhae"], report["levels"]) == ("stopped", None, 1)
+    assert 0 < report["level_actions"][0] < report["actions"] and Path(report["replay"]).exists()
 
 
 def test_no_role_can_step_out_of_its_part(server, model):

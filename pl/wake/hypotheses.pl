@@ -3,7 +3,7 @@
             propose/3,                  % +Player, +Written, -Outcome
             theorize/2,                 % +Player, -Proposals
             assignment/4,               % +Player, +Role, +Id, -Outcome
-            conclude/4,                 % +Player, +Hypothesis0, +Cleared, -Hypothesis
+            conclude/5,                 % +Player, +Role, +Hypothesis0, +Cleared, -Hypothesis
             level_cleared/2,            % +Player, -Goals
             believe/2,                  % +Player, +Goal
             goal_claim/3,               % +Goal, -Claim, -Refutation
@@ -26,7 +26,7 @@ of `tries`, and a `status`:
 
   - `open`, until a tester has had it. It is then `exhausted`, and cannot be proposed or tested again in this level.
   - `supported`: it explained an earlier level, or comes from a skill. A solver may try it many times.
-  - `confirmed`: the level was cleared while it was being tried.
+  - `confirmed`: the level was cleared while it was being tried, and its goal, if it has one, explains that.
 */
 
 %!  hypotheses(+Player, -Hypotheses:list(dict)) is det.
@@ -135,13 +135,15 @@ assignment(Player, Role, Id, Outcome) :-
     ;   Outcome = _{refusal: "Give the id of a hypothesis of this level. The theorist proposes them."}
     ).
 
-%!  conclude(+Player, +Hypothesis0:dict, +Cleared:boolean, -Hypothesis:dict) is det.
+%!  conclude(+Player, +Role:atom, +Hypothesis0:dict, +Cleared:boolean, -Hypothesis:dict) is det.
 %   An agent has acted on Hypothesis0. What it says of it does not count.
-conclude(Player, Hypothesis0, Cleared, Hypothesis) :-
-    _{id: Id, status: Status0, tries: Tries0} :< Hypothesis0,
-    (   Cleared == @(true)
+conclude(Player, Role, Hypothesis0, Cleared, Hypothesis) :-
+    _{id: Id, goal: Goal, status: Status0, tries: Tries0} :< Hypothesis0,
+    (   Cleared == @(true),
+        known(Player, explained_by, Goals),
+        memberchk(Goal, [[]|Goals])
     ->  Status = confirmed
-    ;   Status0 == supported
+    ;   Role-Status0 == solver-supported
     ->  Status = supported
     ;   Status = exhausted
     ),
@@ -161,6 +163,7 @@ level_cleared(Player, Goals) :-
     findall([A, B], member(reach(A, B), Explanations), Goals),
     forall(member(Goal, Goals), count(Player, explains(Goal))),
     forall(( member(Rank, [1, 0]), nth0(Rank, Goals, Goal) ), believe(Player, Goal)),
+    note(Player, explained_by, Goals),
     note(Player, hypotheses, []).
 
 %!  believe(+Player, +Goal:list) is det.

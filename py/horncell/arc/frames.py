@@ -17,6 +17,7 @@ class Frame(NamedTuple):
     grid: Grid
     state: str  # `playing`, `over` or `won`.
     levels: int
+    total_levels: int
     actions: list[int]
     flicker: int  # How many pixels differed from `grid` at some time in the move's animation.
     cleared: Grid | None  # How the level that this move cleared looked at its end.
@@ -24,9 +25,8 @@ class Frame(NamedTuple):
 
 def frame_of(reply: dict[str, Any]) -> Frame:
     cleared = _grid(reply["cleared"]) if "cleared" in reply else None
-    return Frame(
-        _grid(reply["grid"]), reply["state"], reply["levels"], reply["actions"], reply["flicker"], cleared
-    )
+    told = {name: reply[name] for name in ("state", "levels", "total_levels", "actions", "flicker")}
+    return Frame(_grid(reply["grid"]), cleared=cleared, **told)
 
 
 def arguments_of(move: int) -> dict[str, int]:

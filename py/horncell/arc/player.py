@@ -1,5 +1,7 @@
 """One game as its agents have seen it: every step, and the Prolog mind that has learned from them."""
 
+import threading
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from horncell.arc.frames import RESET, Frame
@@ -23,6 +25,7 @@ class Player:
         self.first = self.frame = first
         self.steps: list[Step] = []
         self._sight = Sight()
+        self._thinking = threading.RLock()  # A thread thinks on after the play that awaited it has stopped.
         self._begin_level()
 
     @property
@@ -31,9 +34,24 @@ class Player:
         return len(self.steps) - self._level_began
 
     def ask(self, module: str, predicate: str, *inputs: Any) -> Any:
-        return prolog.ask(module, predicate, self.mind, *inputs)
+        with self._thinking:
+            return prolog.ask(module, predicate, self.mind, *inputs)
+
+    def leave(self) -> None:
+        """Free the map. The steps stay."""
+        with self._thinking:
+            prolog.tell("world", "leave", self.mind)
+
+    def score(self) -> dict[str, Any]:
+        ends = [n for n, step in enumerate(self.steps, 1) if step.after.levels > step.before.levels]
+        taken = [end - start for start, end in pairwise([0, *ends])]
+        return {"levels": self.frame.levels, "actions": len(self.steps), "level_actions": taken}
 
     def saw(self, move: int, after: Frame, agent: int) -> Step:
+        with self._thinking:
+            return self._learn(move, after, agent)
+
+    def _learn(self, move: int, after: Frame, agent: int) -> Step:
         before, self.frame = self.frame, after
         ordinary = move != RESET and after.state == "playing" and after.levels == before.levels
         if ordinary and self._sight.clock.watch(before.grid, move, after.grid):

@@ -19,9 +19,7 @@ def write_replay(path: Path, player: Player, report: dict[str, Any], kept: int) 
         "steps": [[step.move, step.agent, step.record["effect"], step.after.levels] for step in player.steps],
         "frames": base64.b64encode(zlib.compress(b"".join(grid.tobytes() for grid in grids))).decode(),
     }
-    text = (
-        msgspec.json.encode(data).decode().replace("<", "\\u003c")
-    )  # A model's words cannot end the script.
+    text = msgspec.json.encode(data).decode().replace("<", "\\u003c")  # So no words can end the script.
     path.parent.mkdir(exist_ok=True)
     path.write_text(PAGE.read_text("utf-8").replace("{{PLAY}}", text), "utf-8")
     for old in sorted(path.parent.glob("wake_*.html"))[:-kept]:

@@ -20,9 +20,10 @@ from horncell.tool import Args, parser_of
 from horncell.wake.reference import REFERENCE_HASH
 
 STEP = "arc.step"
+LONGEST_TEXT = 4_000
 A = TypeVar("A", bound=Args)
 Role = Literal["explorer", "theorist", "tester", "solver"]
-Text = Annotated[str, Meta(max_length=4_000)]
+Text = Annotated[str, Meta(max_length=LONGEST_TEXT)]
 
 
 class Order(Args):
@@ -120,10 +121,11 @@ class Agent:
 
     async def remember(self, args: Json) -> Json:
         self.require("use_verdict", "remember")
-        text = parsed(Memory, args).text
-        reply = await self.ctx.result("attention.remember", {"text": text, "journal": self.table.journal})
-        self.table.memories.append({"agent": self.number, "text": text})
-        return reply
+        text, table = parsed(Memory, args).text, self.table
+        if table.modelled:  # Only a model reads the journal. The other agents share the player's mind.
+            await self.ctx.result("attention.remember", {"text": text, "journal": table.journal})
+        table.memories.append({"agent": self.number, "action": len(table.player.steps), "text": text})
+        return {"remembered": True}
 
     async def hypothesize(self, args: Json) -> Json:
         self.require("use_verdict", "hypothesize")

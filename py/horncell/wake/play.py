@@ -21,9 +21,9 @@ from horncell.wake.spawning import run
 ENVIRONMENT, LESSONS = "arc", "pl/wake/lessons.pl"
 GUIDE = (
     'An expectation is {"mover": COLOUR, "target": COLOUR} for what clears a level, or '
-    '{"move": MOVE, "effect": '
-    '"responded" | "inert" | "died"}. A MOVE is {"click": COLOUR}, {"click": COLOUR, "size": N, "width": N}, '
-    '{"across": [COLOUR, ...]} or {"key": N}, with colours named and ordered as in the trace.'
+    '{"move": MOVE, "effect": "responded" | "inert" | "died"}. A MOVE is {"click": COLOUR}, '
+    '{"click": COLOUR, "size": N, "width": N}, {"across": [COLOUR, ...]} or {"key": N}, '
+    "with colours named and ordered as in the trace."
 )
 
 
@@ -43,36 +43,55 @@ class Play:
         return {"game": self.game, "budget": self.actions, "actions": 0, "levels": 0} | done
 
     async def played(self) -> Json:
+        """Once the game has begun, there is a score and a replay whatever stops it."""
         ctx, skills = self.ctx, await self._library()
-        async with phase(ctx, "wake", ENVIRONMENT, seconds=self.settings.horizon_seconds) as wake:
-            first = await self._start()
-            player = await asyncio.to_thread(Player, ctx.caller.mesh, self.seed, frame_of(first))
-            recalled = await asyncio.to_thread(player.ask, "lessons", "recall", self.name, skills)
-            table = self.table = Table(player, first["session"], f"wake/{wake.id}", self.modelled, recalled)
-            try:
-                ending = await self._wake(table)
-            finally:
-                if table.memories:  # The replay keeps them. Only skills outlive a play.
-                    await ctx.call("logic.forget", {"namespace": table.journal, "all": True})
-            report = wake.report = {
-                "game": self.game,
-                **ending,
-                **await ctx.result("arc.finish", {"session": table.session, "head": False}),
-                "total_levels": first["total_levels"],
-                "model_calls": table.model_calls,
-                "skills_recalled": len(recalled),
-                "reference": REFERENCE_HASH,
-            }
+        try:
+            async with phase(ctx, "wake", ENVIRONMENT, seconds=self.settings.horizon_seconds) as wake:
+                table = self.table = await self._set_table(wake.id, skills)
+                try:
+                    await self._wake(table)
+                finally:
+                    wake.report = await self._clear_table(table)
+            ending = {"status": "won" if table.player.frame.state == "won" else "ended"}
+        except HorncellError as error:
+            if not self.table:
+                raise
+            ending = {"status": "stopped", "reason": error.message}
+        report = {"run_id": wake.id, **wake.report, **ending}
+        report.pop("error", None)
         story = {
+            "skills": table.skills,
             "agents": [agent.as_json() for agent in table.agents],
             "hypotheses": list(table.hypotheses.values()),
             "memories": table.memories,
         }
         path = ctx.system.home.path / "replays" / f"{wake.id}.html"
-        await asyncio.to_thread(write_replay, path, player, report | story, self.settings.replays)
-        prolog.tell("world", "leave", player.mind)
+        await asyncio.to_thread(write_replay, path, table.player, report | story, self.settings.replays)
         slept = {"sleep": await self._sleep(table, wake.id, skills)} if self.sleeps else {}
-        return {"run_id": wake.id, **report, "replay": str(path), **slept, **story}
+        return {**report, "replay": str(path), **slept, **story}
+
+    async def _set_table(self, run_id: str, skills: list[Json]) -> Table:
+        first = await self._start()
+        player = await asyncio.to_thread(Player, self.ctx.caller.mesh, self.seed, frame_of(first))
+        recalled = await asyncio.to_thread(player.ask, "lessons", "recall", self.name, skills)
+        return Table(player, first["session"], f"wake/{run_id}", self.modelled, recalled)
+
+    async def _clear_table(self, table: Table) -> Json:
+        """End the game's session, and give the score. Only the toolkit knows people's, and so the RHAE."""
+        player = table.player
+        await asyncio.to_thread(player.leave)
+        if table.modelled:  # The replay keeps the memories. Only skills outlive a play.
+            await self.ctx.call("logic.forget", {"namespace": table.journal, "all": True})
+        finished = await self.ctx.call("arc.finish", {"session": table.session, "head": False})
+        score = player.score() | {"rhae": None, "human_actions": []} if finished.error else finished.body
+        return {
+            "game": self.game,
+            **score,
+            "total_levels": player.frame.total_levels,
+            "model_calls": table.model_calls,
+            "skills_recalled": len(table.skills),
+            "reference": REFERENCE_HASH,
+        }
 
     async def _library(self) -> list[Json]:
         if not self.sleeps:
@@ -90,17 +109,13 @@ class Play:
             message = f"No upstream `arc` is serving games; `horncell play` starts one. {error.message}"
             raise HorncellError("unavailable", message) from error
 
-    async def _wake(self, table: Table) -> Json:
+    async def _wake(self, table: Table) -> None:
         allowances = self.ctx.system[Allowances]
         grant = await allowances.open(self.actions)
-        orchestrator = Agent(table, under_grant(self.ctx, grant), "orchestrator", (grant,), self.actions)
         try:
-            await run(orchestrator)
-        except HorncellError as error:  # What was played until then still counts.
-            return {"status": "stopped", "reason": error.message}
+            await run(Agent(table, under_grant(self.ctx, grant), "orchestrator", (grant,), self.actions))
         finally:
             await allowances.end(grant)
-        return {"status": "won" if table.player.frame.state == "won" else "ended"}
 
     async def _sleep(self, table: Table, run_id: str, skills: list[Json]) -> Json:
         records = [
@@ -120,5 +135,6 @@ class Play:
             night = await sleep(self.ctx, ENVIRONMENT, LESSONS, trace, model=model)
         except HorncellError as error:
             self.ctx.degrade(f"no sleep: {error.message}")
-            night = {"learned": []}
-        return {"learned": [skill["summary"] for skill in night["learned"]], "skills_checked": len(findings)}
+            return {"learned": [], "skills_checked": len(findings)}
+        learned = [skill["summary"] for skill in night["learned"]]
+        return night | {"learned": learned, "skills_checked": len(findings)}

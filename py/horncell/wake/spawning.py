@@ -8,7 +8,7 @@ from horncell.arc.frames import arguments_of
 from horncell.call import Json
 from horncell.errors import invalid
 from horncell.learning.phases import solve_under
-from horncell.wake.agents import Agent, Order, parsed, under_grant
+from horncell.wake.agents import LONGEST_TEXT, Agent, Order, parsed, under_grant
 from horncell.wake.conversation import converse
 
 
@@ -44,7 +44,7 @@ async def spawn(parent: Agent, args: Json) -> Json:
     finally:
         await allowances.end(grant)
     if hypothesis and len(table.player.steps) > began:
-        concluded = table.player.ask("hypotheses", "conclude", hypothesis, agent.cleared)
+        concluded = table.player.ask("hypotheses", "conclude", order.role, hypothesis, agent.cleared)
         table.hypotheses[hypothesis["id"]] |= concluded
     return {"report": agent.report, **await parent.status()}
 
@@ -63,5 +63,6 @@ async def _search(agent: Agent) -> None:
             ending = "cleared the level"
             break
     agent.report = f"The {agent.role} {ending}, and found {novel} new states in {agent.actions} actions."
-    if agent.table.modelled:  # The other model-free agents read the player's mind, where all this already is.
-        await agent.remember({"text": f"{agent.hypothesis.get('claim', '')} {agent.report}".strip()[-4_000:]})
+    if agent.ask_kernel("use_verdict", "remember") == "allow":
+        tried = f" It tried: {agent.hypothesis['claim']}" if agent.hypothesis else ""
+        await agent.remember({"text": f"{agent.report}{tried}"[:LONGEST_TEXT]})
