@@ -36,6 +36,10 @@ right('turnover of successful deals', [eq(stage, 'Closed Won')]).
 right('Successful deals: their turnover', [eq(stage, 'Closed Won')]).
 right('booked revenue per patch', [eq(stage, 'Closed Won'), by('SalesRegion')]).
 right('dough of deals that fell through', [eq(stage, 'Closed Lost')]).
+right('how many tickets got called off', [of(count-(*)), eq(stage, 'Closed Lost')]).
+right('European dough', [eq('SalesRegion', 'EMEA')]).
+right('dough ignoring flops', [neq(stage, 'Closed Lost')]).
+right('dough from month to month', [by(signed_on)]).
 right('dough in Europe', [eq('SalesRegion', 'EMEA')]).
 right('dough in europe', [eq('SalesRegion', 'EMEA')]).
 right('dough of live deals outside Europe', [eq(stage, 'Open'), neq('SalesRegion', 'EMEA')]).
@@ -58,7 +62,7 @@ right('how much dough is typical', [of(mean-amount)]).
 right('average dough per ticket', [of(mean-amount)]).
 right('count every ticket', [of(count-(*))]).
 right('give me an overview of the deals', [by(stage), of(mean-amount)]).
-right('why is dough down', [eq(stage, 'Closed Lost')]).
+right('why is dough down', [by(signed_on)]).
 
 wrong('all our dough', [eq(stage, 'Open')], "does not say Open").
 wrong('all our dough', [gt(amount, 500)], "does not say 500").

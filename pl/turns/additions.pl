@@ -25,21 +25,26 @@ A Form is what questions.read takes: `where`, `by`, `select`, `having`, `order` 
 */
 
 %!  unasked(+Asked:dict, +Forms:list(dict), +Tables:list(dict), -Fault:string) is nondet.
-%   Asked has the `goal`, the `earlier` goals of its conversation, and `notes`, which may give a filter's value.
-%   A goal that explores leaves all to the model, and one that asks for a summary leaves it all but the filters.
+%   Asked has the `goal`, what was asked `earlier` in its conversation, and `notes`, which may give a filter's value.
+%   A goal that explores, or asks for a summary, leaves the groups and aggregates to the model.
 unasked(Asked, Forms, Tables, Fault) :-
     Forms \= [_{where: [], by: [], select: []}],
     atomic_list_concat([Asked.goal|Asked.earlier], '\n', Said),
     atomic_list_concat([Said|Asked.notes], '\n', Heard),
     scene(Said, Tables, Scene),
-    \+ ( member(Word, Scene.words), exploratory(Word) ),
     member(Form, Forms),
     (   filter(Scene, Heard, Form, Format, Arguments)
-    ;   \+ says(Scene, [analyse, analyze, breakdown, describe, overview, pulse, summarise, summarize, summary]),
+    ;   \+ open_ended(Scene),
         ( group(Scene, Form, Format, Arguments) ; aggregate(Scene, Form, Format, Arguments) )
     ;   limit(Scene, Said, Form, Format, Arguments)
     ),
     format(string(Fault), Format, Arguments).
+
+open_ended(Scene) :-
+    member(Word, Scene.words),
+    ( exploratory(Word) ; memberchk(Word, [analyse, analyze, describe, overview, pulse, summarise, summarize, summary]) ),
+    \+ ( slot(Scene, Cue, _), memberchk(Cue, [by, each]) ),
+    !.
 
 %!  part(+Forms:list(dict), +Key:atom, -Part:dict) is nondet.
 part(Forms, Key, Part) :-
@@ -53,7 +58,8 @@ measure(Forms, Op, Name) :-
     atom(Op),
     Name = Term.get(column, *).
 
-filter(Scene, Heard, Form, "The goal does not say ~w for ~w. Leave that condition out, or give no query.",
+filter(Scene, Heard, Form,
+       "The goal does not say ~w for ~w. If it means that all the same, give no query. Otherwise leave that out.",
        [Shown, Name]) :-
     findall(Name-Value, ( ( part([Form], where, Test) ; part([Form], having, Test) ),
                           tested(Test, Name, Value),
@@ -149,7 +155,10 @@ says_period(Scene) :-
     ),
     !.
 
-group(Scene, Form, "The goal does not ask for a figure for each ~w. Do not group by that.", [Name]) :-
+group(Scene, Form,
+      "The goal does not ask for a figure for each ~w. If it means that all the same, give no query. \c
+       Otherwise leave that group out.",
+      [Name]) :-
     findall(Column, ( part([Form], by, Group), column(Scene, Group.column, Column),
                       \+ named_group(Scene, Form, Column) ), Columns),
     unmatched(slot_for(Scene), Columns, Column),
@@ -164,17 +173,18 @@ named_group(Scene, Form, Column) :-
                  ( Key == where ; atom(Part.get(agg)) ) )
         )
     ;   memberchk(lab(Column.name, _, _), Scene.items)      % "EMEA against APAC".
-    ;   fixed(Form, Column)
-    ;   Column.role == time,
-        findall(Date, member(fig(Date, _), Scene.items), [_, _|_]),
-        says(Scene, [against, compare, compared, than, versus, vs])
+    ;   filtered(Form, Column, Op),                         % One value makes one group.
+        ( Op == eq ; says(Scene, [against, compare, compared, than, versus, vs]) )
+    ;   Column.role == time,                                % "From month to month".
+        \+ filtered(Form, Column, _),
+        member(Unit, Scene.words),
+        calendar_unit(Unit)
     ),
     !.
 
-%   One value makes one group.
-fixed(Form, Column) :-
+filtered(Form, Column, Op) :-
     part([Form], where, Test),
-    _{column: Name, op: eq} :< Test,
+    _{column: Name, op: Op} :< Test,
     Name == Column.name.
 
 slot_for(Scene, Column, Phrase) :-

@@ -15,7 +15,8 @@
 :- use_module('../../kernel/words', [name_words/2]).
 :- use_module('../prism/columns', [role/2]).
 :- use_module('../questions/lexicon',
-              [akin/2, calendar_unit/1, classifier/1, key_word/1, lemma/2, participle/1, scale/5, small_word/1]).
+              [ akin/2, calendar_unit/1, classifier/1, key_word/1, lemma/2, participle/1, plural/1, scale/5,
+                small_word/1 ]).
 :- use_module('../types/english').
 :- use_module(evidence, [measure_word/2]).
 :- use_module(figures, [lexed/2]).
@@ -121,8 +122,8 @@ names(Word, Nouns) :-
 loose(Scene, Word) :-
     \+ ( function_word(Word) ; filler(Word) ; qualifier(Word) ; measure_word(_, Word) ; calendar_unit(Word)
        ; scale(_, Word, _, _, _) ; scale(_, _, Word, _, _) ; action(Word, find) ; names_something(Scene, Word)
-       ; memberchk(Word, [ aggregate, been, did, different, dollar, entire, euro, every, existing, general, had,
-                           individual, much, overall, single, there, various, were, whole ])
+       ; memberchk(Word, [ aggregate, been, did, different, dollar, entire, euro, every, existing, general, got, had,
+                           ignoring, individual, much, omitting, overall, single, there, various, were, whole ])
        ).
 
 names_something(Scene, Word) :-
@@ -222,7 +223,7 @@ names_groups(Scene, Phrase, Column) :-
 %!  names_rows(+Scene:dict, +Phrase:list(atom)) is semidet.
 names_rows(Scene, Phrase) :-
     member(Word, Phrase),
-    ( names(Word, Scene.nouns) ; memberchk(Word, [row, record, entry, line]) ),
+    ( names(Word, Scene.nouns) ; memberchk(Word, [row, record, entry]) ),
     !.
 
 %!  may_stand_for(+Scene:dict, +Phrase:list(atom), +Column:dict) is semidet.
@@ -262,11 +263,18 @@ alias(Scene, Column, Word) :-
 describes([Previous|_], Token, _, _, _) :-                  % "Sales for Europe", "the stage "signed"".
     ( name_token(Token), \+ starts_sentence(Previous) ; memberchk(Previous, [p('"'), p('“'), p('‘')]) ).
 describes([w(Lead, _)|_], _, _, _, _) :-                    % "In europe".
-    memberchk(Lead, [in, from, outside, only, excluding, except]).
+    memberchk(Lead, [in, from, outside, only, ignoring, omitting]).
+describes([w(Lead, _)|_], _, _, _, _) :-
+    negation(Lead).
 describes([Previous|_], w(Word, _), After, Scene, _) :-     % "Live deals", "booked revenue".
     ( After = [w(Next, _)|_] ; After = [lab(_, _, _), w(Next, _)|_] ),
     lemma(Next, Noun),
-    ( names_rows(Scene, [Noun]), \+ starts_sentence(Previous) ; adjectival(Word), names_something(Scene, Noun) ).
+    (   names_rows(Scene, [Noun]), \+ starts_sentence(Previous)
+    ;   ends(Word, [ed, ing]), names_something(Scene, Noun)
+    ;   ends(Word, [ful, ive, an, ic, ese, ish]), \+ function_word(Next)
+    ).
+describes([w(many, _)|_], w(Word, _), _, _, _) :-           % "How many came back".
+    \+ plural(Word).
 describes(Before, _, _, _, Column) :-                       % "Stage signed", "the stage is signed".
     ( Before = [w(Name, _)|_] ; Before = [w(is, _), w(Name, _)|_] ),
     lemma(Name, Noun),
@@ -280,7 +288,7 @@ in_clause([Item|Before], Scene) :-
         memberchk(Link, [that, which, who, we, i, they, are, were, have, got]),
         Before = [w(Name, _)|_],
         lemma(Name, Noun),
-        names_rows(Scene, [Noun])
+        ( names_rows(Scene, [Noun]) ; plural(Name), Before = [_, w(many, _)|_] )
     ->  true
     ;   ( Item = w(Word, _) -> \+ preposition(Word), \+ loose(Scene, Word) ; Item = lab(_, _, _) ),
         in_clause(Before, Scene)
@@ -289,7 +297,8 @@ in_clause([Item|Before], Scene) :-
 starts_sentence(Previous) :-
     memberchk(Previous, [nl, p('.'), p(?), p(!), p(:)]).
 
-adjectival(Word) :-
-    member(Ending, [ed, ing, ful, ive, an, ic, ese, ish]),
-    sub_atom(Word, _, _, 0, Ending),
+ends(Word, Endings) :-
+    member(Ending, Endings),
+    sub_atom(Word, Start, _, 0, Ending),
+    Start > 2,
     !.

@@ -36,7 +36,7 @@ trail stay in Python.
   | turn.event   | Publish an event |
 
 A Turn is a dict: the `goal` and its `tokens`, the `mesh`, the `helpers` and the tasks with `models` that are
-there, the `earlier` goals of its session, and what the `previous` turn carried over. A Result is its step
+there, what its session asked `earlier`, and what the `previous` turn carried over. A Result is its step
 (`id`, `tool`, `args`) with its `card`, `kind`, `effect`, `cache_ref`, `partial`, `bound`, and the ids of its `lineage`.
 */
 

@@ -16,13 +16,17 @@ the word of such a relation, in any form, between two names; or any other verb b
 */
 
 %   The facts about what Text names: those with both ends in it first, and then some that show what relations
-%   there are. A stated claim may also be proved by a rule.
+%   there are. A predicate that Text does not speak of is only looked up, by Names. A stated claim may also be
+%   proved by a rule.
 facts_query(
     "member(_Ends, [2, 1]),
      ( _Ends == 2 -> _Most = 5000 ; _Most = 200 ),
      limit(_Most,
            ( ( current_predicate(relation/3), relation(S, R, O)
-             ; current_predicate(R/2), _Fact =.. [R, S, O], clause(_Fact, true)
+             ; current_predicate(R/2), _Fact =.. [R, S, O],
+               ( sub_atom(R, 0, 3, _, _Start), sub_atom(_Text, _, _, _, _Start) -> true
+               ; member(_Name, _Names), member(_Name, [S, O]) ),
+               clause(_Fact, true)
              ),
              atom(S), atom(R), atom(O),
              aggregate_all(count,
@@ -41,9 +45,11 @@ grounded(Case, Verdicts) :-
     append([[Goal, Answer]|Triples], Texts),
     atomic_list_concat(Texts, ' ', Joined),
     downcase_atom(Joined, Text),
+    findall(Name, spelling(Answer, Name), Spellings),
+    sort(Spellings, Names),
     facts_query(Query),
     call_tool('turn.query', _{namespace: Namespace, prolog: Query,
-                              bindings: _{'_Text': Text, '_Claims': Triples}}, Rows),
+                              bindings: _{'_Text': Text, '_Names': Names, '_Claims': Triples}}, Rows),
     findall(fact(S, R, O), ( member(Row, Rows), _{'S': S, 'R': R, 'O': O} :< Row ), Facts),
     findall(claim(S, R, O, true), member([S, R, O], Triples), Given),
     made(Facts, Case, Made),
@@ -53,6 +59,18 @@ grounded(Case, Verdicts) :-
     sort(1, @<, Pairs0, Pairs),
     ord_list_to_assoc(Pairs, Known),
     maplist(verdict(Known), Claims, Verdicts).
+
+%   The ways in which a cell may spell each run of up to three words.
+spelling(Text, Name) :-
+    split_string(Text, " \n", ".,;:!?()*\"", Words),
+    append(_, Rest, Words),
+    between(1, 3, Length),
+    length(Run, Length),
+    append(Run, _, Rest),
+    member(Gap, [' ', '_']),
+    atomic_list_concat(Run, Gap, Joined),
+    ( atom_concat(Written, '\'s', Joined) -> true ; Written = Joined ),
+    ( Name = Written ; downcase_atom(Written, Name) ).
 
 verdict(Facts, claim(S, R, O, Truth), Verdict) :-
     (   known(Facts, S, R, O, Fact)

@@ -89,7 +89,8 @@ async def take(ctx: Context, turn: Turn) -> Json:
         )
     request |= names | {"namespace": turn.namespace, "confirm": turn.confirm, "written": _written(turn.goal)}
     request["previous"] = earlier[0]["carried"] if earlier else None
-    request["earlier"] = [each["goal"] for each in earlier]
+    readings = [part["reading"] for each in earlier[:1] for part in each["answer"]["parts"]]
+    request["earlier"] = [each["goal"] for each in earlier] + readings
     request["given"] = [
         {
             "name": name,
