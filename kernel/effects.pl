@@ -1,5 +1,6 @@
 :- module(effects,
           [ call_tool/3,                % +Name, +Args, -Result
+            new_engine/3,               % ?Template, :Goal, -Engine
             start_engine/4,             % +Module, +Predicate, +Inputs, -Engine
             first_step/2,               % +Engine, -Step
             next_step/3,                % +Engine, +Answer, -Step
@@ -23,7 +24,7 @@ No thread waits meanwhile. A Step is a dict whose `step` is:
 call_tool/3 cannot suspend inside transaction/1, snapshot/1, with_mutex/2 or with_output_to/2.
 */
 
-:- meta_predicate run_with(0, 3, -).
+:- meta_predicate new_engine(?, 0, -), run_with(0, 3, -).
 
 %!  call_tool(+Name:atom, +Args:dict, -Result) is semidet.
 %   @throws tool_error(Error) if the call fails; Error is a dict with `code` and `message`.
@@ -66,7 +67,12 @@ plain(Depth0, Term) :-
 start_engine(Module, Predicate, Inputs, prolog(Engine)) :-
     append(Inputs, [Value], Arguments),
     Goal =.. [Predicate|Arguments],
-    engine_create(Step, last_step((Module:Goal, must_be_plain(Value)), Value, Step), Engine).
+    new_engine(Step, last_step((Module:Goal, must_be_plain(Value)), Value, Step), Engine).
+
+%!  new_engine(?Template, :Goal, -Engine) is det.
+%   As engine_create/3. SWI-Prolog 9.2 can give one slot to two engines or threads that are made at once.
+new_engine(Template, Goal, Engine) :-
+    with_mutex(thread_slots, engine_create(Template, Goal, Engine)).
 
 last_step(Goal, Value, Step) :-
     catch(( call(Goal)

@@ -16,11 +16,13 @@ It reads `Verb Id` and then one line of JSON from standard input:
 All but `stop` are answered on one line: `Id done Json` or `Id waits Json`.
 Workers step the jobs' engines. One is added whenever none is idle, so that the
 operating system shares the cores between proofs, and it leaves when unneeded.
+
+What is known of a job is recorded as `Id-Value`, under one of three keys: its
+`engine`; the same as `stoppable`, once it has begun and until it is being freed;
+and its `mailbox`. A transaction would hide a clause, and each look-up would pass
+over those of all the jobs that ended since the last clause collection.
 */
 
-:- dynamic
-    engine/2,                           % Id, Engine
-    stoppable/2.                        % Id, Engine: it has begun, and is not yet being freed.
 :- public job_reply/3.
 
 %!  serve is det.
@@ -52,28 +54,28 @@ serve :-
 dispatch("start", Id, Text) :-
     hand_over(start(Id, Text)).
 dispatch("resume", Id, Text) :-
-    (   take_mailbox(Id, Queue)
+    (   take(mailbox, Id, Queue)
     ->  thread_send_message(Queue, Text)
     ;   hand_over(resume(Id, Text))
     ).
 dispatch("close", Id, _) :-
-    (   take_mailbox(Id, Queue)
+    (   take(mailbox, Id, Queue)
     ->  thread_send_message(Queue, close)
     ;   hand_over(close(Id))
     ).
 dispatch("stop", Id, _) :-
-    with_mutex(engines, forall(stoppable(Id, Engine), thread_signal(Engine, cell_limits:stop(abandoned)))).
+    with_mutex(engines, forall(recorded(stoppable, Id-Engine), thread_signal(Engine, cell_limits:stop(abandoned)))).
 
-%   A transaction cannot suspend, so it waits in its worker. It would hide a clause, but not a record.
-take_mailbox(Id, Queue) :-
-    recorded(mailbox, Id-Queue, Reference),
+take(Key, Id, Value) :-
+    recorded(Key, Id-Value, Reference),
+    !,
     erase(Reference).
 
-%   The flag `idle` counts the workers that no message is yet meant for.
+%   The flag `idle` counts the workers that no message is yet meant for. new_engine/3 explains the mutex.
 hand_over(Message) :-
     (   claim_idle
     ->  true
-    ;   thread_create(work, _, [detached(true), c_stack(8_000_000)])
+    ;   with_mutex(thread_slots, thread_create(work, _, [detached(true), c_stack(8_000_000)]))
     ),
     thread_send_message(steps, Message).
 
@@ -93,10 +95,10 @@ work :-
 
 step(start(Id, Text)) :-
     start_engine(cell_host, job_reply, [Id, Text], prolog(Engine)),
-    assertz(engine(Id, Engine)),
+    recorda(engine, Id-Engine),
     advance(Id, first_step(Engine)).
 step(resume(Id, Text)) :-
-    engine(Id, Engine),
+    recorded(engine, Id-Engine),
     advance(Id, next_step(Engine, _{result: Text})).
 step(close(Id)) :-
     send(Id, done, "{}"),
@@ -120,18 +122,18 @@ advance(Id, Stepper) :-
 
 finish(Id) :-
     unstoppable(Id),
-    forall(retract(engine(Id, Engine)), stop_engine(Engine)),
+    forall(take(engine, Id, Engine), stop_engine(Engine)),
     sweep.
 
 job_reply(Id, Request, Reply) :-
     engine_self(Engine),
-    setup_call_cleanup(assertz(stoppable(Id, Engine)), once(job(Request, converse(Id), Reply)), unstoppable(Id)),
+    setup_call_cleanup(recorda(stoppable, Id-Engine), once(job(Request, converse(Id), Reply)), unstoppable(Id)),
     text_made(Made),
     string_length(Request, Length),
     flag(litter, Litter, Litter + Made + Length + 16_000).    % An ended engine is freed only with its atom.
 
 unstoppable(Id) :-
-    with_mutex(engines, retractall(stoppable(Id, _))).
+    with_mutex(engines, ignore(take(stoppable, Id, _))).
 
 %   Prolog collects atoms by their number, however long they are.
 sweep :-
@@ -143,6 +145,7 @@ sweep :-
     ;   true
     ).
 
+%   A transaction cannot suspend, so it waits in its worker.
 %   No signal ends the wait: the job has been said to wait, so it must take the next message.
 converse(Id, Reply, Request) :-
     sig_atomic(( message_queue_create(Queue),
