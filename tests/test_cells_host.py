@@ -248,24 +248,21 @@ def test_a_proof_that_no_signal_reaches_costs_a_restart_and_nothing_else(server)
     assert stuck["limit"] == "time_limit" and eventually(restarted)
 
 
-def test_nothing_is_lost_with_the_host_or_the_gateway(tmp_path):
-    with Server(tmp_path) as server:
-        assert host_of(server) is None
-        cell = Cell(server)
-        cell.add("n(3). n(X) :- member(X, [7]). n(1).")
-        with ThreadPoolExecutor(4) as pool:
-            writes = [pool.submit(cell.add, f"m({n}).") for n in range(40)]
-            writes[10].result()
-            host_of(server).kill()
-        assert all(write.result()["count"] == 1 for write in writes)
-        cell.call(
-            "batch", ops=[{"op": "forget", "pattern": "n(3)"}, {"op": "assert", "prolog": "n(2). n(3)."}]
-        )
-        order, host = cell.xs("m(X)"), host_of(server)
-        server.restart(kill=True)
-        eventually(lambda: not host.is_running() or host.status() == psutil.STATUS_ZOMBIE)
-        assert cell.xs("n(X)") == [7, 1, 2, 3]
-        assert cell.xs("m(X)") == order and sorted(order) == list(range(40))
+def test_nothing_is_lost_with_the_host_or_the_gateway(server):
+    cell = Cell(server)
+    cell.add("n(3). n(X) :- member(X, [7]). n(1).")
+    with ThreadPoolExecutor(4) as pool:
+        writes = [pool.submit(cell.add, f"m({n}).") for n in range(40)]
+        writes[10].result()
+        host_of(server).kill()
+    assert all(write.result()["count"] == 1 for write in writes)
+    cell.call("batch", ops=[{"op": "forget", "pattern": "n(3)"}, {"op": "assert", "prolog": "n(2). n(3)."}])
+    order, host = cell.xs("m(X)"), host_of(server)
+    server.restart(kill=True)
+    assert host_of(server) is None
+    eventually(lambda: not host.is_running() or host.status() == psutil.STATUS_ZOMBIE)
+    assert cell.xs("n(X)") == [7, 1, 2, 3]
+    assert cell.xs("m(X)") == order and sorted(order) == list(range(40))
 
 
 def test_the_memory_cap_and_idle_cells(tmp_path):

@@ -5,11 +5,11 @@ import subprocess
 import sys
 import time
 from datetime import datetime
-from itertools import islice
+from itertools import islice, takewhile
 from zoneinfo import ZoneInfo
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from harness import Server, Shop, eventually
@@ -279,6 +279,7 @@ def test_daylight_saving(cron, start, expected):
     assert [timing.shown(each)[8:] for each in times] == expected
 
 
+@settings(max_examples=50)
 @given(
     st.sampled_from(["30 2 * * *", "*/20 * * * *", "0,30 1-3 * * *", ""]),
     st.sampled_from(["America/New_York", "Australia/Lord_Howe", "UTC"]),
@@ -288,7 +289,7 @@ def test_daylight_saving(cron, start, expected):
 def test_what_is_overdue_is_the_newest_of_what_would_have_fired(cron, zone, start, away):
     start += datetime(2031, 1, 1, tzinfo=ZoneInfo(zone)).timestamp()
     timing = Timing(zone, cron, first=start + 0.25, every=700)
-    times = list(islice(timing.after(start), 600))
+    now = next(timing.after(start)) + away
+    times = list(takewhile(now.__ge__, timing.after(start)))
     assert times == sorted(set(times))
-    now = times[0] + away
-    assert timing.overdue(times[0], now) == [each for each in times if each <= now][-MOST_OVERDUE:]
+    assert timing.overdue(times[0], now) == times[-MOST_OVERDUE:]

@@ -1,5 +1,6 @@
 """Whose cell a namespace names, and what policy reads of the operator's."""
 
+from functools import lru_cache
 from typing import Literal
 
 from horncell.bridge import prolog
@@ -9,6 +10,7 @@ from horncell.errors import HorncellError
 from horncell.system import log
 
 OPERATOR = "(operator)"  # They are stored under this name, which no account can have.
+LONGEST_NAMESPACE = 200
 MOST_FACTS = 1_000  # Answers to one fact/3.
 REFUSALS = {
     "out_of_reach": "A namespace that starts with `policy/` is the operator's, and out of reach of rules.",
@@ -19,7 +21,12 @@ Use = Literal["read", "write"]
 
 def access_of(caller: Caller, namespace: str, use: Use = "read") -> str:
     """`own`, `operators` or one of the `REFUSALS`."""
-    return str(prolog.ask("namespaces", "cell_access", caller.operator, caller.depth, use, namespace))
+    return _access(caller.operator, caller.depth, use, namespace[:LONGEST_NAMESPACE])
+
+
+@lru_cache(1024)
+def _access(*question: object) -> str:
+    return str(prolog.ask("namespaces", "cell_access", *question))
 
 
 def owner_of(caller: Caller, namespace: str, use: Use = "read") -> str:

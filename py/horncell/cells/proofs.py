@@ -1,7 +1,6 @@
 """Running one query in the host, and answering the tools that it calls."""
 
 import time
-from itertools import repeat
 from typing import Any
 
 from horncell.call import Context, Json
@@ -31,8 +30,10 @@ def _answers_of(query: Query, reply: Json) -> Answers:
     if query.proof:
         proofs = values[:: len(columns) + 1]
         del values[:: len(columns) + 1]
-    rows = zip(*[iter(values)] * len(columns), strict=True) if columns else repeat((), reply["count"])
-    results = list(map(dict, map(zip, repeat(columns), rows)))
+    results: list[Json] = [{} for _ in range(reply["count"])]
+    for place, name in enumerate(columns):  # Several times quicker than a `dict(zip(...))` for each row.
+        for result, value in zip(results, values[place :: len(columns)], strict=True):
+            result[name] = value
     return Answers(results, reply["more"], reply["partial"], reply["version"], reply["used"], proofs)
 
 

@@ -20,7 +20,7 @@ from horncell.cells.cell import Cell, pieces
 from horncell.cells.certify import certify_query
 from horncell.cells.host import Host, HostLostError
 from horncell.cells.ops import Answers, Clause, Exported, Op, Query, Written, handle_of
-from horncell.cells.owners import Use, owner_of
+from horncell.cells.owners import LONGEST_NAMESPACE, Use, owner_of
 from horncell.cells.proofs import Proof
 from horncell.cells.settings import CellSettings
 from horncell.cells.store import ConflictError, Head, Key
@@ -34,7 +34,7 @@ from horncell.system import Service, System
 
 T = TypeVar("T")
 View = Callable[[Context], Awaitable[str]]
-NAMESPACE = re.compile(r"[^\x00-\x1f\ud800-\udfff]{1,200}")
+NAMESPACE = re.compile(rf"[^\x00-\x1f\ud800-\udfff]{{1,{LONGEST_NAMESPACE}}}")
 HOSTS_PER_CALL = 3  # A call that loses this many is told so.
 CONFLICTS_PER_WRITE = 100
 JOBS_PER_ACCOUNT = 128  # At one depth of nesting. Further ones wait their turn.
@@ -283,5 +283,7 @@ def _context(who: Context | str) -> Context | None:
 
 def _key(account: str, namespace: str) -> Key:
     if not NAMESPACE.fullmatch(namespace):
-        raise invalid("A namespace is 1 to 200 characters, none of them a control character.")
+        raise invalid(
+            f"A namespace is 1 to {LONGEST_NAMESPACE} characters, none of them a control character."
+        )
     return account, namespace

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from horncell.evidence.signing import Signer
 
 SWEEP_SECONDS = 60
+SWEPT_AT_ONCE = 2_000  # In one commit, which every call waits for.
 MOST_IN_TEXT = 100  # Certificates of one chain.
 
 
@@ -36,8 +37,7 @@ class Certificates(Service):
         return Signer(self.system.home)
 
     async def start(self) -> None:
-        expired = "DELETE FROM certificates WHERE expires < ?"
-        self.system.every(SWEEP_SECONDS, lambda: self.system.db.execute(expired, time.time()))
+        self.system.every(SWEEP_SECONDS, self._sweep)
 
     async def mint(
         self, ctx: Context, kind: str, claims: Json, parents: Iterable[str] = (), *, permanent: bool = False
@@ -115,6 +115,11 @@ class Certificates(Service):
         if ancestry.waiting:
             parts.append(f"The chain goes on, with {len(ancestry.waiting):,} or more that are not shown.\n")
         return "\n".join(parts)
+
+    async def _sweep(self) -> None:
+        expired, now = f"SELECT id FROM certificates WHERE expires < ? LIMIT {SWEPT_AT_ONCE}", time.time()
+        while await self.system.db.execute(f"DELETE FROM certificates WHERE id IN ({expired})", now):
+            pass
 
     def _expiry(self) -> float:
         return time.time() + self.system.config[CertificateSettings].retention_days * 86400
