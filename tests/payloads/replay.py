@@ -21,7 +21,8 @@ for line in sys.stdin:
         answer = {"result": {"tools": tools}}
     elif request["method"] == "tools/call":
         (folder / "sent.json").write_text(json.dumps(request["params"].get("arguments")))
-        answer = {"result": json.loads((folder / "result.json").read_text())}
+        staged = json.loads((folder / "result.json").read_text())
+        answer = {"error": staged["error"]} if "error" in staged else {"result": staged}
     else:
         answer = {"error": {"code": -32601, "message": "No such method"}}
     print(json.dumps({"jsonrpc": "2.0", "id": request["id"], **answer}), flush=True)

@@ -172,3 +172,11 @@ def test_more_ways_of_saying_that_pages_follow(up, paging):
 
 def test_a_search_says_that_a_pattern_was_taken_literally(up):
     assert "regex" in up.call("text.search", cache_ref=up.ref("line 18"), pattern="1[89]")["note"]
+
+
+@pytest.mark.parametrize("said", [{"message": "Card {} was declined"}, {"message": "No", "data": "{}"}])
+def test_a_protocol_error_is_redacted(up, said):
+    card = "4111111111111111"
+    rpc = {"code": -32000} | {key: text.format(card) for key, text in said.items()}
+    error = up.stage(error=rpc).fail("crm.get_data")
+    assert error["code"] == "upstream_error" and card not in json.dumps(error)

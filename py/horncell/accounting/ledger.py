@@ -109,10 +109,8 @@ class Ledger(Service):
         """Two kinds of call are spared a commit before they run."""
         caller, parent = entry.ctx.caller, entry.ctx.caller.parent or ""
         if _is_pure_step(entry) and self._advances.get(parent, -1) >= credits:
-            self._advances[parent] -= (
-                credits  # It is charged to the balance, to which the whole advance returns.
-            )
-            return True
+            self._advances[parent] -= credits
+            return True  # It is charged to the balance, to which the whole advance returns.
         balance = self._balances.get(caller.account) or 0
         entry.on_credit = entry.pure and not caller.depth and balance >= credits * AMPLE
         return entry.on_credit

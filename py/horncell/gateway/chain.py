@@ -15,7 +15,7 @@ from horncell.bridge import prolog
 from horncell.call import Context, Json, Reply
 from horncell.errors import HorncellError
 from horncell.events import Events
-from horncell.gateway.delivery import deliver, run_restored
+from horncell.gateway.delivery import deliver, run_upstream
 from horncell.gateway.judge import judge
 from horncell.gateway.options import Options
 from horncell.gateway.screening import flagged, screen_arguments, screened
@@ -110,9 +110,8 @@ class Call(msgspec.Struct):
             ran = f"{error.message} The call itself ran, with the status {status}."
             return self.free(failure(HorncellError(error.code, ran), ctx.dg))
         if entry.uncovered:
-            return self.free(
-                failure(ctx.system[Ledger].shortfall(ctx, f"The call costs {entry.charged}"), {})
-            )
+            error = ctx.system[Ledger].shortfall(ctx, f"The call costs {entry.charged}")
+            return self.free(failure(error, {}))
         self._announce(entry, reply.error)
         return enveloped(ctx, reply, credits) if reply.dg is ctx.dg else reply
 
@@ -158,9 +157,10 @@ class Call(msgspec.Struct):
 
     async def _reply(self) -> Reply:
         ctx, tool = self.ctx, self.tool
-        result = await (
-            run_restored(ctx, tool, self.args) if self.placeholder else tool.run(ctx, self.parsed)
-        )
+        if tool.origin == "upstream":
+            result = await run_upstream(ctx, tool, self.parsed, self.args if self.placeholder else None)
+        else:
+            result = await tool.run(ctx, self.parsed)
         return await deliver(ctx, tool, self.args, result, self.options.head)
 
     async def _settle(self, entry: Entry, outcome: str, status: str) -> Json:

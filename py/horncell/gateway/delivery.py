@@ -1,5 +1,9 @@
 """Runs a tool, and makes a reply of its result: read, redacted, shaped and receipted."""
 
+from typing import Any
+
+import msgspec
+
 from horncell.call import Context, Json, Reply
 from horncell.errors import HorncellError
 from horncell.payloads.payload import Payload
@@ -13,13 +17,17 @@ from horncell.tool import Forward, Result, Tool
 LONGEST_UPSTREAM_ERROR = 20_000
 
 
-async def run_restored(ctx: Context, tool: Tool, args: Json) -> Result:
-    """Run `tool` with the real values in place of the placeholders in `args`."""
+async def run_upstream(ctx: Context, tool: Tool, parsed: Any, masked_args: Json | None) -> Result:
+    """Run `tool`. If it has `masked_args`, their placeholders are given their real values first."""
     redactor = ctx.system[Redactor]
-    restored = await redactor.restore(ctx, tool.integration, args)
     try:
-        return await tool.run(ctx, tool.parse(restored))
-    except HorncellError as error:  # It may echo what was restored.
+        if masked_args:
+            parsed = tool.parse(await redactor.restore(ctx, tool.integration, masked_args))
+        return await tool.run(ctx, parsed)
+    except HorncellError as error:  # It may quote a record, or echo what was restored.
+        said = msgspec.json.encode(error.as_json()).decode()
+        if not masked_args and redactor.masked(ctx, said) == said:
+            raise
         details = {key: value for key, value in error.details.items() if key != "rpc"}
         raise HorncellError(error.code, redactor.masked(ctx, error.message), **details) from None
 

@@ -40,7 +40,7 @@ async def screened(ctx: Context, run: Callable[[], Awaitable[Reply]]) -> Reply:
     try:
         reply = await run()
     except HorncellError as error:
-        if error.code == "upstream_error" or ctx.inputs:
+        if error.code in ("upstream_error", "unreadable_table") or ctx.inputs:
             await warden.screen(ctx, scanner, error.as_json())
         raise
     await warden.screen(ctx, scanner, readable(reply))
