@@ -20,23 +20,24 @@ answer(Module, Predicate, Inputs, Output) :-
     append(Inputs, [Value], Arguments),
     Goal =.. [Predicate|Arguments],
     once(Module:Goal),
-    (   has_misread_key(Value)
+    (   compound(Value), has_misread_key(Value)
     ->  crossed(Value, Output)
     ;   Output = Value
     ).
 
-has_misread_key(Term) :-
-    compound(Term),
-    (   is_dict(Term)
-    ->  get_dict(Key, Term, Part),
-        ( is_latin(Key) ; has_nul(Key) ; has_misread_key(Part) )
-    ;   (   Term = Left-Right
-        ->  member(Part, [Left, Right])
-        ;   is_list(Term),
-            member(Part, Term)
-        ),
-        has_misread_key(Part)
+has_misread_key([Part|Parts]) :-
+    !,
+    (   compound(Part), has_misread_key(Part)
+    ->  true
+    ;   compound(Parts), has_misread_key(Parts)
     ).
+has_misread_key(Left-Right) :-
+    !,
+    has_misread_key([Left, Right]).
+has_misread_key(Dict) :-
+    is_dict(Dict),
+    get_dict(Key, Dict, Part),
+    ( is_latin(Key) ; has_nul(Key) ; compound(Part), has_misread_key(Part) ).
 
 is_latin(Key) :-
     atom(Key),

@@ -16,6 +16,7 @@ SOURCES = _PACKAGE / "prolog" if (_PACKAGE / "prolog").exists() else _PACKAGE.pa
 ITEMS_AT_ONCE = 20
 
 _thread = threading.local()
+_slots = threading.Lock()  # SWI-Prolog 9.2 can give one slot to two engines that are made at once.
 _libc = ctypes.CDLL(None)
 
 
@@ -55,7 +56,8 @@ def new_engine(module: str, predicate: str, *inputs: Any) -> Any:
     janus, stack = _attached(), (ctypes.c_size_t * 3)()  # A `stack_t`.
     _libc.sigaltstack(None, stack)
     try:
-        return janus.apply_once(module, predicate, *inputs)
+        with _slots:
+            return janus.apply_once(module, predicate, *inputs)
     finally:
         _libc.sigaltstack(stack, None)
 
@@ -80,6 +82,7 @@ def _attached() -> Any:
     """Janus, with an engine for this thread: without one, a call crashes the process."""
     janus = _janus()
     if not hasattr(_thread, "attached"):
-        janus.attach_engine()
+        with _slots:
+            janus.attach_engine()
         _thread.attached = True
     return janus
