@@ -55,6 +55,10 @@ def test_work_that_was_open_at_the_snapshot_does_not_run_again(tmp_path):
         run = shop.fail("flow.into", plan=plan)["run_id"]
         mail = {"tool": "shop.send_email", "args": {"to": "ann"}}
         schedule = shop.call("scheduler.create", schedule="in 1 hour", **mail)["schedule_id"]
+        shop.call("workspace.create", name="desk")
+        shop.call("workspace.join", workspace="desk", agent="a", persona={"mission": "Work.", "budget": 50})
+        job = {"workspace": "desk"}
+        job["task_id"] = shop.call("workspace.submit", goal="Work.", **job)["task_id"]
         shop.stop()
         shop.stored("UPDATE schedules SET due = due - 7200 RETURNING id")
         shop.command("backup", tmp_path / "open.zip")
@@ -63,10 +67,11 @@ def test_work_that_was_open_at_the_snapshot_does_not_run_again(tmp_path):
         assert Server(tmp_path / "moved").stored("SELECT status FROM tasks") == [("held",)] * 2
 
         said = shop.command("restore", tmp_path / "open.zip", "--replace").stdout
-        assert "calls: 2, runs: 1, firings: 1" in said
+        assert "calls: 2, runs: 1, firings: 1, workspaces' tasks: 1" in said
         shop.start()
         assert shop.call("tasks.status", task_ref=held)["status"] == "interrupted"
         assert shop.call("runs.get", run_id=run)["status"] == "cancelled"
+        assert shop.call("workspace.task", **job)["status"] == "cancelled"
         ended = shop.call("scheduler.get", schedule_id=schedule)
         assert [firing["status"] for firing in ended["history"]] == ["unknown"]
         assert not shop.did("sending ann")

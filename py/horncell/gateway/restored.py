@@ -5,6 +5,7 @@ import time
 from horncell.flows import journal
 from horncell.scheduling import records
 from horncell.store.database import Transaction
+from horncell.workspaces.commands import abandon
 
 
 def end_open_work(tx: Transaction) -> dict[str, int]:
@@ -16,6 +17,7 @@ def end_open_work(tx: Transaction) -> dict[str, int]:
         ),
         "runs": _cancel_runs(tx),
         "firings": _skip_firings(tx),
+        "workspaces' tasks": abandon(tx),
     }
 
 
