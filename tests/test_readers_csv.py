@@ -62,6 +62,7 @@ def column(read):
         ("Sales, EUR\n" + (HEADER + BODY).replace(",", ";").replace(".5", ",5"), "skipped line 1"),
         ("Report,,,\nExported:,2024-04-01,,\nBy:,Ann,,\n,,,\n" + HEADER + BODY, "skipped lines 1, 2, 3"),
         ("Who,,What,\n" + HEADER + BODY, "skipped line 1"),
+        (HEADER + ",-,$,-\n" + BODY, "the row of units on line 2"),
         (HEADER + "# January\n" + BODY, "comments on line 2"),
         (HEADER + BODY + "All,,1214.5,\n", "totals on line 4"),
         (HEADER + ",,EUR,\n" + BODY, "units on line 2"),

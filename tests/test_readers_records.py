@@ -13,7 +13,14 @@ from hypothesis import strategies as st
 
 from horncell.errors import HorncellError
 from horncell.readers.records import frame_of, member, records_of
-from horncell.readers.text import parse_text, read_text
+from horncell.readers.text import read_text
+
+
+def parse_text(text):
+    """The frame or the value in the text, or None."""
+    found = read_text(text)
+    return found and (found.value if found.rows is None else found.rows)
+
 
 ROOT = Path(__file__).parent.parent
 scalars = (

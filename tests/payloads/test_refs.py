@@ -1,13 +1,19 @@
 """Refs, deliverables and receipts."""
 
 import json
+import time
 
 import polars as pl
 from hypothesis import given
 from hypothesis import strategies as st
 
-from harness import eventually, horncell
+from harness import NO_EMBEDDINGS, horncell
+from horncell.call import Caller
+from horncell.catalog.sources import Sources
+from horncell.gateway.gateway import running
+from horncell.home import Home
 from horncell.payloads.digest import digest_of
+from horncell.payloads.durable import Durable
 from horncell.payloads.payload import Payload
 
 ROWS = [{"name": "=1+1", "n": -5, "phone": "+1 (415) 555-0100"}, {"name": 'a,"b"', "n": None, "phone": None}]
@@ -71,16 +77,29 @@ def test_partial_data_is_passed_on_only_knowingly(up):
     assert up.call("bank.save", a=wanted | {"allow_partial": True})["partial"]
 
 
-def test_a_ref_that_is_gone_says_why(staged, tmp_path):
-    with staged(tmp_path, settings="[refs]\nttl_seconds = 4\nmemory_mb = 1") as up:
+def test_a_ref_that_was_evicted_says_so(staged, tmp_path):
+    with staged(tmp_path, settings="[refs]\nmemory_mb = 1") as up:
         small = up.account("small")
         spared = up.got(ROWS, client=small)["_dg"]["cache_ref"]
         refs = [up.ref(letter * 400_000) for letter in "abc"]
         assert "evicted" in up.fail("text.lines", cache_ref=refs[0])["message"]
         assert small.call("prism.paginate", cache_ref=spared)["count"] == 2
         assert up.stage("d" * 2_000_000).fail("crm.get_data")["limit"] == "refs.memory_mb"
-        gone = eventually(lambda: small.send("prism.paginate", cache_ref=spared)[1].get("error"))
-        assert "has expired" in gone["message"] and "crm.get_data" in gone["message"]
+
+
+async def test_a_shared_store_gets_a_ref_once_and_it_expires(tmp_path, monkeypatch):
+    written, write = [], Durable.write
+    monkeypatch.setattr(Durable, "write", lambda *args: written.append(args[2].ref) or write(*args))
+    Home(tmp_path).settings.write_text(NO_EMBEDDINGS)
+    async with running(Home(tmp_path), None, serving=False) as door:
+        caller = Caller("default", await door.open(Sources(), {}), operator=True)
+        await door.call(caller, "operator.token", {"account": "default"})
+        ref = (await door.call(caller, "data.take", {"payload": ROWS, "n": 1})).dg["cache_ref"]
+        assert written.count(ref) == 1
+        later = time.time() + 3600
+        monkeypatch.setattr(time, "time", lambda: later)
+        gone = (await door.call(caller, "data.count", {"cache_ref": ref})).error
+        assert "has expired. It came from data.take" in gone.message
 
 
 def test_deliverables_and_placeholders_outlive_a_restart(staged, tmp_path):

@@ -3,19 +3,18 @@
 import hashlib
 import os
 import re
-import stat
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from horncell.readers.formats import format_of
+from horncell.stamps import Stamp, stamp
 
 MAX_FILES = 5000
 MAX_ENTRIES = 200_000  # Files of any kind and folders, under one path.
 MAX_NAME = 60
 
-Stamp = tuple[int, ...]
 _IGNORED = re.compile(r"[.~]|(?:node_modules|__pycache__|__MACOSX|site-packages|horncell\.db)$")
 _UNSUPPORTED = (".xls", ".xlsb", ".ods", ".numbers")
 _UNNAMED_SHEET = re.compile(r"(?:sheet|tabelle|feuil|hoja|foglio|blad|planilha|лист)_?\d*")
@@ -43,15 +42,8 @@ def data_files(paths: Sequence[str]) -> tuple[dict[Path, bool], dict[str, str]]:
 
 def stamp_of(path: Path) -> Stamp:
     """Changes when the file does, or the write-ahead log that SQLite keeps beside it."""
-    marks: list[int] = []
-    for name in (str(path), f"{path}-wal"):
-        try:
-            found = os.stat(name)  # noqa: PTH116
-        except OSError:
-            continue
-        if found.st_size and stat.S_ISREG(found.st_mode):
-            marks += found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns * (name == str(path))
-    return tuple(marks)
+    log = stamp(Path(f"{path}-wal"))[:3]  # A reader makes an empty one, and touches its change time.
+    return stamp(path) + (log if log and log[1] else ())
 
 
 def table_names(tables: Sequence[tuple[Path, str]]) -> list[str]:

@@ -8,7 +8,7 @@ from itertools import islice
 from horncell.errors import did_you_mean
 from horncell.lazy import pl
 from horncell.readers.columns import typed
-from horncell.readers.grid import SAMPLE_ROWS, Grid, Row, figure_columns, is_figure, is_label
+from horncell.readers.grid import MISSING, SAMPLE_ROWS, Grid, Row, figure_columns, is_figure, is_label
 from horncell.readers.header import find_header, names_of
 from horncell.readers.numbers import UNIT
 from horncell.readers.settings import Reading, named
@@ -78,7 +78,8 @@ def _without_repeats(grid: Grid, header: Row, reading: Reading) -> Grid:
 def _without_units(grid: Grid, header: Row, figures: set[int], reading: Reading) -> Grid:
     for row in grid.rows(0, 1):
         over = [n for n, cell in enumerate(row.cells) if cell]
-        if all(_UNITS.fullmatch(cell) for cell in row.filled) and figures.intersection(over):
+        units = [n for n in over if row.cells[n] not in MISSING]  # A dash stands for no unit.
+        if all(_UNITS.fullmatch(row.cells[n]) for n in units) and figures.intersection(units):
             return _skip(grid, grid.lines == row.line, "the row of units", reading)
         heads = {row.cells[n] for n in figures.intersection(over)}
         if reading.settings.header is None and len(heads) > 1 and all(map(is_label, row.filled)):

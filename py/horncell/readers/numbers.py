@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass
 
 from horncell.lazy import pl
+from horncell.readers.cards import is_card
 from horncell.readers.grid import EXACT_POINT
 from horncell.readers.records import EXACT_FLOAT, column_of
 
@@ -133,12 +134,5 @@ def _weighed(numbers: Numbers) -> Numbers:
 
 
 def _are_cards(cells: pl.Series) -> bool:
-    """Whether most cells have a payment card's length, first digit and check digit."""
     sample = cells.head(50).to_list()
-
-    def is_card(cell: str) -> bool:
-        if not re.fullmatch(r"[2-6][0-9]{12,18}", cell):
-            return False
-        return sum(sum(divmod(int(d) << (n % 2), 10)) for n, d in enumerate(reversed(cell))) % 10 == 0
-
     return sum(map(is_card, sample)) * 2 >= len(sample)

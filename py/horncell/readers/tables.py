@@ -14,10 +14,11 @@ from horncell.call import Context
 from horncell.errors import HorncellError
 from horncell.payloads.payload import Payload
 from horncell.payloads.redaction import Redactor
-from horncell.readers.files import MAX_FILES, Stamp, data_files, slug, stamp_of, stem_of, table_names
+from horncell.readers.files import MAX_FILES, data_files, slug, stamp_of, stem_of, table_names
 from horncell.readers.formats import DATABASE, DELIMITED, WORKBOOK, format_of
 from horncell.readers.labels import warn_of_lookalikes
 from horncell.readers.settings import Reading, TableSettings, UnreadableError
+from horncell.stamps import Stamp
 from horncell.system import Service, System
 from horncell.tool import Args, Tool, doc, parser_of, schema_of
 

@@ -45,12 +45,6 @@ def read_text(text: str) -> Payload | None:
     return None
 
 
-def parse_text(text: str) -> Any:
-    """The frame or the value that `read_text` finds, or None."""
-    found = read_text(text)
-    return found and (found.value if found.rows is None else found.rows)
-
-
 def unfenced(text: str) -> tuple[str, str]:
     """The language and content of text that is one Markdown code block, with its lines still in place."""
     if (fence := _FENCE.match(text)) and text.find(f"\n{fence[1]}", fence.end()) == len(text.rstrip()) - len(

@@ -10,7 +10,7 @@ from urllib.parse import unquote
 import msgspec
 
 from horncell.mux.variables import misconfigured
-from horncell.readers.files import Stamp, stamp_of
+from horncell.stamps import Stamp, stamp
 
 SUFFIXES = (".json", ".yaml", ".yml", ".toml")
 MAX_BYTES = 64 * 2**20
@@ -53,11 +53,11 @@ class Documents:
         self._read: dict[Path, Any] = {}
 
     def changed(self) -> bool:
-        return any(stamp_of(path) != stamp for path, stamp in self.stamps.items())
+        return any(stamp(path) != seen for path, seen in self.stamps.items())
 
     def read(self, path: Path) -> Node:
         if path not in self._read:
-            self.stamps[path] = stamp_of(path)
+            self.stamps[path] = stamp(path)
             self._read[path] = _parsed(path)
         return Node(self._read[path], path)
 

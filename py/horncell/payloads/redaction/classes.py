@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Literal
 
+from horncell.readers.cards import is_card
+
 Column = tuple[str, str, int]  # The key above, the key, and the place in a row that is a list, or else -1.
 Cue = Literal["named", "neutral", "identifier", "other"]
 
@@ -33,23 +35,6 @@ Kinds = tuple[Sensitive, ...]
 
 def _digits(text: str) -> str:
     return text if text.isdigit() else re.sub(r"[^0-9]", "", text)
-
-
-_ISSUERS = _pattern(
-    r"4\d{15}(\d{3})?|(5[1-5]\d\d|222[1-9]|22[3-9]\d|2[3-6]\d\d|27[01]\d|2720)\d{12}|3[47]\d{13}"
-    r"|(6011|64[4-9]\d|6[25]\d\d|352[89]|35[3-8]\d|220[0-4]|5018|5020|5038|5893|6304|6759|676[1-3])\d{12,15}"
-    r"|3(0[0-5]|[689]\d)\d{11}(\d\d)?"
-)
-_DOUBLED = bytes.maketrans(b"0123456789", b"0246813579")
-
-
-def is_card(text: str) -> bool:
-    """An issuer's prefix and length, and the Luhn check."""
-    number = _digits(text)
-    if not _ISSUERS.fullmatch(number):
-        return False
-    digits = number.encode()
-    return (sum(digits[::-2]) + sum(digits[-2::-2].translate(_DOUBLED)) - ord("0") * len(digits)) % 10 == 0
 
 
 def _phone(text: str) -> str:
@@ -91,7 +76,7 @@ CLASSES = {
             ),
             hints=(r"[2-6][0-9]{3}[ -]?[0-9]{4}(?:[ -]?[0-9]){5}",),
             normal=_digits,
-            valid=is_card,
+            valid=lambda text: is_card(_digits(text)),
         ),
         Sensitive(
             "national_id",
