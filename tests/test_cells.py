@@ -311,3 +311,12 @@ def test_a_cursor_goes_on_without_repeating_calls(gateway, cell):
     assert (first["results"], second["results"]) == ([{"X": "'A'", "Y": "Y"}], [{"X": "f(Y)", "Y": "Y"}])
     assert "cursor" not in second and len(certificate(gateway, second)["claims"]["calls"]) == 1
     assert gateway.fail("logic.query", cursor=first["cursor"])["code"] == "not_found"
+
+
+def test_a_string_that_can_match_no_text_from_json_is_pointed_out(cell):
+    cell.call("assert", facts=[{"predicate": "invoice", "args": ["Sales", 5]}])
+    assert "write 'Sales'" in cell.call("assert", prolog='limit("Sales", 4).')["hint"]
+    for goal in ('aggregate_all(sum(A), invoice("Sales", A), S)', 'invoice(D, _), member(D, ["Sales"])'):
+        assert "write 'Sales'" in cell.call("query", prolog=goal)["hint"]
+    assert "hint" not in cell.add('word --> "a", "b". parts(T, P) :- split_string(T, ",", " ", P).')
+    assert "hint" not in cell.call("query", prolog='format(atom(X), "~w", ["a"]), \\+ invoice("null", _)')

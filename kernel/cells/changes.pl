@@ -6,6 +6,7 @@
 :- use_module(allowed, [allow_list_hash/1, allowed/3]).
 :- use_module(clauses,
               [add_record/2, clear_cell/1, reads_back/2, remove_record/3, settle/2, write_record/2]).
+:- use_module(hints, [hint/3]).
 :- use_module(json, [term_text/3]).
 :- use_module(limits, [refuse/2, stop/1]).
 :- use_module(predicates, [cell_clause/4, declared/5, defined/3, goal_parts/3, rule/4, version/2]).
@@ -44,7 +45,7 @@ change(partial, [First, Predicates0], Cell, _{added: Added}) :-
            forall(( member([Text, Arity], Predicates), atom_string(Name, Text) ),
                   add(d(_, partial(Name/Arity)), [], Cell, Next))).
 change(clauses, [First, String, Line, Lenient, Skipped], Cell, Reply) :-
-    Reply = _{added: Added, canonical: Canonical, allow_list: Hash},
+    Reply = _{added: Added, canonical: Canonical, allow_list: Hash, hint: Hint},
     Text = text(String, Line),
     adding(First, Added, Next,
            findall(Rule,
@@ -55,7 +56,8 @@ change(clauses, [First, String, Line, Lenient, Skipped], Cell, Reply) :-
     forall(member(rule(Body, Term, Names, Positions), Rules),
            must_be_admitted(Cell, Body, read(Term, Names, Positions, Text))),
     findall(Clause, ( member(rule(_, Term, Names, _), Rules), term_text(Term, Names, Clause) ), Canonical),
-    allow_list_hash(Hash).
+    allow_list_hash(Hash),
+    hint(Cell, String, Hint).
 change(remove, [First, Records], Cell, _{added: Added}) :-
     removing(Cell, Record, member(Record, Records), true, Emptied),
     keep_defined(Emptied, First, Cell, Added).

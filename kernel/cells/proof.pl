@@ -11,6 +11,7 @@
 :- use_module(admission, [goal_code/4, head_refusal/2, judged/2]).
 :- use_module(explain, [explained/3]).
 :- use_module(guards, [start_guards/1]).
+:- use_module(hints, [hint/3]).
 :- use_module(json, [json_text/2, json_value/2, term_text/3]).
 :- use_module(limits, [refuse/2, stop/1]).
 :- use_module(predicates, [defined/3, version/2]).
@@ -34,7 +35,8 @@ query(Cell, [Written, Bindings0, Options0], Tools, Reply) :-
     row(Options, Cell, Goal, Names, Code, Row),
     new_scope(Scope),
     findall(Text, ( member(Name=_, Names), atom_string(Name, Text) ), Columns),
-    Page = page(Cell, Columns, Scope),
+    hint(Cell, Written, Hint),
+    Page = page(Cell, Columns, Scope, Hint),
     _{limit: Limit, cursor: Cursor} :< Options,
     (   Cursor == true
     ->  pages(Limit, Row, ( Code, keep(Scope) ), Page, Reply)
@@ -179,8 +181,9 @@ pages(Limit, Row, Code, Page, Reply) :-
 pages(_, _, _, Page, Reply) :-
     page(Page, [], false, Reply).
 
-page(page(Cell, Columns, Scope), Rows, More,
-     _{columns: Columns, count: Count, values: Values, more: More, used: Used, partial: Partial, version: Version}) :-
+page(page(Cell, Columns, Scope, Hint), Rows, More,
+     _{columns: Columns, count: Count, values: Values, more: More, used: Used, partial: Partial, version: Version,
+       hint: Hint}) :-
     length(Rows, Count),
     append(Rows, Values),
     used_rules(Scope, Used),

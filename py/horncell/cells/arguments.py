@@ -23,7 +23,7 @@ Facts = Annotated[
         "{key, value}. Any other is {predicate, args}."
     ),
 ]
-Clauses = Annotated[str | list[str] | None, doc("Prolog clauses.")]
+Clauses = Annotated[str | list[str] | None, doc("Prolog clauses. Text is in single quotes: 'Acme'.")]
 
 
 class InCell(Args):
@@ -58,7 +58,7 @@ class Constrain(InCell):
 
 
 class Ask(InCell):
-    prolog: Annotated[str | None, doc("A goal, such as `metric(E, revenue, R), R > 100`.")] = None
+    prolog: Annotated[str | None, doc("A goal, such as `metric('Acme', revenue, R), R > 100`.")] = None
     question: Annotated[str | None, doc("Or plain language, which needs a language model.")] = None
     patterns: Annotated[
         list[Json] | None,

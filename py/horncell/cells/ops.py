@@ -67,6 +67,7 @@ class Changed:
     certificate: str | None = None
     removed: Sequence[int] = ()
     repeated: bool = False  # An earlier write added the very same, and the cell now holds both.
+    hint: str | None = None  # On a likely slip in the text.
 
     @property
     def handle(self) -> str | None:
@@ -81,6 +82,7 @@ class Answers:
     version: int
     used: list[int]  # The numbers of the rules that gave these answers.
     proofs: list[list[Json]] | None = None  # For each result, a tree for each goal.
+    hint: str | None = None  # On a likely slip in the goal.
     cursor: str | None = None
     certificate: str | None = None
 

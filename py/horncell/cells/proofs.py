@@ -34,7 +34,9 @@ def _answers_of(query: Query, reply: Json) -> Answers:
     for place, name in enumerate(columns):  # Several times quicker than a `dict(zip(...))` for each row.
         for result, value in zip(results, values[place :: len(columns)], strict=True):
             result[name] = value
-    return Answers(results, reply["more"], reply["partial"], reply["version"], reply["used"], proofs)
+    return Answers(
+        results, reply["more"], reply["partial"], reply["version"], reply["used"], proofs, reply["hint"]
+    )
 
 
 class Proof:

@@ -77,6 +77,7 @@ class Write:
         if numbers:
             self._draft.added[chunks] = self._draft.added[chunks]._replace(digest=reply["digest"])
         changed = Changed(reply.get("count", len(numbers)), numbers, reply.get("canonical", ()))
+        changed.hint = reply.get("hint")
         if isinstance(op, AddClauses) and (changed.rules or op.certify):
             self._uncertified.append((changed, slice(chunks, len(self._draft.added)), reply["allow_list"]))
         return changed

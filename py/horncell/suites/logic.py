@@ -1,7 +1,6 @@
 """logic.*: facts, rules and queries in the caller's cells."""
 
 import asyncio
-import re
 from typing import Any
 
 from msgspec.structs import asdict, replace
@@ -37,7 +36,6 @@ from horncell.tool import Args, parser_of, tool
 MOST_PLAIN_ANSWERS = 10_000  # More are held as a frame, which is quicker to screen and outline.
 MOST_OPS = 1_000
 MOST_HANDLES = 1_000  # Listed in one reply.
-QUOTED_ARGUMENT = re.compile(r'[(,=] ?"')
 
 RULE_SYNONYMS = {"raw": "prolog"}
 GOAL_SYNONYMS = {"query": "prolog", "goal": "prolog"}
@@ -115,8 +113,6 @@ async def query(ctx: Context, args: Ask) -> Json | Payload:
     else:
         answers = await cells.more(ctx, args.cursor)
     data, notes = _answered(answers)
-    if not answers.results and QUOTED_ARGUMENT.search(args.prolog or ""):
-        notes["hint"] = "Text given as JSON is stored as atoms: match it with 'Acme', not with \"Acme\"."
     partial = answers.partial or answers.truncated
     if len(answers.results) > MOST_PLAIN_ANSWERS and answers.results[0] and answers.proofs is None:
         rows = await asyncio.to_thread(frame_of, answers.results)
@@ -285,6 +281,8 @@ def _answered(answers: Answers) -> tuple[Json, Json]:
     notes: Json = {"total": len(answers.results), "truncated": answers.truncated}
     if answers.proofs is not None:
         data["proofs"] = answers.proofs
+    if answers.hint:
+        notes["hint"] = answers.hint
     if answers.cursor:
         notes["cursor"] = answers.cursor
     return data, notes
@@ -306,7 +304,7 @@ def _outcome_of(args: Assert | Constrain | Forgetting | Ask, outcomes: list[Any]
     body["handle"] = handle_of(spans[0][0], spans[-1][-1]) if spans else None
     if args.replace:
         body["retracted"] = outcomes[0].count
-    return body | _repeats(added)
+    return body | {"hint": change.hint for change in added if change.hint} | _repeats(added)
 
 
 def _repeats(changes: list[Changed]) -> Json:
