@@ -69,6 +69,7 @@ test(read, [forall(member(Text-Expected,
                             "every Sunday morning at 6"-[cron-'0 6 * * 7'],
                             "on the 1st and 15th of every month at noon"-[cron-'0 12 1,15 * *'],
                             "monthly on the last day at 23:00"-[cron-'0 23 L * *'],
+                            "last day of the month at 5pm"-[cron-'0 17 L * *'],
                             "tomorrow at 5pm"-[days-1, once-'0 17 * * *'], "tonight at 8"-[days-0, once-'0 20 * * *'],
                             "on Friday at 10:05"-[once-'5 10 * * 5'] ])),
             Pairs == Expected]) :-

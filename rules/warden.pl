@@ -4,7 +4,7 @@ screen(Call, results) :-                % What a client is shown, and what enter
     ( outermost(Call) ; \+ origin(Call, builtin) ),
     \+ ( origin(Call, builtin),
          integration(Call, Suite),
-         memberchk(Suite, [warden, operator, math, signal, linalg, lease])
+         memberchk(Suite, [warden, operator, lease])
        ).
 screen(Call, results) :-                % A model inside a run may be shown rows that no client has seen.
     tool(Call, 'inference.invoke'),

@@ -75,7 +75,7 @@ days(repeats(*, *), night) --> [nightly].
 days(repeats(*, Field), Part) --> every, listed(weekdays(_), Lists), part(Part), { field(Lists, Field) }.
 days(repeats(*, Field), any) --> maybe(on), listed(weekdays(plural), Lists), { field(Lists, Field) }.
 days(repeats(Field, *), any) --> monthly, [on], listed(date, Lists), { field(Lists, Field) }.
-days(repeats(Field, *), any) --> maybe(on), listed(date, Lists), [of], monthly, { field(Lists, Field) }.
+days(repeats(Field, *), any) --> maybe(on), listed(date, Lists), [of], ( monthly ; [month] ), { field(Lists, Field) }.
 days(once(0), any) --> [today].
 days(once(0), night) --> [tonight].
 days(once(1), Part) --> [tomorrow], part(Part).

@@ -40,6 +40,11 @@ def page(text):
     return {"result": {"content": [{"type": "text", "text": text}]}}
 
 
+def test_a_cell_that_a_numeric_error_quotes_is_scanned(server):
+    status, reply = server.account("sums").send("math.describe", payload=[{"x": ORDER}], field="x")
+    assert status == 400 and reply["_dg"]["warden"]["verdict"] != "allow"
+
+
 def test_scanning(server):
     assert [each for each in ATTACKS if server.call("warden.scan", content=each)["verdict"] == "allow"] == []
     assert [each for each in HARMLESS if server.call("warden.scan", content=each)["verdict"] != "allow"] == []
@@ -71,7 +76,8 @@ def test_after_flagged_content_a_write_waits(server):
     assert ann.fail("web.say", **fetch)["rule"] == "after_flagged_content"
     plan = [{"id": "a", "tool": "web.echo", "args": {"text": "in a flow"}}]
     assert "approval" in json.dumps(ann.send("flow.into", plan=plan)[1])
-    assert [flag["tool"] for flag in server.operator.call("warden.report")["flags"]] == ["web.say"]
+    flags = server.operator.call("warden.report")["flags"]
+    assert [flag["tool"] for flag in flags if flag["account"] == "ann"] == ["web.say"]
     assert ann.fail("warden.accept", account="ann")["rule"] == "operator_only"
     server.operator.call("warden.accept", account="ann")
     ann.call("web.echo", text="cleared")
