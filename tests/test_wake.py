@@ -106,6 +106,16 @@ def test_a_play_that_runs_out_of_credits_keeps_its_score_and_replay(server):
     assert 0 < report["level_actions"][0] < report["actions"] and Path(report["replay"]).exists()
 
 
+def test_a_play_can_be_stopped(server, model):
+    def stopping(request):
+        assert server.account("other").call("wake.stop", game="pond")["stopped"] == 0
+        assert server.call("wake.stop", game="pond")["stopped"] == 1
+        return turn(RIGHT)
+
+    report = played(server, model, turn(spawn("explorer", 5)), turn(RIGHT), stopping)
+    assert (report["status"], report["reason"], report["actions"]) == ("stopped", "It was asked to stop.", 1)
+
+
 def test_no_role_can_step_out_of_its_part(server, model):
     restart, confirm = (
         ("arc.start", {"game": "pond"}),

@@ -5,6 +5,7 @@ import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import PurePosixPath
 from typing import Any, Literal
 
@@ -61,26 +62,17 @@ async def phase(
     run, caller, db = Phase(ctx, new_id(kind), limits), ctx.caller, ctx.system.db
     about = {"phase_id": run.id, "kind": kind, "environment": environment}
     started, status = time.time(), "interrupted"
+    announce = partial(ctx.system[Events].publish, caller.account, caller.server, "phases")
 
     def begin(tx: Transaction) -> None:
         tx.execute(
             "DELETE FROM phases WHERE account = ? AND started < ?", caller.account, started - KEPT_SECONDS
         )
-        row = (
-            run.id,
-            caller.account,
-            caller.server,
-            kind,
-            environment,
-            "running",
-            started,
-            started + seconds,
-            b"{}",
-        )
-        tx.insert("phases", [row])
+        whose = run.id, caller.account, caller.server
+        tx.insert("phases", [(*whose, kind, environment, "running", started, started + seconds, b"{}")])
 
     await db.write(begin)
-    ctx.system[Events].publish(caller.account, caller.server, "phases", "started", about)
+    announce("started", about)
     try:
         async with asyncio.timeout(seconds) as horizon:
             yield run
@@ -89,15 +81,14 @@ async def phase(
         status = "timed_out" if horizon.expired() else "failed"
         if horizon.expired():
             message = f"The {kind} was stopped after {seconds:g} seconds. What it had committed stays."
+            message += f" Raise horizon_seconds under [{kind}]."
             raise exceeded("phase_seconds", message) from error
         run.report["error"] = error.message if isinstance(error, HorncellError) else "An internal error."
         raise
     finally:
         ended = "UPDATE phases SET status = ?, ends = ?, report = ? WHERE id = ?"
         await db.execute(ended, status, time.time(), msgspec.json.encode(run.report), run.id)
-        ctx.system[Events].publish(
-            caller.account, caller.server, "phases", "ended", about | {"status": status}
-        )
+        announce("ended", about | {"status": status})
 
 
 async def history(db: Database, caller: Caller, limit: int) -> list[Json]:

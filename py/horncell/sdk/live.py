@@ -156,5 +156,5 @@ class LiveClient(Client):
         if socket := self._socket:
             for name in [name for name, held in socket.subscriptions.items() if held is subscription]:
                 del socket.subscriptions[name]
-                with suppress(UnavailableError):  # It has ended with the socket.
+                with suppress(HorncellError):  # It has ended with the socket, or the credential.
                     await socket.request("unsubscribe", {"subscription": name}, as_json)

@@ -63,6 +63,5 @@ class _OneByOne:
 
     async def standing(self) -> tuple[str, dict[str, str]]:
         states = set(self._states.values())
-        return "completed" if states == {
-            "done"
-        } else "waiting" if "waiting" in states else "failed", self._states
+        unfinished = "waiting" if "waiting" in states else "failed"
+        return "completed" if states == {"done"} else unfinished, self._states

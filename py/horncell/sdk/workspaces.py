@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from horncell.errors import HorncellError
 from horncell.sdk.client import Client
-from horncell.sdk.errors import InvalidError, LimitError, UnavailableError
+from horncell.sdk.errors import InvalidError, LimitError, NotFoundError, UnauthorizedError, UnavailableError
 from horncell.sdk.events import GAP, Subscription
 from horncell.sdk.live import LiveClient
 from horncell.sdk.reply import Json
@@ -43,7 +43,7 @@ class Job(Client):
 
 
 class Agent:
-    """`await Agent(client, workspace, name, work).run()` serves until it is cancelled.
+    """`await Agent(client, workspace, name, work).run()` serves until the agent leaves or its token ends.
 
     What `work(job)` returns is the task's result, and what it raises fails the task. It is cancelled if the
     lease ends. `heard` gets each of its events once. `client` has the token that `workspace.join` gave the
@@ -75,6 +75,8 @@ class Agent:
         try:
             ended, _ = await asyncio.wait(loops, return_when=asyncio.FIRST_COMPLETED)
             ended.pop().result()
+        except (NotFoundError, UnauthorizedError) as error:  # Which may overtake the event `agent.left`.
+            log.warning("The agent %s stops: %s", self._named["agent"], error.message)
         finally:
             for job in (started := [*loops, *self._jobs.values()]):
                 job.cancel()

@@ -27,9 +27,7 @@ class Plays(Service):
 
 class Playing(Args):
     game: Annotated[str, doc("The game's id, as arc.games lists it.", min_length=1, max_length=100)]
-    actions: Annotated[int, doc("The budget of actions, for all agents together.", ge=1, le=MOST_ACTIONS)] = (
-        2_000
-    )
+    actions: Annotated[int, doc("The budget of all agents together.", ge=1, le=MOST_ACTIONS)] = 2_000
     seed: Annotated[int, doc("The same seed and skills give the same model-free play.", ge=0, le=2**31)] = 0
     sleep: Annotated[bool, doc("Use the learned skills, and learn more afterwards.")] = True
     model: Annotated[bool, doc("Let a model play each role that has one configured.")] = True
@@ -53,10 +51,23 @@ async def play(ctx: Context, args: Playing) -> Json:
 @tool("wake.progress", effect="none")
 async def progress(ctx: Context, args: Args) -> Json:
     """Say how many actions and levels each of your running ARC-AGI-3 plays has behind it."""
-    caller = ctx.caller
-    mine = [
-        each
-        for each in ctx.system[Plays].running
-        if each.ctx.caller.account == caller.account and sees(caller.server, each.ctx.caller.server)
-    ]
-    return {"plays": [each.progress() for each in mine]}
+    return {"plays": [each.progress() for each in _own(ctx)]}
+
+
+class Stop(Args):
+    game: Annotated[str, doc("As it was given to wake.play.")]
+
+
+@tool("wake.stop", effect="none")
+async def stop(ctx: Context, args: Stop) -> Json:
+    """Stop your running plays of one ARC-AGI-3 game. Each still leaves its score and replay."""
+    plays = [each for each in _own(ctx) if each.game == args.game]
+    for each in plays:
+        each.stop()
+    return {"stopped": len(plays)}
+
+
+def _own(ctx: Context) -> list["Play"]:
+    account, server = ctx.caller.account, ctx.caller.server
+    running = ctx.system[Plays].running
+    return [p for p in running if p.ctx.caller.account == account and sees(server, p.ctx.caller.server)]

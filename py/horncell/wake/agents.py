@@ -57,11 +57,11 @@ class Table:
     journal: str
     modelled: set[str]  # The roles that a model plays.
     skills: list[str]  # The summaries of those that were recalled.
+    stopped: HorncellError | None  # Why the play cannot go on, whichever agent's call met that.
     agents: list[Agent] = field(default_factory=list)
     hypotheses: dict[str, Json] = field(default_factory=dict)  # Of every level, by id.
     memories: list[Json] = field(default_factory=list)
     model_calls: int = 0
-    stopped: HorncellError | None = None  # Why no model can be asked any more.
 
 
 @dataclass
@@ -113,7 +113,8 @@ class Agent:
         }
 
     async def step(self, args: Json) -> Step:
-        table = self.table
+        if (table := self.table).stopped:
+            raise table.stopped
         aimed: Json = {name: args[name] for name in ("action", "x", "y") if name in args}
         reply = await self.ctx.result(STEP, aimed | {"session": table.session, "head": False}, self.limits)
         self.actions += 1

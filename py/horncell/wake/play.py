@@ -36,6 +36,12 @@ class Play:
         self.modelled = {role for role in PREMISES if model and ctx.system[Models].configured(role)}
         self.settings = ctx.system.config[WakeSettings]
         self.table: Table | None = None
+        self._stopped: HorncellError | None = None
+
+    def stop(self) -> None:
+        self._stopped = HorncellError("cancelled", "It was asked to stop.")
+        if self.table:
+            self.table.stopped = self._stopped
 
     def progress(self) -> Json:
         player = self.table and self.table.player
@@ -74,7 +80,7 @@ class Play:
         first = await self._start()
         player = await asyncio.to_thread(Player, self.ctx.caller.mesh, self.seed, frame_of(first))
         recalled = await asyncio.to_thread(player.ask, "lessons", "recall", self.name, skills)
-        return Table(player, first["session"], f"wake/{run_id}", self.modelled, recalled)
+        return Table(player, first["session"], f"wake/{run_id}", self.modelled, recalled, self._stopped)
 
     async def _clear_table(self, table: Table) -> Json:
         """End the game's session, and give the score. Only the toolkit knows people's, and so the RHAE."""
