@@ -44,6 +44,22 @@ def test_a_failed_call_prints_its_reply_and_exits_with_an_error(gateway):
     assert "Did you mean 'tables.deals'" in done.stderr
 
 
+def test_a_result_is_saved_as_the_file_that_it_is(gateway, tmp_path):
+    for form, start in (("xlsx", b"PK"), ("csv", b"a\r\n1")):
+        args = json.dumps({"payload": [{"a": 1}], "format": form})
+        gateway.command("call", "prism.export", args, "--save", tmp_path / form)
+        assert (tmp_path / form).read_bytes().startswith(start)
+
+
+def test_data_cannot_steer_the_terminal_and_doctor_sees_a_clients_sources(gateway, tmp_path):
+    (tmp_path / "pets.csv").write_text("kind,legs\n\x1b[2Jcat,4\nhen,2\n")
+    (tmp_path / "lost.xls").write_text("x")
+    said = gateway.command("ask", "total legs by kind", "--data", tmp_path).stdout
+    assert "\\x1b[2Jcat" in said and "\x1b" not in said
+    report = gateway.command("doctor").stdout
+    assert "lost.xls: Save it" in report and "tables.deals" in report and "frame.group" not in report
+
+
 def test_a_token_is_printed_alone_and_stored_only_as_a_hash(tmp_path):
     printed = horncell("token", "--home", tmp_path, "--account", "ann", "--credits", 5).stdout
     assert re.fullmatch(r"\w+\n", printed)

@@ -9,9 +9,11 @@ from typing import Annotated
 import typer
 
 from horncell import __version__
+from horncell.cli.terminal import printable_lines
 from horncell.errors import HorncellError
 
 YOUNG_OBJECTS = 100_000  # Between collections. Imports make many objects, and hardly any garbage.
+FIRST = ("serve", "ask", "call", "doctor", "approve", "token")  # In the help. The other modules follow.
 
 
 def _print_version(wanted: bool) -> None:
@@ -37,7 +39,7 @@ def application(wanted: str) -> typer.Typer:
         add_completion=False,
         pretty_exceptions_enable=False,
     )
-    modules = [module.name for module in pkgutil.iter_modules(__path__)]
+    modules = dict.fromkeys((*FIRST, *(module.name for module in pkgutil.iter_modules(__path__))))
     for module in sorted(modules, key=lambda name: name.rstrip("s") != wanted):
         names = []
         for command in getattr(importlib.import_module(f"{__name__}.{module}"), "COMMANDS", ()):
@@ -57,6 +59,6 @@ def main() -> None:
     try:
         application("".join(sys.argv[1:2]))(prog_name="horncell")
     except HorncellError as error:
-        sys.exit(f"horncell: {error.message}")
+        sys.exit(f"horncell: {printable_lines(error.message)}")
     finally:
         gc.freeze()  # Spares the interpreter its last collections.

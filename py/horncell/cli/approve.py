@@ -6,9 +6,9 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from horncell.cli.options import HomeOption, Store
-from horncell.cli.reach import reaching
-from horncell.cli.terminal import printable
+from horncell.cli.options import AsJson, HomeOption, Store
+from horncell.cli.reach import call_once
+from horncell.cli.terminal import print_json, printable
 from horncell.errors import invalid
 from horncell.home import Home
 from horncell.owner import owner_of
@@ -26,11 +26,13 @@ def approve(
     where: Annotated[
         list[str] | None, Option(help="With --for: ARGUMENT=PATTERN, such as 'path=/tmp/*'.")
     ] = None,
-    as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
+    as_json: AsJson = False,
     store: Store = None,
 ) -> None:
     """List the calls that wait for approval, or grant or deny one."""
     place = Home(home)
+    if id is None and (deny or duration):
+        raise invalid("Name the call. `horncell approve` lists those that wait.")
     if id is None:
         name, args = "operator.approvals", dict[str, Any]()
     elif deny:
@@ -39,9 +41,11 @@ def approve(
         name, args = "operator.approve", {"id": id, "tool": tool, "where": _patterns(where or [])}
         # Without a server the call runs in this process, which must see it through.
         args |= {"seconds": _seconds(duration) if duration else None, "wait": 10 if owner_of(place) else 1e9}
-    with reaching(place, store=store) as send:
-        reply = send(name, args).checked()
-    print(json.dumps(reply, indent=2) if as_json else _listing(reply) if id is None else reply["message"])
+    reply = call_once(place, name, args, store=store)
+    if as_json:
+        print_json(reply)
+    else:
+        print(_listing(reply) if id is None else reply["message"])
 
 
 def _seconds(duration: str) -> float:
@@ -59,18 +63,14 @@ def _patterns(where: list[str]) -> dict[str, str]:
 def _listing(reply: dict[str, Any]) -> str:
     lines = []
     for held in reply["approvals"]:
-        lines.append(
-            f"{held['id']}  {printable(held['tool'])}  by {held['account']}, until {held['expires_at']}"
-        )
-        lines += [f"    {printable(why['message'])} ({printable(why['rule'])})" for why in held["reasons"]]
-        lines.append(f"    {printable(json.dumps(held['args'], ensure_ascii=False))}")
+        lines.append(f"{held['id']}  {held['tool']}  account {held['account']}, expires {held['expires_at']}")
+        lines += [f"    {why['message']} ({why['rule']})" for why in held["reasons"]]
+        lines.append(f"    {json.dumps(held['args'], ensure_ascii=False)}")
     lines = lines or ["No call waits for approval."]
     for grant in reply["grants"]:
         covered = " ".join([grant["tool"], *(f"{name}={text}" for name, text in grant["where"].items())])
-        lines.append(
-            f"{grant['id']}  lets {grant['account']} call {printable(covered)} until {grant['expires_at']}"
-        )
-    return "\n".join(lines)
+        lines.append(f"{grant['id']}  lets {grant['account']} call {covered} until {grant['expires_at']}")
+    return "\n".join(map(printable, lines))
 
 
 COMMANDS = [approve]

@@ -1,14 +1,23 @@
 """`doctor`."""
 
-import json
 import platform
-from typing import Annotated
-
-from typer import Option
+from collections.abc import Iterator
 
 from horncell import __version__
-from horncell.cli.options import Account, Data, Expose, Exposure, HomeOption, Mcp, Rules, Store, sources_of
-from horncell.cli.reach import reaching
+from horncell.cli.options import (
+    Account,
+    AsJson,
+    Data,
+    Expose,
+    Exposure,
+    HomeOption,
+    Mcp,
+    Rules,
+    Store,
+    sources_of,
+)
+from horncell.cli.reach import Json, call_once
+from horncell.cli.terminal import print_json, print_lines
 from horncell.home import Home
 from horncell.owner import owner_of
 
@@ -20,35 +29,44 @@ def doctor(
     rules: Rules = None,
     expose: Expose = Exposure.five,
     account: Account = "default",
-    as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
+    as_json: AsJson = False,
     store: Store = None,
 ) -> None:
-    """Say what is installed, what is degraded and how to mend it, and what policy makes of each tool."""
+    """Say what is installed, what is broken and how to mend it, and what policy makes of your tools."""
     place = Home(home)
-    with reaching(place, sources_of(mcp, data, rules, expose), account, store) as send:
-        report = send("operator.report", {}).checked()
+    report = call_once(place, "operator.report", {}, sources_of(mcp, data, rules, expose), account, store)
     if as_json:
-        print(json.dumps(report, indent=2))
-        return
-    owner = owner_of(place)
-    print(f"horncell {__version__} on Python {platform.python_version()} and SWI-Prolog {report['prolog']}")
-    print(f"Home: {place.path} (store format {report['store_format']})")
-    print(f"Server: {f'{owner.url} (process {owner.pid})' if owner else 'not running'}")
-    for task, model in report["models"].items():
-        print(f"Model ({task}): {model}")
+        print_json(report)
+    else:
+        print_lines([*_installation(place, report), "", *_verdicts(report["tools"]), "", *_problems(report)])
+
+
+def _installation(home: Home, report: Json) -> Iterator[str]:
+    yield f"horncell {__version__} on Python {platform.python_version()} and SWI-Prolog {report['prolog']}"
+    yield f"Home: {home.path} (store format {report['store_format']})"
+    owner = owner_of(home)
+    yield f"Server and web console: {f'{owner.url} (process {owner.pid})' if owner else 'not running'}"
+    yield f"Sources: {', '.join(report['sources']) or 'none; --mcp and --data name some to check'}"
+    yield from (f"Also open, for a client: {', '.join(files)}" for files in report["other_sources"])
+    yield from (f"Model ({task}): {model}" for task, model in report["models"].items())
     if not report["models"]:
-        print(
-            "Model: none, so nothing is sent to a model host. HORNCELL_MODEL_URL and HORNCELL_MODEL set one."
-        )
-    print(f"Policy packs: {', '.join(report['packs'])}")
-    print(f"Cell packs: {', '.join(report['cell_packs'])}\n")
-    width = max(len(tool["tool"]) for tool in report["tools"])
-    print(f"{'Tool':{width}}  Effect  Verdict for an ordinary token (arguments can make it stricter)")
-    for tool in report["tools"]:
-        print(f"{tool['tool']:{width}}  {tool['effect']:6}  {tool['verdict']:5}  {tool['rule']}".rstrip())
-    print("\nProblems:" if report["problems"] else "\nNo problems.")
-    for name, problem in report["problems"].items():
-        print(f"  {name}: {problem}")
+        yield "Model: none, so nothing is sent to one. HORNCELL_MODEL_URL and HORNCELL_MODEL set it."
+    yield f"Policy packs: {', '.join(report['packs'])}"
+    yield f"Cell packs: {', '.join(report['cell_packs'])}"
+
+
+def _verdicts(tools: list[Json]) -> Iterator[str]:
+    shown = [tool for tool in tools if tool["origin"] != "builtin" or tool["verdict"] != "allow"]
+    width = max((len(tool["tool"]) for tool in shown), default=0)
+    yield f"{'Tool':{width}}  Effect  Verdict for an ordinary token (arguments can make it stricter)"
+    for tool in shown:
+        yield f"{tool['tool']:{width}}  {tool['effect']:6}  {tool['verdict']:5}  {tool['rule']}".rstrip()
+    yield f"The other {len(tools) - len(shown)} tools are horncell's own, and are allowed. --json lists them."
+
+
+def _problems(report: Json) -> Iterator[str]:
+    yield "Problems:" if report["problems"] else "No problems."
+    yield from (f"  {name}: {problem}" for name, problem in report["problems"].items())
 
 
 COMMANDS = [doctor]

@@ -7,7 +7,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from horncell.cli.options import Account, Data, HomeOption, Mcp, Rules, Store, sources_of
-from horncell.cli.reach import reaching
+from horncell.cli.reach import call_once
+from horncell.cli.terminal import write_file
 from horncell.errors import HorncellError, invalid
 from horncell.home import Home
 
@@ -36,8 +37,8 @@ def bindings(
         with connect(url, token=token) as client:
             catalog = client.call("discovery.catalog")["tools"]
     else:
-        with reaching(Home(home), sources_of(mcp, data, rules), account, store) as send:
-            catalog = send("discovery.catalog", {}).checked()["tools"]
+        sources = sources_of(mcp, data, rules)
+        catalog = call_once(Home(home), "discovery.catalog", {}, sources, account, store)["tools"]
     _deliver(module_for(catalog, asynchronous=asynchronous), file, check=check)
 
 
@@ -57,14 +58,10 @@ def _deliver(text: str, file: Path | None, *, check: bool) -> None:
         if check:
             raise invalid("--check needs the file to compare.")
         sys.stdout.buffer.write(written)
-        return
-    try:
-        if not check:
-            file.write_bytes(written)
-        elif file.read_bytes() != written:
-            raise HorncellError("conflict", f"{file} is out of date. Run the command again without --check.")
-    except OSError as error:
-        raise invalid(f"{file}: {error.strerror}.") from error
+    elif not check:
+        write_file(file, written)
+    elif not file.is_file() or file.read_bytes() != written:
+        raise HorncellError("conflict", f"{file} is out of date. Run the command again without --check.")
 
 
 COMMANDS = [bindings, reference]

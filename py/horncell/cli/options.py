@@ -2,11 +2,13 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
+import msgspec
 from typer import Option
 
 from horncell.catalog.sources import Sources
+from horncell.errors import invalid
 
 
 class Exposure(StrEnum):
@@ -23,6 +25,14 @@ Rules = Annotated[list[Path] | None, Option(help="A folder of rule packs.")]
 Expose = Annotated[Exposure, Option(help="List the discovery tools only, or every upstream tool too.")]
 Store = Annotated[str | None, Option(envvar="HORNCELL_STORE", help="The store's URL, if not the home's own.")]
 Account = Annotated[str, Option(help="The account to act as.")]
+AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
+
+
+def json_object(what: str, text: str | bytes) -> dict[str, Any]:
+    try:
+        return msgspec.json.decode(text, type=dict[str, Any])
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        raise invalid(f"{what} must be a JSON object: {error}.") from error
 
 
 def sources_of(

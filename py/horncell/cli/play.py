@@ -10,8 +10,9 @@ import msgspec
 from typer import Option
 
 from horncell.catalog.sources import Sources
-from horncell.cli.options import Account, HomeOption, Store
+from horncell.cli.options import Account, AsJson, HomeOption, Store
 from horncell.cli.reach import Json, Watch, reaching
+from horncell.cli.terminal import print_json, print_lines
 from horncell.errors import HorncellError
 from horncell.home import Home
 
@@ -23,7 +24,7 @@ def play(
     seed: int = 0,
     sleep: Annotated[bool, Option(help="Use the learned skills, and learn more afterwards.")] = True,
     model: Annotated[bool, Option(help="Let a model play each role that has one configured.")] = True,
-    json: Annotated[bool, Option("--json", help="Print the report as JSON.")] = False,
+    as_json: AsJson = False,
     home: HomeOption = None,
     account: Account = "default",
     store: Store = None,
@@ -49,7 +50,7 @@ def play(
         report = send(
             "wake.play", args, Watch("wake.progress", show) if console.is_terminal else None
         ).checked()
-    print(msgspec.json.format(msgspec.json.encode(report)).decode() if json else "\n".join(_told(report)))
+    print_json(report) if as_json else print_lines(_told(report))
     if report["status"] == "stopped":
         sys.stdout.flush()
         raise HorncellError("unavailable", f"The play stopped early. {report['reason']}")
@@ -66,13 +67,15 @@ def _sources(home: Home, games: Path) -> Sources:
 
 
 def _told(report: Json) -> Iterator[str]:
+    rhae = "no RHAE" if report["rhae"] is None else f"RHAE {report['rhae']:.2f}%"
     yield (
         f"{report['game']}: {report['levels']} of {report['total_levels']} levels in {report['actions']:,} "
-        f"actions; RHAE {report['rhae']:.2f}%; {report['model_calls']} model calls."
+        f"actions; {rhae}; {report['model_calls']} model calls."
     )
     for level, ours in enumerate(report["level_actions"]):
         people = "".join(f" (people: {count})" for count in report["human_actions"][level : level + 1])
         yield f"  Level {level + 1}: {ours:,} actions{people}"
+    yield from (f"Recalled: {summary}" for summary in report["skills"])
     yield from (f"Learned: {summary}" for summary in report.get("sleep", {}).get("learned", ()))
     yield from report["_dg"].get("degraded", ())
     yield f"Replay: {Path(report['replay']).as_uri()}"

@@ -57,6 +57,19 @@ def reaching(
             yield send
 
 
+def call_once(
+    home: Home,
+    tool: str,
+    args: Json,
+    sources: Sources = NO_SOURCES,
+    account: str = "default",
+    store: str | None = None,
+) -> Json:
+    """The reply of a command's only call, or its error raised."""
+    with reaching(home, sources, account, store) as send:
+        return send(tool, args).checked()
+
+
 def url_for(home: Home, url: str, sources: Sources, account: str) -> str:
     """Where the server at `url` serves `sources` to `account`. It opens them if it has not yet."""
     if sources == NO_SOURCES:

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from horncell.cli.reach import NO_SOURCES, Json, reaching
+from horncell.cli.terminal import print_lines
 from horncell.errors import HorncellError
-from horncell.evidence.reading import printable
 from horncell.home import Home
 
 SETTINGS = (
@@ -39,7 +39,7 @@ def rerun(claims: Json, inputs: Any) -> None:
             caller = Caller("default", await gateway.open(NO_SOURCES, {}))
             await gateway.system[Accounts].refresh(caller.account)
             async for line in replayed(gateway.system, caller, claims, inputs):
-                print(f"  {printable(line)}")
+                print_lines([f"  {line}"])
 
     with tempfile.TemporaryDirectory(prefix="horncell-verify-") as folder:
         uvloop.run(run(Home(Path(folder))))

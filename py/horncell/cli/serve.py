@@ -13,6 +13,7 @@ from typer import Option
 from horncell.accounting.tokens import Identity, local_token
 from horncell.cli.options import Account, Data, Expose, Exposure, HomeOption, Mcp, Rules, Store, sources_of
 from horncell.cli.reach import url_for
+from horncell.cli.terminal import printable_lines
 from horncell.cli.token import new_token
 from horncell.errors import HorncellError
 from horncell.home import Home
@@ -49,12 +50,13 @@ def serve(
     place = Home(home)
     if example:
         data = [*(data or ()), crm.write(place.path / "example")]
-        token = new_token(place, store, {})
+        token = new_token(place, store, {"name": "example"})
 
     def announce(url: str, tls_url: str, mesh: Any) -> None:
         for name, problem in mesh.problems.items():
-            print(f"{name}: {problem}", file=sys.stderr)
-        print(f"horncell serves {len(mesh.tools)} tools at {url} (MCP: {url}/mcp)", flush=True)
+            print(printable_lines(f"{name}: {problem}"), file=sys.stderr)
+        listed = sum(not (tool.hidden or tool.operator) for tool in mesh.tools.values())
+        print(f"horncell serves {listed} tools at {url} (MCP: {url}/mcp)", flush=True)
         if tls_url:
             print(f"TLS is at {tls_url}, signed by {url}/ca.pem", flush=True)
         if example:

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
-import msgspec
 from typer import Argument, Option, Typer
 
-from horncell.cli.options import Account, HomeOption, Store
-from horncell.cli.reach import Json, reaching
+from horncell.cli.options import Account, AsJson, HomeOption, Store
+from horncell.cli.reach import Json, call_once
+from horncell.cli.terminal import print_json, print_lines, write_file
 from horncell.errors import invalid
 from horncell.home import Home
 
@@ -17,20 +17,19 @@ library = Typer(name="library", help="List, import and export learned skills.", 
 
 
 def _call(home: Path | None, account: str, store: str | None, tool: str, args: Json) -> Json:
-    with reaching(Home(home), account=account, store=store) as send:
-        return send(tool, {"head": False, **args}).checked()
+    return call_once(Home(home), tool, {"head": False, **args}, account=account, store=store)
 
 
 def sleep(
     home: HomeOption = None,
     model: Annotated[bool | None, Option(help="Have a language model mine and judge.")] = None,
-    json: Annotated[bool, Option("--json", help="Print the report as JSON.")] = False,
+    as_json: AsJson = False,
     account: Account = "default",
     store: Store = None,
 ) -> None:
     """Mine the recorded turns for skills, so that repeated goals stop needing a model."""
     report = _call(home, account, store, "sleep.run", {"model": model})
-    print(msgspec.json.format(msgspec.json.encode(report)).decode() if json else "\n".join(_told(report)))
+    print_json(report) if as_json else print_lines(_told(report))
 
 
 def _told(report: Json) -> Iterator[str]:
@@ -55,7 +54,7 @@ def list_(home: HomeOption = None, account: Account = "default", store: Store = 
     for each in skills:
         note = f"  [quarantined: {each['quarantine_reason']}]" if each["quarantined"] else ""
         worked, failed = each["posterior"]
-        print(f"{each['skill_id']}  +{worked} -{failed}  {' '.join(each['summary'].split())}{note}")
+        print_lines([f"{each['skill_id']}  +{worked} -{failed}  {' '.join(each['summary'].split())}{note}"])
     if not skills:
         print("The library is empty. `horncell sleep` and `horncell library import` fill it.")
 
@@ -73,12 +72,8 @@ def export(
     form = "jsonl" if target.suffix == ".jsonl" else "skill_md"
     reply = _call(home, account, store, "library.export", {"format": form})
     documents = {target / name / DOCUMENT: text for name, text in reply.get("skill_md", {}).items()}
-    try:
-        for path, text in ({target: reply[form]} if form == "jsonl" else documents).items():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(text, "utf-8")
-    except OSError as error:
-        raise invalid(f"Cannot write {target}: {error}.") from error
+    for path, text in ({target: reply[form]} if form == "jsonl" else documents).items():
+        write_file(path, text.encode())
     print(f"Exported {_count(reply['count'], 'skill')} to {target}.")
 
 

@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from horncell.accounting.tokens import Revocation, TokenTerms
 from horncell.cli.options import HomeOption, Store
-from horncell.cli.reach import Json, reaching
+from horncell.cli.reach import Json, call_once
 from horncell.errors import invalid
 from horncell.home import Home
 from horncell.owner import owner_of
@@ -78,8 +78,7 @@ def revoke(
 def _operate(home: Home, store: str | None, tool: str, args: Json, kind: type[A], job: Job[A]) -> Json:
     """Call `tool` on the home's server, which acts at once. With none, do its `job` on the store."""
     if not store and owner_of(home):
-        with reaching(home) as send:
-            return send(tool, args).checked()
+        return call_once(home, tool, args)
     import asyncio
 
     from horncell.store.database import Database

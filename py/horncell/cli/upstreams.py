@@ -1,6 +1,5 @@
 """`upstream add`, `list`, `remove`, `override`, `login` and `logout`."""
 
-import json
 import re
 import socket
 import sys
@@ -11,8 +10,9 @@ from urllib.parse import urlsplit
 
 from typer import Argument, Option, Typer
 
-from horncell.cli.options import HomeOption, Mcp, Store, sources_of
-from horncell.cli.reach import Json, reaching
+from horncell.cli.options import AsJson, HomeOption, Mcp, Store, sources_of
+from horncell.cli.reach import Json, call_once, reaching
+from horncell.cli.terminal import print_json, printable
 from horncell.errors import HorncellError, invalid
 from horncell.home import Home
 
@@ -57,16 +57,16 @@ def add(
 @app.command("list")
 def list_upstreams(
     mcp: Mcp = None,
-    as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
+    as_json: AsJson = False,
     home: HomeOption = None,
     store: Store = None,
 ) -> None:
     """Show each upstream's state, and the servers that can be added by name."""
     reply = _send(home, mcp, store, "upstream.list")
     if as_json:
-        print(json.dumps(reply["upstreams"], indent=2))
+        print_json(reply["upstreams"])
         return
-    print("\n".join(map(_line, reply["upstreams"])) or "There are no upstreams.")
+    print("\n".join(map(_line, reply["upstreams"])) or "There are no upstreams. --mcp shows those of a file.")
     print("\n`horncell upstream add NAME` knows:")
     print("\n".join(f"  {name:12}{purpose}" for name, purpose in reply["curated"].items()))
 
@@ -102,7 +102,7 @@ def override(
         description=description,
         annotations=hints,
     )
-    print(json.dumps({key: value for key, value in reply.items() if key != "_dg"}, indent=2))
+    print_json({key: value for key, value in reply.items() if key != "_dg"})
 
 
 @app.command()
@@ -132,8 +132,7 @@ def logout(
 
 
 def _send(home: Path | None, mcp: list[Path] | None, store: str | None, tool: str, /, **args: object) -> Json:
-    with reaching(Home(home), sources_of(mcp, None, None), store=store) as send:
-        return send(tool, args).checked()
+    return call_once(Home(home), tool, args, sources_of(mcp, None, None), store=store)
 
 
 def _pasted(begun: Json) -> str:
@@ -193,9 +192,7 @@ def _line(state: Json) -> str:
         line += (
             f"  {state['target']}  {state['tools']} tools, MCP {state['revision']}, scope {state['scope']}"
         )
-    problem = state.get("problem", "")
-    printable = "".join(each for each in problem if each.isprintable() or each == "\n")
-    return "\n    ".join([line, *printable.splitlines()])
+    return "\n    ".join(map(printable, [line, *state.get("problem", "").splitlines()]))
 
 
 COMMANDS = [app]

@@ -11,8 +11,9 @@ from typer import Argument, Option
 from horncell.cli.options import HomeOption, Store
 from horncell.cli.reach import Json, reaching
 from horncell.cli.rerun import export_of, rerun
+from horncell.cli.terminal import printable, write_file
 from horncell.errors import HorncellError, invalid
-from horncell.evidence.reading import Ancestry, headline, printable
+from horncell.evidence.reading import Ancestry, headline
 from horncell.home import Home
 
 
@@ -56,10 +57,7 @@ def verify(
     if first["claims"].get("validated") is False:
         print("  It says `validated: false`: the proof used a rule that has no certificate.")
     if save:
-        try:
-            save.write_bytes(text)
-        except OSError as error:
-            raise invalid(f"Cannot write {save}: {error.strerror}.") from error
+        write_file(save, text)
 
 
 def _check_frame(proof: Json, key: str) -> None:

@@ -118,7 +118,12 @@ async def report(ctx: Context, args: Args) -> Json:
     mesh = ctx.system[Meshes].of(ctx.caller)
     standing = mesh.standing(replace(ctx.caller, operator=False))
     shown = standing.offered.keys() | standing.hidden.keys()
-    verdicts = [each for each in standing.verdicts if each["tool"] in shown]
+    verdicts = [
+        each | {"origin": mesh.tools[each["tool"]].origin}
+        for each in standing.verdicts
+        if each["tool"] in shown
+    ]
+    others = [other for other in ctx.system[Meshes].open.values() if other is not mesh]
     search = await ctx.system[Search].find(mesh, "find a tool", mesh.tools, 1)
     models = ctx.system[Models]
     version = prolog.ask("system", "current_prolog_flag", "version")
@@ -127,11 +132,11 @@ async def report(ctx: Context, args: Args) -> Json:
         "store_format": FORMAT,
         "packs": list(ctx.system[Packs].files(mesh)),
         "cell_packs": sorted(pack.id for pack in ctx.system[Packs].batteries(mesh).values()),
-        "tools": sorted(
-            verdicts, key=lambda each: (mesh.tools[each["tool"]].origin != "builtin", each["tool"])
-        ),
+        "tools": sorted(verdicts, key=lambda each: (each["origin"] != "builtin", each["tool"])),
+        "sources": [*mesh.sources.mcp, *mesh.sources.data],
+        "other_sources": [files for other in others if (files := [*other.sources.mcp, *other.sources.data])],
         "models": models.described(),
-        "problems": mesh.problems
+        "problems": {name: problem for each in (*others, mesh) for name, problem in each.problems.items()}
         | {f"the model for {task}": problem for task, problem in models.choice.problems.items()}
         | ({"search": search.degraded} if search.degraded else {}),
     }
