@@ -140,9 +140,11 @@ def test_signing_in_and_out(server, page):
     assert page.evaluate("sessionStorage.length") == 0
 
 
-def test_looking_costs_nothing_and_leaves_nothing(server, page):
-    thrifty = server.account("thrifty", credits=0)
-    main = sign_in(page, thrifty)
+def test_the_operators_looks_cost_nothing_and_leave_nothing(server, page):
+    server.account("thrifty", credits=0)
+    main = sign_in(page, server.operator)
+    page.get_by_label("Account").select_option("thrifty")
+    expect(main).to_contain_text("No calls yet")
     expect(main.get_by_role("row", name="billing")).to_contain_text("down")
     page.set_viewport_size({"width": 360, "height": 700})
     for where in [*PAGES.split(), "catalog/web.add"]:
@@ -152,8 +154,36 @@ def test_looking_costs_nothing_and_leaves_nothing(server, page):
     page.set_viewport_size({"width": 1280, "height": 720})
     for table in ("executions", "usage", "flags"):
         assert server.stored(f"SELECT count(*) FROM {table} WHERE account = 'thrifty'") == [(0,)], table
-    assert thrifty.fail("skills.list")["code"] == "insufficient_credits"
-    assert through_console(thrifty, "tables.deals")[0] == 402
+
+
+def test_another_token_sees_its_books_for_free_but_pays_for_content(server, page):
+    broke = server.account("broke", credits=0)
+    assert through_console(broke, "skills.list")[0] == 200
+    assert broke.fail("skills.list")["code"] == "insufficient_credits"
+    for tool in ("tables.deals", "logic.reflect", "agents.trail"):
+        assert through_console(broke, tool)[0] == 402
+    client = server.account("reader")
+    client.call("logic.assert", prolog="seen(once).")
+    main = sign_in(page, client, "cells/default")
+    expect(main).to_contain_text("1 clause")
+    client.call("logic.assert", prolog="seen(twice).")
+    expect(main).to_contain_text("2 clauses")
+    assert server.stored("SELECT 1 FROM executions WHERE account = 'reader' AND tool = 'logic.reflect'")
+    again = """async () => {
+        const { call } = await import("./console/gateway.js");
+        return call("logic.reflect") === call("logic.reflect");
+    }"""
+    assert page.evaluate(again)  # So a page that polls pays once.
+
+
+def test_the_overview_is_not_clipped(server, page):
+    (client := server.account("wide")).fail("shop.delete_order", id="kept")
+    main = sign_in(page, client)
+    expect(main).to_contain_text("approval required")
+    for width in (1000, 1200, 1280):
+        page.set_viewport_size({"width": width, "height": 720})
+        assert main.locator(".scroll").evaluate_all("all => all.every(e => e.scrollWidth <= e.clientWidth)")
+    client.call("tasks.cancel", task_ref=client.call("tasks.list")["tasks"][0]["task_ref"])
 
 
 def test_the_catalog(server, page):

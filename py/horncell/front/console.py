@@ -29,8 +29,6 @@ HEADERS = (
     (b"referrer-policy", b"no-referrer"),
     (b"cache-control", b"no-cache"),
 )
-FROM_CONSOLE: Json = {"console": True}  # For rules/console.pl.
-AS_ANOTHER = FROM_CONSOLE | {"ceiling": "read"}
 
 
 @cache
@@ -50,7 +48,8 @@ async def send_file(path: Path, scope: Scope, send: Send) -> None:
 
 async def call(system: System, scope: Scope, receive: Receive, send: Send, admission: Admission) -> None:
     """As `/call`. With `?account=NAME` the operator reads as that account."""
-    caller, limit = admission.caller, FROM_CONSOLE
+    caller = admission.caller
+    limit: Json = {"console": "operator" if caller.operator else "account"}  # For rules/console.pl.
     [account, *_] = parse_qs(scope["query_string"].decode("latin-1")).get("account", [caller.account])
     if account != caller.account:
         if not caller.operator:
@@ -60,5 +59,5 @@ async def call(system: System, scope: Scope, receive: Receive, send: Send, admis
         ):
             raise HorncellError("not_found", f"There is no account {account[:80]!r}.")
         await system[Accounts].refresh(account)
-        caller, limit = replace(caller, account=account, operator=False), AS_ANOTHER
+        caller, limit = replace(caller, account=account, operator=False), limit | {"ceiling": "read"}
     await rest.call(system.door, scope, receive, send, replace(caller, limits=(*caller.limits, limit)))

@@ -31,13 +31,14 @@ OWN_COST = "SELECT charged FROM executions WHERE id IN (SELECT parent FROM execu
 @tool("console.session", effect="none")
 async def session(ctx: Context, args: Args) -> Json:
     """Say who the caller is, its budget, and the sets of sources that it may open."""
-    caller = ctx.caller
+    caller, own = ctx.caller, ctx.system[Meshes].of(ctx.caller).sources
     opened = [mesh for mesh in ctx.system[Meshes].open.values() if caller.account in mesh.accounts]
     return {
         "account": caller.account,
         "operator": caller.operator,
         "server": caller.server,
         "remaining": ctx.system[Accounts].balances.get(caller.account),
+        "has_sources": bool(own.mcp or own.data),
         "sources": [
             {"server": mesh.id, "files": [*mesh.sources.mcp, *mesh.sources.data]}
             for mesh in (() if caller.server else opened)

@@ -1,7 +1,19 @@
 // The console's side of the gateway: the token, calls and events.
 
-const TOPICS = ["events", "turns.*", "workspaces.*", "cells", "scheduler"];
+const TOPICS = ["events", "turns.*", "workspaces.*", "cells", "scheduler", "phases"];
 const RECONNECT_MS = 3000;
+// Only the operator reads content for free. For others a reply is kept until an event like this outdates it.
+const OUTDATED_BY = {
+  "agents.trail": /turn\.(answered|failed)|agents\.orchestrate/,
+  "library.list": /^phases|library\./,
+  "logic.reflect": /^cells/,
+  "scheduler.get": /scheduler/,
+  "skills.get": /skills\.delete|flow\.into/,
+  "workspace.overview": /^workspaces/,
+  "workspace.task": /^workspaces/,
+};
+/** Those replies, by tool and then by arguments. */
+export const kept = new Map();
 
 /** Whose token it is, which `account` and `sources` the pages show, and whether a quota has `counted` looks. */
 export const view = { session: null, account: "", sources: "", counted: false };
@@ -48,7 +60,17 @@ async function send(sources, account, tool, args) {
 }
 
 /** Call a tool as the account that is shown. */
-export const call = (tool, args) => send(view.sources, view.account, tool, args);
+export function call(tool, args) {
+  const ask = () => send(view.sources, view.account, tool, args);
+  if (view.session.operator || !OUTDATED_BY[tool]) return ask();
+  const replies = kept.get(tool) ?? kept.set(tool, new Map()).get(tool);
+  const key = JSON.stringify(args);
+  if (!replies.has(key)) {
+    replies.set(key, ask());
+    replies.get(key).catch(() => replies.delete(key));
+  }
+  return replies.get(key);
+}
 /** Call a tool as the token itself. */
 export const operate = (tool, args) => send(view.sources, "", tool, args);
 export const session = () => send("", "", "console.session");
@@ -58,8 +80,13 @@ export const showsOwn = () => view.account === view.session.account;
 /** The console's own calls are no news. A look is announced only if a quota has counted it. */
 function hear(event) {
   const { source, tool_name } = event.data;
-  if (!source || !navigator.userAgent.startsWith(source)) tell("event", event);
-  else if (tool_name === "console.session") view.counted = true;
+  if (source && navigator.userAgent.startsWith(source)) {
+    view.counted ||= tool_name === "console.session";
+    return;
+  }
+  const news = `${event.topic} ${event.event} ${tool_name}`;
+  for (const tool of kept.keys()) if (OUTDATED_BY[tool].test(news)) kept.delete(tool);
+  tell("event", event);
 }
 
 /** Hear the token's own account until `signal` aborts. A hidden tab does not listen. */
@@ -80,8 +107,10 @@ export function listen(signal) {
       );
     socket.onmessage = ({ data }) => {
       const message = JSON.parse(data);
-      if (Array.isArray(message)) tell("link", true);
-      else if (message.method === "notification") hear(message.params);
+      if (message.method === "notification") hear(message.params);
+      if (!Array.isArray(message)) return;
+      kept.clear(); // Events may have been missed until now.
+      tell("link", true);
     };
     socket.onclose = () => {
       tell("link", false);

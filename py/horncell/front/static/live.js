@@ -1,7 +1,7 @@
 // Parts of a page that keep themselves up to date.
 
 import { fill, h, refill } from "./dom.js";
-import { gateway, view } from "./gateway.js";
+import { gateway, kept, view } from "./gateway.js";
 import { problem } from "./widgets.js";
 
 const SOONEST_MS = 500; // Between two loads, however many events come.
@@ -12,7 +12,10 @@ const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 const withoutEnvelopes = (key, value) => (key === "_dg" ? undefined : value);
 
 /** Have every live part load again. */
-export const refresh = () => gateway.dispatchEvent(new CustomEvent("refresh"));
+export function refresh() {
+  kept.clear();
+  gateway.dispatchEvent(new CustomEvent("refresh"));
+}
 
 function nextChange(follows) {
   const over = new AbortController();

@@ -64,6 +64,8 @@ async function enter() {
     return signIn(token.get() || error.code !== "unauthorized" ? error : null);
   }
   view.account = view.session.account;
+  // A server that `horncell stdio` started has no sources but its clients'.
+  if (!view.session.has_sources) view.sources = view.session.sources[0]?.server ?? "";
   signedIn = new AbortController();
   frame(signedIn.signal);
 }
@@ -129,8 +131,8 @@ function frame(signal) {
     document.title = `${title} · horncell`;
     const looking = !showsOwn() && h("span.badge.warn", `Reading as ${view.account}`);
     const inside = main.contains(document.activeElement);
+    refresh(); // The parts of the page that goes find that out, and end.
     fill(main, h("header.top", h("h1", title), looking, link), page(...rest));
-    refresh(); // The parts of the page that has gone find that out, and end.
     if (inside) main.focus({ preventScroll: true });
   }
 

@@ -9,7 +9,7 @@ const DAYS = 14;
 
 export function overview() {
   const spent = () => call("lumen.usage", { by: "day", days: DAYS });
-  const history = () => call("inspect.execution-history", { limit: 10 });
+  const history = () => call("inspect.execution-history", { limit: 8 });
   return [
     live(spent, (used) => [totals(used.totals, DAYS), dailyCharts(used.records, DAYS)]),
     h(
@@ -51,7 +51,7 @@ function drawSources(found) {
   const about = ({ problem, software, revision }) =>
     problem ?? [software, revision && `MCP ${revision}`].filter(Boolean).join(" · ");
   return table("sources", found, [
-    ["Source", (each) => [h("strong", text(each.name)), h("small", message(about(each)))]],
+    ["Source", (each) => [h("strong", text(each.name)), h("small", message(about(each)))], "name"],
     [
       "Offers",
       (each) => each.tools > 0 && link(["catalog", "", `${each.name}.`], plural(each.tools, "tool")),
@@ -70,11 +70,10 @@ function drawSources(found) {
 
 function drawCalls({ executions }) {
   if (!executions.length) return empty("No calls yet", "They appear here as soon as a client makes one.");
+  const timing = (each) => h("small", when(each.started_at), ` · ${duration(each.seconds * 1000)}`);
   return table("calls", executions, [
-    ["Tool", (each) => code(each.tool)],
+    ["Tool", (each) => [code(each.tool), timing(each)], "name"],
     ["Outcome", (each) => status(each.status)],
-    ["Took", (each) => duration(each.seconds * 1000), "number"],
     ["Credits", (each) => count(each.charged), "number"],
-    ["When", (each) => when(each.started_at), "number"],
   ]);
 }
