@@ -53,6 +53,7 @@ INSTRUCTIONS = (
     "discovery_discover finds tools for a goal, and discovery_perform runs one by name. "
     "A large result comes back as its shape and a cache_ref: pass that ref to frame.* and data.* tools "
     "to filter, group or join, instead of reading rows or doing sums yourself. "
+    "For a question about the tables, perform agents.orchestrate with it as the goal. "
     'If a reply has status "background", perform tasks.wait with its task_ref.'
 )
 FIXED_LIST_TTL_MS = 300_000  # For the five tools, which do not change. All else is stale at once.
