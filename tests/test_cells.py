@@ -315,7 +315,8 @@ def test_a_cursor_goes_on_without_repeating_calls(gateway, cell):
 
 def test_a_string_that_can_match_no_text_from_json_is_pointed_out(cell):
     cell.call("assert", facts=[{"predicate": "invoice", "args": ["Sales", 5]}])
-    assert "write 'Sales'" in cell.call("assert", prolog='limit("Sales", 4).')["hint"]
+    assert "write 'Sales'" in cell.call("import", prolog='limit("Sales", 4).')["hint"]
+    assert "hint" in cell.add('own(A) :- invoice(D, A), D == "Sales".')
     for goal in ('aggregate_all(sum(A), invoice("Sales", A), S)', 'invoice(D, _), member(D, ["Sales"])'):
         assert "write 'Sales'" in cell.call("query", prolog=goal)["hint"]
     assert "hint" not in cell.add('word --> "a", "b". parts(T, P) :- split_string(T, ",", " ", P).')

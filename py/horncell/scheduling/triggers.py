@@ -58,8 +58,8 @@ async def look(system: System, caller: Caller, namespace: str, goal: str) -> Loo
         raise exceeded("trigger_answers", message)
     if reply.body.get("partial"):
         raise HorncellError("partial_data", "The goal rests on incomplete data. Load all of it.")
-    answers = reply.body["results"]
-    return Look(version, await compute(len(answers) * BYTES_PER_ANSWER, _by_digest, answers))
+    answers, hint = reply.body["results"], reply.body.get("hint", "")
+    return Look(version, await compute(len(answers) * BYTES_PER_ANSWER, _by_digest, answers), hint)
 
 
 def _by_digest(answers: list[Json]) -> dict[bytes, Json]:

@@ -69,7 +69,7 @@ async def remember(ctx: Context, args: Remember) -> Json:
         "handles": handles,
         "count": added.count,
         "message": f"Remembered {added.count} facts.",
-        **_repeats([added]),
+        **_cautions([added]),
     }
 
 
@@ -198,7 +198,7 @@ async def import_(ctx: Context, args: Import) -> Json:
     ops: list[Op] = [Forget(everything=True)] * args.replace
     sections = await compute(len(text), sections_of, text)
     outcomes = await _write(ctx, args.namespace, [*ops, *sections])
-    return {"count": sum(added.count for added in outcomes[len(ops) :]), **_repeats(outcomes)}
+    return {"count": sum(added.count for added in outcomes[len(ops) :]), **_cautions(outcomes)}
 
 
 async def _answer(ctx: Context, question: str, args: Ask) -> Payload:
@@ -304,14 +304,15 @@ def _outcome_of(args: Assert | Constrain | Forgetting | Ask, outcomes: list[Any]
     body["handle"] = handle_of(spans[0][0], spans[-1][-1]) if spans else None
     if args.replace:
         body["retracted"] = outcomes[0].count
-    return body | {"hint": change.hint for change in added if change.hint} | _repeats(added)
+    return body | _cautions(added)
 
 
-def _repeats(changes: list[Changed]) -> Json:
+def _cautions(changes: list[Changed]) -> Json:
+    hint = {"hint": change.hint for change in changes if change.hint}
     if not (handles := [change.handle for change in changes if change.repeated]):
-        return {}
+        return hint
     warning = (
         "An earlier write added the same clauses. The cell now holds both, so they count twice. "
         "To undo this, give `repeated` to logic.forget as `handles`."
     )
-    return {"repeated": handles, "warning": warning}
+    return {"repeated": handles, "warning": warning, **hint}
