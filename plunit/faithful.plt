@@ -18,7 +18,8 @@ form(Parts, Form) :-
     ;   ( memberchk(of(Op-Name), Parts) -> true ; Op-Name = sum-amount ),
         Select = [_{agg: Op, column: Name}]
     ),
-    findall(_{column: amount, desc: @(Desc)}, ( member(Way-Desc, [desc-true, asc-false]), memberchk(Way, Parts) ), Order),
+    findall(_{column: amount, desc: @(Desc)}, ( member(Way-Desc, [desc-true, asc-false]), memberchk(Way, Parts) ),
+            Order),
     ( memberchk(top(Limit), Parts) -> true ; Limit = @(none) ),
     Form = _{where: Where, by: By, select: Select, order: Order, limit: Limit}.
 
@@ -95,6 +96,7 @@ wrong('which region has the most dough', [by('SalesRegion'), top(1)], "so sort")
 wrong('how many deals', [], "needs a count").
 wrong('how much dough', [of(count-(*))], "no count").
 wrong('how much dough', [of(max-amount)], "the max of").
+wrong('which region earns the most', [by('SalesRegion'), of(max-amount), top(1), desc], "the max of").
 wrong('our dough', [of(mean-amount)], "the mean of").
 wrong('typical dough', [], "\"typical\"").
 wrong('the discount that we gave away', [], "the sum of amount").

@@ -30,9 +30,13 @@ shown(emea, 'frame.group', _{where: [_{field: region, op: eq, value: 'EMEA'}, _{
 shown(months, 'frame.group', _{by: [month], agg: [_{op: sum, field: amount, as: total}]},
       _{count: 2, data: [_{month: '2024-01', total: 500, share: 0.256},
                          _{month: '2024-02', total: -70, share: 0.744}]}).
-shown(rows, 'frame.sort', _{limit: 2},
+shown(rows, 'frame.sort', _{limit: 2, desc: @(true)},
       _{count: 2, data: [ _{id: 7, name: 'Acme Corp', closed: '2024-03-05T10:00:00Z', amount: 900},
                           _{id: 9, name: 'Zed 2000', closed: '2023-11-30', amount: '800'} ]}).
+shown(reps, 'frame.select', _{},
+      _{count: 3, data: [ _{rep: 'Ann', team: 'Red', sales: 900, returns: 30},
+                          _{rep: 'Bob', team: 'Blue', sales: 800, returns: 95},
+                          _{rep: 'Cy', team: 'Red', sales: 450, returns: 12} ]}).
 shown(prose, 'text.search', _{}, _{data: 'Oslo has 717,000 people. Bergen has 292,000 people and 7 hills.'}).
 shown(partial, 'frame.group', _{}, _{partial: @(true), count: 1, data: [_{total: 77}]}).
 
@@ -70,6 +74,8 @@ true_to(emea, ['EMEA deals over 5,000 average 4,512.35.', 'It is about 4,500.',
 true_to(months, ['January 2024 had 500, and February -70.', 'In 2024-01 the share was 25.6%.', 'Jan: 26 percent.']).
 true_to(rows, [ 'The top 2 deals are Acme Corp (900) and Zed 2000 (800).', 'Acme Corp closed on March 5, 2024.',
                 'Deal 9 is worth 800.', 'Zed 2000 closed in 2023, at 800.', 'Acme Corp closed in Q1 2024.' ]).
+true_to(reps, [ 'Ann and Cy are in Red.', 'Bob has the second highest sales.', 'Cy is the lowest.',
+                'Bob has 800 in sales, more than Cy.', 'Cy is not in Blue.' ]).
 true_to(prose, ['Bergen has 292,000 people.', 'Oslo: 717k.']).
 
 false_to(regions,
@@ -94,7 +100,9 @@ false_to(emea, ['APAC deals average 4,512.35.', 'The total is 4,512.35.', 'The a
 false_to(months, ['February 2024 had 500.', 'February had 70.', 'In March 2024 it was 500.', 'January had 74.4%.',
                   'In 2023 it was 500.']).
 false_to(rows, [ 'Acme Corp closed on March 6, 2024.', 'Zed 2000 closed on 2024-03-05.', 'Deal 7 is worth 800.',
-                 'They total 1,700.', 'Globex has 900.' ]).
+                 'They total 1,700.', 'Zed 2000 is the smallest.', 'Globex has 900.' ]).
+false_to(reps, [ 'Cy is in Blue.', 'Cy has the second highest sales.', 'Bob is the best.',
+                 'Bob sold 800 more than Cy.', 'Bob sold more than Ann.' ]).
 false_to(prose, ['Bergen has 717,000 people.', 'Oslo has 7 hills.']).
 false_to(partial, ['The total is 77.']).
 

@@ -4,7 +4,7 @@
             measure/3                   % +Forms, ?Op, -Name
           ]).
 :- use_module(library(apply), [partition/4]).
-:- use_module(library(lists), [member/2, nextto/3, select/3, subset/2]).
+:- use_module(library(lists), [last/2, member/2, nextto/3, select/3, subset/2]).
 :- use_module('../../kernel/words', [name_words/2]).
 :- use_module('../models/saying', [says_numbers/2]).
 :- use_module('../questions/lexicon', [calendar_unit/1, gender/2, intensive/1, lemma/2, place_of/2, same_root/2]).
@@ -42,7 +42,9 @@ unasked(Asked, Forms, Tables, Fault) :-
 
 open_ended(Scene) :-
     member(Word, Scene.words),
-    ( exploratory(Word) ; memberchk(Word, [analyse, analyze, describe, overview, pulse, summarise, summarize, summary]) ),
+    (   exploratory(Word)
+    ;   memberchk(Word, [analyse, analyze, describe, overview, pulse, summarise, summarize, summary])
+    ),
     \+ ( slot(Scene, Cue, _), memberchk(Cue, [by, each]) ),
     !.
 
@@ -193,11 +195,12 @@ slot_for(Scene, Column, Phrase) :-
 
 aggregate(Scene, Form, "The goal does not ask for the ~w of ~w.", [Op, Name]) :-
     measure([Form], Op, Name),
-    \+ ( asks_for(Op, Scene, Name), ( column(Scene, Name, Column) -> fit(Op, Scene, Form, Column) ; true ) ).
+    \+ ( asks_for(Op, Scene, Form, Name), ( column(Scene, Name, Column) -> fit(Op, Scene, Form, Column) ; true ) ).
 
-asks_for(Op, Scene, Name) :-
+asks_for(Op, Scene, Form, Name) :-
     (   memberchk(Op, [min, max])
-    ->  ranks(Scene)
+    ->  ranks(Scene),                   % "Who sells the most" ranks totals.
+        \+ ( part([Form], by, _), integer(Form.get(limit)), last(Scene.words, End), memberchk(End, [most, least]) )
     ;   memberchk(Op, [mean, median])
     ->  (   member(Word, Scene.words),
             ( measure_word(Op, Word) ; memberchk(Word, [normal, normally, usual, usually, per, rate, tend, expect]) )

@@ -1,5 +1,6 @@
 :- module(turn_evidence,
           [ evidence/3,                 % +Results, -Facts, -Labels
+            label_rows/2,               % +Results, -Rows
             measure_word/2,             % ?Measure, ?Word
             lineage/3                   % +Result, +Results, -Ancestor
           ]).
@@ -22,6 +23,7 @@ A fact is a dict:
   - scope: what the calls behind it were narrowed to, each as scope(Dimension-Key, `is` or `not`, Origin)
   - words, measure: its column's words, and the aggregate that it is, or `none`
   - things: what the rows behind it are called
+  - kept: `max` or `min` if a sort kept only that end of the rows, and else `all`
 
 Partial data gives no fact. Nor does a value that the model wrote into a call and got back.
 */
@@ -37,6 +39,14 @@ evidence(Results, Facts, Labels) :-
     append(Latest, Facts),
     findall(Label, label(Usable, Facts, Label), All),
     sort(2, @<, All, Labels).
+
+%!  label_rows(+Results:list(dict), -Rows:list(list)) is det.
+%   Each row's labels, as Dimension-Key, also of a row that has no figure.
+label_rows(Results, Rows) :-
+    findall(Labels,
+            ( member(Result, Results), \+ unusable(Result), cell(Result.get(data), [], [], _, Labels, _) ),
+            All),
+    sort(All, Rows).
 
 unusable(Result) :-
     ( Result.partial == @(true) -> true ; get_dict(withheld, Result, _) ).
@@ -72,10 +82,20 @@ facts(Results, Result, Facts) :-
     findall(Ancestor, lineage(Result, Results, Ancestor), Lineage),
     findall(Scope, ( member(Step, Lineage), scope(Step, Results, Scope) ), Scopes),
     findall(Thing, ( member(Step, Lineage), thing(Step, Thing) ), Things),
-    Common = _{step: Result.id, scope: Scopes, things: [row, record|Things], labels: [], measure: none},
+    ( member(Step, Lineage), kept(Step, Kept) -> true ; Kept = all ),
+    Common = _{step: Result.id, scope: Scopes, things: [row, record|Things], kept: Kept, labels: [], measure: none},
     findall(Fact,
             ( fact(Result, Lineage, Own), put_dict(Own, Common, Fact), \+ echoed(Fact, Lineage) ),
             Facts).
+
+kept(Step, End) :-
+    Step.tool == 'frame.sort',
+    integer(Step.args.get(limit)),
+    ( Step.args.get(by) = [First|_] -> true ; First = Step.args.get(by, value) ),
+    (   ( Step.args.get(desc) == @(true) ; leaf(First, _, Way), memberchk(Way, [desc, descending, @(true)]) )
+    ->  End = max
+    ;   End = min
+    ).
 
 %!  lineage(+Result:dict, +Results:list(dict), -Ancestor:dict) is nondet.
 %   Result rests on Ancestor, or is it.

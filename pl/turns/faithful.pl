@@ -111,8 +111,8 @@ column_or_measure(Scene, Key) :-
 denies(Scene) :-
     member(Word, Scene.words),
     (   negation(Word)
-    ;   memberchk(Word, [apart, aside, bar, beside, but, drop, exclude, ignore, ignoring, leave, leaving, minus, neither,
-                         omit, omitting, other, outside, remove, rest, skip, unless])
+    ;   memberchk(Word, [apart, aside, bar, beside, but, drop, exclude, ignore, ignoring, leave, leaving, minus,
+                         neither, omit, omitting, other, outside, remove, rest, skip, unless])
     ),
     !.
 

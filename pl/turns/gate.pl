@@ -9,7 +9,8 @@
 :- use_module(mentions).
 :- use_module(origins, [leaf/3]).
 :- use_module(relations, [grounded/2]).
-:- use_module(tracing).
+:- use_module(statements, [key_fact/3, misstated/5]).
+:- use_module(tracing, [counts/2, key_item/4, traced/4]).
 
 /** <module> The evidence gate: an answer passes if the results bear out all that it can be held to
 
@@ -48,7 +49,8 @@ checked(Case, Claims, Figures, Critique) :-
     findall(Fault,
             (   nth0(Place, Uses, Use), nth0(Place, Verdicts, Verdict), figure_fault(Verdict, Use, Fault)
             ;   member(Claim, Claims), claim_fault(Claim.verdict, Claim, Fault)
-            ;   sentences(Items, Sentences), member(Sentence, Sentences), sentence_fault(Sentence, Facts, Fault)
+            ;   sentences(Items, Sentences), member(Sentence, Sentences),
+                misstated(Sentence, Results, Facts, Words, Fault)
             ;   stranger(Case, Claims, Items, Verdicts, Name),
                 format(string(Fault), "Nothing in the results bears out \"~w\". Leave it out.", [Name])
             ),
@@ -151,11 +153,6 @@ key_report(Items, Facts, _{text: Text, verdict: traced, step: Step, binding: Bin
     member(lab(Dimension, fig(Said), Text), Items),
     once(( key_fact(Facts, lab(Dimension, fig(Said), Text), Fact), _{step: Step, binding: Binding} :< Fact )).
 
-key_fact(Facts, Label, Fact) :-
-    member(Fact, Facts),
-    Fact.role == key,
-    carries(_{labels: [own-fig(Fact.figure)]}, Label).
-
 figure_fault(untraced, Use, Fault) :-
     format(string(Fault), "~w is in no result. Copy figures from a result, and have a tool compute any other.",
            [Use.text]).
@@ -187,50 +184,6 @@ claim_fault(Verdict, Claim, Fault) :-
     get_dict(fact, Claim, Fact),
     format(string(Fault), "The claim about ~w and ~w is ~w. The fact is: ~w ~w ~w.",
            [Claim.subject, Claim.object, Verdict, Fact.subject, Fact.relation, Fact.object]).
-
-%   A sentence with no measurement can still pair a name with another's date, or rank it wrongly.
-sentence_fault(Sentence, Facts, Fault) :-
-    findall(lab(Dimension, fig(Said), Text), member(lab(Dimension, fig(Said), Text), Sentence), Keys),
-    \+ memberchk(fig(_, _), Sentence),
-    member(Label, Sentence),
-    Label = lab(_, [_|_], Name),
-    Keys = [lab(_, _, Text)|_],
-    \+ \+ ( member(Fact, Facts), Fact.role == key, carries(Fact, Label) ),
-    nth0(Place, Keys, Key),
-    findall(Peer, ( member(Peer, Sentence), arg(1, Label, Own), Peer = lab(Own, _, _) ), Peers),
-    ( Peers = [_, _|_], Keys = [_, _|_] -> nth0(Place, Peers, Label) ; true ),
-    \+ ( key_fact(Facts, Key, Fact), carries(Fact, Label) ),
-    format(string(Fault), "No result has ~w together with ~w.", [Name, Text]).
-sentence_fault(Sentence, Facts, Fault) :-
-    segments(Sentence, Segments),
-    member(Segment, Segments),
-    \+ memberchk(fig(_, _), Segment),
-    item_words(Segment, Words),
-    \+ ( member(Word, Words), memberchk(Word, [second, third, next, not]) ),
-    once(ranking(Segment, Word, After, Rank)),
-    memberchk(lab(Dimension, Key, Name), Segment),
-    \+ ranks(_{words: Words, after: After, figure: none}, lab(Dimension, Key, Name), Rank, Facts),
-    format(string(Fault), "No result bears out \"~w\" of ~w.", [Word, Name]).
-
-ranking(Segment, Word, After, Rank) :-
-    append(Front, [w(Written, _)|After], Segment),
-    singular(Written, Word),
-    (   comparative(Measure, Words),
-        memberchk(Word, Words),
-        memberchk(lab(_, _, _), Front),
-        append(_, [w(than, _), Other|_], After),
-        Other = lab(_, _, _)
-    ->  Rank = beyond(Measure, Other)
-    ;   passing(Measure, Words),
-        memberchk(Word, Words),
-        memberchk(lab(_, _, _), Front),
-        ( After = [Other|_] ; After = [w(Link, _), Other|_], memberchk(Link, [of, behind]) ),
-        Other = lab(_, _, _)
-    ->  Rank = beyond(Measure, Other)
-    ;   member(Measure, [max, min]),
-        measure_word(Measure, Word),
-        Rank = extreme(Measure)
-    ).
 
 %   A name, a code or a word for a quantity that neither the goal nor a result has. A sentence's first word is
 %   taken for a name where its figure belongs to a row that the answer does not name.

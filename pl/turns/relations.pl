@@ -38,7 +38,7 @@ facts_query(
 
 %!  grounded(+Case:dict, -Verdicts:list(dict)) is det.
 %   A verdict on each claim that the gate's Case states or that its answer makes: the `subject`, `relation` and
-%   `object`, the `verdict` (`grounded`, `unsupported`, `inverted` or `contradicted`), and any `fact` that says otherwise.
+%   `object`, the `verdict` (`grounded`, `unsupported`, `inverted` or `contradicted`), and any contrary `fact`.
 grounded(Case, Verdicts) :-
     _{namespace: Namespace, goal: Goal, answer: Answer, claims: Stated} :< Case,
     findall([S, R, O], ( member(Claim, Stated), _{subject: S, relation: R, object: O} :< Claim ), Triples),

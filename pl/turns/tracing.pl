@@ -1,16 +1,20 @@
 :- module(turn_tracing,
           [ traced/4,                   % +Use, +Facts, +Goal, -Verdict
             key_item/4,                 % +Facts, +Before, +Item0, -Item
-            ranks/4,                    % +Use, +Label, +Rank, +Facts
+            confused/3,                 % +Use, +Fact, +Facts
+            rival/2,                    % +Fact, +Other
+            placed/4,                   % +Words, +Measure, +Fact, +Facts
+            passes/3,                   % +Measure, +Fact, +Other
             counts/2,                   % +Use, +Nouns
             carries/2                   % +Fact, +Label
           ]).
+:- use_module(library(aggregate), [aggregate_all/3]).
 :- use_module(library(apply), [exclude/3, include/3]).
-:- use_module(library(lists), [append/3, member/2]).
+:- use_module(library(lists), [append/3, member/2, nth1/3]).
 :- use_module('../types/english', [function_word/1, negation/1, singular/2]).
 :- use_module(evidence, [measure_word/2]).
 :- use_module(figures, [allows/3]).
-:- use_module(mentions, [item_words/2]).
+:- use_module(mentions, [comparative/2, item_words/2]).
 
 /** <module> Whether one use of a figure says what a fact says
 
@@ -173,8 +177,16 @@ measured(Use, Fact, Facts, Goal) :-
     ;   true
     ),
     \+ ( Measure == count, Said = num(_, _, money) ),
+    ( difference(Use.after) -> shares(Fact.words, [change, delta, diff, difference, gap, growth, lead]) ; true ),
     \+ ( memberchk(Measure, [sum, mean, median, min, max]), counts(Use, Fact.things), \+ counts(Use, Fact.words) ),
     ( Role == rows -> counts_rows(Use, Fact, Goal) ; \+ confused(Use, Fact, Facts) ).
+
+%   "800 more than", "3 fewer deals than".
+difference([w(Word, _)|After]) :-
+    comparative(_, Words),
+    memberchk(Word, Words),
+    ( After = [w(than, _)|_] ; After = [_, w(than, _)|_] ),
+    !.
 
 cued(Measure, Words) :-
     member(Word, Words),
@@ -209,6 +221,8 @@ counts_rows(Use, Fact, Goal) :-
         once(counted(Use, _))
     ).
 
+%!  confused(+Use:dict, +Fact:dict, +Facts:list(dict)) is semidet.
+%   The words of Use fit another column better than that of Fact.
 confused(Use, Fact, Facts) :-
     findall(Column, ( member(Other, Facts), neighbour(Fact, Other, Column) ), All),
     sort(All, Columns),
@@ -254,15 +268,17 @@ singled_out(Use, Fact, Facts, Goal) :-
     (   member(Measure, [max, min]),
         cued(Measure, Use.words),
         Fact.measure \== Measure,
-        \+ shares(Use.words, [second, third, next])
-    ->  extreme(Measure, Fact, Facts)
+        \+ memberchk(next, Use.words)
+    ->  placed(Use.words, Measure, Fact, Facts)
     ;   member(Measure, [max, min]),
         ( cued(Measure, Use.words) ; cued(Measure, Goal.words) ),
-        extreme(Measure, Fact, Facts)
+        placed([], Measure, Fact, Facts)
     ->  true
     ;   forall(member(Rival, Rivals), told_from(Use, Labels, Fact, Rival))
     ).
 
+%!  rival(+Fact:dict, +Other:dict) is semidet.
+%   Other is a different figure of the same column.
 rival(Fact, Other) :-
     Fact.role == cell,
     Other.series == Fact.series,
@@ -277,26 +293,17 @@ told_from(Use, Labels, Fact, Rival) :-
         \+ cued(sum, Use.words)
     ).
 
-%!  ranks(+Use:dict, +Label, +Rank, +Facts:list(dict)) is semidet.
-%   In a column that the words of Use allow, the row of Label is extreme(Measure) or beyond(Measure, OtherLabel).
-ranks(Use, Label, Rank, Facts) :-
-    member(Fact, Facts),
-    ( Fact.role == key -> shares(Use.words, [latest, earliest]) ; Fact.role \== rows ),
-    carries(Fact, Label),
-    \+ confused(Use, Fact, Facts),
-    (   Rank = extreme(Measure)
-    ->  extreme(Measure, Fact, Facts)
-    ;   Rank = beyond(Measure, Lesser),
-        member(Other, Facts),
-        Other.series == Fact.series,
-        carries(Other, Lesser),
-        \+ extreme(Measure, Other, [Fact])
-    ),
-    !.
+%!  placed(+Words:list(atom), +Measure:atom, +Fact:dict, +Facts:list(dict)) is semidet.
+%   As many pass it as Words say: none, or one for "second". The last of the top three is not the lowest.
+placed(Words, Measure, Fact, Facts) :-
+    memberchk(Fact.kept, [all, Measure]),
+    ( nth1(Ahead, [second, third, fourth, fifth], Ordinal), memberchk(Ordinal, Words) -> true ; Ahead = 0 ),
+    aggregate_all(count, ( member(Other, Facts), passes(Measure, Other, Fact) ), Ahead).
 
-extreme(Measure, Fact, Facts) :-
-    ( Measure == max -> Beyond = (>) ; Beyond = (<) ),
-    \+ ( member(Other, Facts), Other.series == Fact.series, compare(Beyond, Other.figure, Fact.figure) ).
+%!  passes(+Measure:oneof([max, min]), +Fact:dict, +Other:dict) is semidet.
+passes(Measure, Fact, Other) :-
+    Other.series == Fact.series,
+    ( Measure == max -> Fact.figure @> Other.figure ; Fact.figure @< Other.figure ).
 
 %   "Deals over 5,000", "the top 3", "in 2024": what the goal or a filter said, where it states no result.
 condition(Use, Facts, Goal) :-

@@ -54,7 +54,8 @@ sort_key(Name, By, Select, Key) :-
 %   earlier result is not its choice.
 steps_form(Results, _{where: Where, by: By, select: Select}) :-
     findall(Test, ( member(Step, Results), chosen_test(Step, Test) ), Where),
-    findall(_{column: Name}, ( grouping(Results, by, Key), ( is_dict(Key) -> Name = Key.get(field) ; Name = Key ) ), By),
+    findall(_{column: Name}, ( grouping(Results, by, Key), ( is_dict(Key) -> Name = Key.get(field) ; Name = Key ) ),
+            By),
     findall(_{agg: Op, column: Name}, ( grouping(Results, agg, Term), is_dict(Term), _{op: Op, field: Name} :< Term ),
             Select).
 
