@@ -71,9 +71,7 @@ async def charted(ctx: Context, args: Chart) -> Payload:
     block = {"type": "image", "mimeType": MEDIA[args.format], "data": await encoded(image)}
     shown = {"chart_type": design["form"], "format": args.format, "title": words["title"], **about}
     shown |= {key: design[key] for key in ("x", "y", "series") if design[key]} | {"data_ref": table.ref}
-    return Payload(
-        value=shown, text=image.decode() if args.format == "svg" else block["data"], blocks=[block]
-    )
+    return Payload(value=shown, text=image.decode() if args.format == "svg" else None, blocks=[block])
 
 
 async def _reshaped(ctx: Context, table: Table, question: str) -> tuple[Table, Json]:

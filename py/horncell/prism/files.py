@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 import io
 import math
+import tempfile
 from typing import Any, Literal
 
 import msgspec
@@ -24,6 +25,7 @@ BINARY = {
     "parquet": "application/vnd.apache.parquet",
 }
 MOST_CELLS = 20_000_000
+MOST_SHEET_CELLS = 5_000_000  # More would be refused for their bytes, a minute later.
 MAX_FILE_BYTES = 32 * 2**20  # Of a binary file, which the reply carries.
 SHEET_ROWS, SHEET_COLUMNS, CELL_CHARACTERS = 1_048_575, 16_384, 32_767  # Excel's own, less the header.
 EXACT_DIGITS = 15  # Excel rounds a longer number.
@@ -39,7 +41,7 @@ def text_file(data: Payload, form: Format, title: str) -> tuple[str, int]:
     if form == "json":
         return written(data, "json"), 0
     if not data.is_text:
-        _check_cells(data.table())
+        _check_cells(data.table(), MOST_CELLS)
     if form in ("markdown", "html", "text"):
         body: list[Part] = list((data.text or "").split("\n\n")) if data.is_text else [data]
         parts = [Heading(1, title)] * bool(title) + body + [INCOMPLETE] * data.partial
@@ -51,7 +53,7 @@ def text_file(data: Payload, form: Format, title: str) -> tuple[str, int]:
 
 def binary_file(data: Payload, form: Format) -> bytes:
     frame, out = data.table(), io.BytesIO()
-    _check_cells(frame)
+    _check_cells(frame, MOST_SHEET_CELLS if form == "xlsx" else MOST_CELLS)
     if form == "xlsx":
         _write_sheet(frame, out)
     else:  # A column of mixed JSON is held as its bytes.
@@ -61,9 +63,9 @@ def binary_file(data: Payload, form: Format) -> bytes:
     return out.getvalue()
 
 
-def _check_cells(frame: pl.DataFrame) -> None:
-    if frame.width * frame.height > MOST_CELLS:
-        raise exceeded("export_cells", f"An export has at most {MOST_CELLS:,} cells. Use frame.slice first.")
+def _check_cells(frame: pl.DataFrame, most: int) -> None:
+    if frame.width * frame.height > most:
+        raise exceeded("export_cells", f"Such an export has at most {most:,} cells. Use frame.slice first.")
 
 
 def _write_sheet(frame: pl.DataFrame, out: io.BytesIO) -> None:
@@ -72,18 +74,22 @@ def _write_sheet(frame: pl.DataFrame, out: io.BytesIO) -> None:
 
     if frame.height > SHEET_ROWS or frame.width > SHEET_COLUMNS:
         raise exceeded("sheet_size", f"A sheet holds {SHEET_ROWS:,} rows of {SHEET_COLUMNS:,} columns.")
-    with xlsxwriter.Workbook(out, {"in_memory": True}) as book:
+    columns = [_cells(values) for values in frame]
+    with (
+        tempfile.TemporaryDirectory() as folder,  # Rows go there as they are written: a cell takes 280 bytes.
+        xlsxwriter.Workbook(out, {"constant_memory": True, "tmpdir": folder}) as book,
+    ):
         sheet, bold = book.add_worksheet(), book.add_format({"bold": True})
         sheet.freeze_panes(1, 0)
-        for place, values in enumerate(frame):
-            cells, pattern = _cells(values)
-            style = book.add_format({"num_format": pattern}) if pattern else None
-            widest = max(len(str(cell)) for cell in [values.name, *cells[:100]])
+        for place, (name, (cells, _)) in enumerate(zip(frame.columns, columns, strict=True)):
+            widest = max(len(str(cell)) for cell in [name, *cells[:100]])
             sheet.set_column(place, place, min(widest + 2, 50))
-            _write_cell(sheet, 0, place, values.name, bold)
-            for row, cell in enumerate(cells, 1):
+            _write_cell(sheet, 0, place, name, bold)
+        styles = [book.add_format({"num_format": pattern}) if pattern else None for _, pattern in columns]
+        for row, line in enumerate(zip(*(cells for cells, _ in columns), strict=True), 1):
+            for place, cell in enumerate(line):
                 if cell is not None:
-                    _write_cell(sheet, row, place, cell, style)
+                    _write_cell(sheet, row, place, cell, styles[place])
 
 
 def _cells(values: pl.Series) -> tuple[list[Any], str]:
@@ -109,7 +115,5 @@ def _write_cell(sheet: Any, row: int, place: int, cell: Any, style: Any) -> None
         sheet.write_datetime(row, place, cell, style)
     elif len(text := cell_text(cell)) > CELL_CHARACTERS:
         raise exceeded("sheet_size", f"A cell holds {CELL_CHARACTERS:,} characters; row {row} has more.")
-    elif text.startswith("<r>") and text.endswith("</r>"):  # XlsxWriter would take it for its own markup.
-        sheet.write_rich_string(row, place, text[0], text[1], text[2:])
     else:
         sheet.write_string(row, place, text, style)

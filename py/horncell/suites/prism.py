@@ -127,7 +127,7 @@ async def export(ctx: Context, args: Export) -> Payload:
     blob, kind = await files.encoded(file), files.BINARY[args.format]
     resource = {"uri": f"horncell:export.{args.format}", "mimeType": kind, "blob": blob}
     shown = {"format": args.format, "bytes": len(file)}
-    return Payload(value=shown, text=blob, blocks=[{"type": "resource", "resource": resource}])
+    return Payload(value=shown, blocks=[{"type": "resource", "resource": resource}])
 
 
 class Pipe(Args, kw_only=True):
