@@ -1,7 +1,6 @@
 """`play`."""
 
 import hashlib
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
@@ -47,12 +46,14 @@ def play(
                 if (each["game"], each["budget"]) == (game, actions):
                     bar.update(task, completed=each["actions"], description=f"Level {each['levels'] + 1}")
 
-        report = send(
-            "wake.play", args, Watch("wake.progress", show) if console.is_terminal else None
-        ).checked()
+        watch = Watch("wake.progress", show) if console.is_terminal else None
+        try:
+            report = send("wake.play", args, watch).checked()
+        except KeyboardInterrupt:
+            send("wake.stop", {"game": game})  # A server would play on.
+            raise
     print_json(report) if as_json else print_lines(_told(report))
     if report["status"] == "stopped":
-        sys.stdout.flush()
         raise HorncellError("unavailable", f"The play stopped early. {report['reason']}")
 
 

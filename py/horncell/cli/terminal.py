@@ -26,8 +26,8 @@ def print_lines(lines: Iterable[str]) -> None:
 
 
 def print_json(value: Any) -> None:
-    sys.stdout.flush()
     sys.stdout.buffer.write(msgspec.json.format(msgspec.json.encode(value)) + b"\n")
+    sys.stdout.buffer.flush()
 
 
 def print_table(rows: list[dict[str, Any]], names: Sequence[str] = ()) -> None:
