@@ -61,6 +61,14 @@ def test_leases_can_lapse_in_the_commit_in_which_an_agent_leaves(local):
     assert {name: each["presence"] for name, each in space.agents().items()} == {"silent": "away"}
 
 
+def test_a_page_of_the_log_ends_with_the_event_that_fills_it(local):
+    space = Space(local)
+    for _ in range(6):
+        space.submit(input="x" * 900_000)
+    assert [event["type"] for event in space("events")["events"]].count("task.submitted") == 5
+    space.audit()
+
+
 def test_old_events_give_way_to_the_state_that_they_fold_to(local):
     space, db = Space(local), local.door.system.db
 

@@ -109,7 +109,8 @@ async def submit(ctx: Context, args: Submit) -> Json:
     terms = Terms(**{name: getattr(args, name) for name in Terms.__struct_fields__})
     if terms.requires:
         terms.requires.tools = [_tool_name(ctx, mesh, name) for name in terms.requires.tools]
-    likely = [] if terms.requires else await ctx.system[Goals].likely_tools(ctx, mesh, terms.goal)
+    (goals := ctx.system[Goals]).read_ahead(terms.goal)
+    likely = [] if terms.requires else await goals.likely_tools(ctx, mesh, terms.goal)
     desk, task = await workspaces.do(ctx.caller, args.workspace, commands.submit, terms, likely)
     task = (await desk.next_round()).get(task.id, task)
     if args.wait or not ctx.system.serving:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import asyncio
 import time
+from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 from weakref import WeakKeyDictionary
@@ -18,7 +19,7 @@ from horncell.catalog.lexical import meaningful
 from horncell.catalog.mesh import Mesh, Standing
 from horncell.catalog.search import Search
 from horncell.embedding.encoder import MOST_TOKENS, unit
-from horncell.embedding.service import WORKERS, Embedder
+from horncell.embedding.service import WORKERS, Embedder, NoModelError
 from horncell.lazy import np
 from horncell.system import Service, System
 from horncell.workspaces.settings import WorkspaceSettings
@@ -43,22 +44,39 @@ class Goals(Service):
     def __init__(self, system: System) -> None:
         super().__init__(system)
         self._meanings: dict[str, Meaning] = {}
+        self._ahead: dict[str, asyncio.Task[None]] = {}  # The goals that are being read ahead.
         self._words: dict[str, Vectors] = {}
         self._shared: Vectors | None = None
         self._likely = WeakKeyDictionary[Standing, dict[str, list[str]]]()  # Until tools or packs change.
         self._paid_until = 0.0
 
+    def read_ahead(self, goal: str) -> None:
+        """Begin to read a goal whole, if there is time, while its task is being committed."""
+
+        async def read() -> None:
+            with suppress(NoModelError):  # The auction meets that too, and declares it.
+                self._keep(await self.system[Embedder].run(partial(self._read, [(goal, True)])))
+
+        if goal not in self._meanings and goal not in self._ahead and self._has_time():
+            self._ahead[goal] = self.system.spawn(read())
+            self._ahead[goal].add_done_callback(lambda _: self._ahead.pop(goal))
+
     async def meanings(self, goals: list[str]) -> list[Meaning]:
         """Raises `NoModelError`."""
+        if begun := [self._ahead[goal] for goal in goals if goal in self._ahead]:
+            await asyncio.wait(begun)
         known = {goal: self._meanings[goal] for goal in goals if goal in self._meanings}
         new = [(goal, self._has_time()) for goal in dict.fromkeys(goals) if goal not in known]
         shares = min(WORKERS, len(new), 1 + sum(whole for _, whole in new))
         jobs = (partial(self._read, new[start::shares]) for start in range(shares))
         for read in await asyncio.gather(*map(self.system[Embedder].run, jobs)):
             known |= read
-        self._meanings.update(known)
-        self._meanings, self._words = _newest(self._meanings), _newest(self._words)
+        self._keep(known)
         return [known[goal] for goal in goals]
+
+    def _keep(self, meanings: dict[str, Meaning]) -> None:
+        self._meanings.update(meanings)
+        self._meanings, self._words = _newest(self._meanings), _newest(self._words)
 
     async def likely_tools(self, ctx: Context, mesh: Mesh, goal: str) -> list[str]:
         standing = mesh.standing(ctx.caller)

@@ -1,7 +1,9 @@
 """Workspaces in the store: the log, and beside it what the log folds to."""
 
 import zlib
+from bisect import bisect
 from collections.abc import Collection, Sequence
+from itertools import accumulate
 
 from msgspec.json import Decoder, decode, encode
 
@@ -82,13 +84,11 @@ def events(tx: Transaction, workspace: str, after: int, limit: int, name: str = 
     if name and (known := agent(tx, workspace, name)) and known.last <= after:
         return []
     whose, names = ("AND agent = ?", [name]) if name else ("", [])
-    sql = f"SELECT event FROM workspace_events WHERE workspace = ? {whose} AND seq > ? ORDER BY seq LIMIT ?"
-    page, size = [], 0
-    for (stored,) in tx.rows(sql, workspace, *names, after, limit):
-        page.append(_EVENT.decode(stored))
-        if (size := size + len(stored)) > MOST_PAGE_BYTES:
-            break
-    return page
+    page = f"FROM workspace_events WHERE workspace = ? {whose} AND seq > ? ORDER BY seq LIMIT ?"
+    sizes = [size for (size,) in tx.rows(f"SELECT length(event) {page}", workspace, *names, after, limit)]
+    fitting = min(len(sizes), bisect([*accumulate(sizes)], MOST_PAGE_BYTES) + 1)
+    rows = tx.rows(f"SELECT event {page}", workspace, *names, after, fitting)
+    return [_EVENT.decode(stored) for (stored,) in rows]
 
 
 def catch_up(tx: Transaction, state: State, seq: int) -> set[str]:
