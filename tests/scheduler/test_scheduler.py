@@ -152,7 +152,7 @@ def test_a_trigger_may_come_before_its_facts_and_run_a_plan(shop):
     plan = [{"id": "m", "tool": "shop.send_email", "args": {"to": "$input.Who"}}]
     made = shop.call("scheduler.create", when="joined(Who)", namespace="club", plan=plan)
     assert "joined/1" in made["reason"]
-    assert "'vip'" in shop.call("scheduler.create", when='tag(Who, "vip")', plan=plan)["reason"]
+    assert "write vip" in shop.call("scheduler.create", when='tag(Who, "vip")', plan=plan)["reason"]
     shop.call("logic.assert", namespace="club", prolog="joined(zoe).")
     assert ended(shop, made["schedule_id"], 1)[0]["status"] == "completed"
     shop.call("logic.assert", namespace="club", prolog="joined(yan).", replace=True)
