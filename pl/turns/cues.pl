@@ -29,7 +29,8 @@ it can mean. In a slot, as in "for each patch", it can mean a column to group by
 description of the rows, as in "in Europe" and "successful deals", it is an alias, and can mean a value.
 
 A Scene has the goal's `items`, with the tables' values marked, its `words` in the singular and its `slots`; and the
-tables' `nouns` and `columns`. A Column has its `name`, `role`, `nouns` and `values`, and whether it `identifies` a row.
+tables' `nouns` and `columns`, and all the nouns that are `known` of either. A Column has its `name`, `role`, `nouns`
+and `values`, and whether it `identifies` a row.
 */
 
 %   A model may take one of these for another. It may not take it for a word of another list.
@@ -45,7 +46,7 @@ topic([amount, revenue, turnover, sale, value, worth, money, income, spend]).
 
 %!  scene(+Text:atom, +Tables:list(dict), -Scene:dict) is det.
 %   A Table is a result with a digest's `columns`.
-scene(Text, Tables, _{items: Items, words: Words, slots: Slots, nouns: Nouns, columns: Columns}) :-
+scene(Text, Tables, _{items: Items, words: Words, slots: Slots, nouns: Nouns, columns: Columns, known: Known}) :-
     lexed(Text, Tokens),
     value_labels(Tables, Labels),
     marked(Labels, Tokens, Items),
@@ -53,7 +54,8 @@ scene(Text, Tables, _{items: Items, words: Words, slots: Slots, nouns: Nouns, co
     findall(Noun, ( member(Table, Tables), table_noun(Table, Noun) ), Nouns),
     findall(Cue-Phrase, slot(Items, Nouns, Cue, Phrase), Slots),
     findall(Column, ( member(Table, Tables), member(Seen, Table.get(columns, [])), described(Table, Seen, Column) ),
-            Columns).
+            Columns),
+    findall(Noun, ( member(Noun, Nouns) ; member(Column, Columns), member(Noun, Column.nouns) ), Known).
 
 table_noun(Table, Noun) :-
     ( get_dict(called, Table, Name) -> name_words(Name, Words) ; Words = Table.get(card/words, []) ),
@@ -110,26 +112,21 @@ mentioned(Scene, Column) :-
     !.
 
 names(Word, Nouns) :-
-    member(Noun, Nouns),
-    (   Word == Noun
+    (   Noun = Word
     ;   akin(Word, Noun)
-    ;   topic(Words), memberchk(Word, Words), memberchk(Noun, Words)
+    ;   topic(Words), memberchk(Word, Words), member(Noun, Words)
     ;   member(Ending, [al, ly, d, ed, ing, er]), atom_concat(Noun, Ending, Word)
     ),
+    memberchk(Noun, Nouns),
     !.
 
 %   It names nothing, and is no word of grammar, ranking or arithmetic.
 loose(Scene, Word) :-
     \+ ( function_word(Word) ; filler(Word) ; qualifier(Word) ; measure_word(_, Word) ; calendar_unit(Word)
-       ; scale(_, Word, _, _, _) ; scale(_, _, Word, _, _) ; action(Word, find) ; names_something(Scene, Word)
+       ; scale(_, Word, _, _, _) ; scale(_, _, Word, _, _) ; action(Word, find) ; names(Word, Scene.known)
        ; memberchk(Word, [ aggregate, been, did, different, dollar, entire, euro, every, existing, general, got, had,
                            ignoring, individual, much, omitting, overall, single, there, various, were, whole ])
        ).
-
-names_something(Scene, Word) :-
-    ( Nouns = Scene.nouns ; member(Column, Scene.columns), get_dict(nouns, Column, Nouns) ),
-    names(Word, Nouns),
-    !.
 
 %!  slot(+Scene:dict, -Cue:atom, -Phrase:list(atom)) is nondet.
 %   The words of Phrase stand where a goal names its groups. The Cue is `each` where it cannot do without them,
@@ -255,8 +252,8 @@ aliases(Scene, Column, Words) :-
 alias(Scene, Column, Word) :-
     place(Scene.items, [nl], Before, w(Lower, Written), After),
     lemma(Lower, Word),
-    loose(Scene, Word),
     once(describes(Before, w(Lower, Written), After, Scene, Column)),
+    loose(Scene, Word),
     \+ ( slot(Scene, _, Phrase), memberchk(Word, Phrase), \+ Phrase = [Word, _|_] ),
     \+ ( member(w(Gloss, _), After), memberchk(Gloss, [meaning, namely, defined]) ).
 
@@ -270,7 +267,7 @@ describes([Previous|_], w(Word, _), After, Scene, _) :-     % "Live deals", "boo
     ( After = [w(Next, _)|_] ; After = [lab(_, _, _), w(Next, _)|_] ),
     lemma(Next, Noun),
     (   names_rows(Scene, [Noun]), \+ starts_sentence(Previous)
-    ;   ends(Word, [ed, ing]), names_something(Scene, Noun)
+    ;   ends(Word, [ed, ing]), names(Noun, Scene.known)
     ;   ends(Word, [ful, ive, an, ic, ese, ish]), \+ function_word(Next)
     ).
 describes([w(many, _)|_], w(Word, _), _, _, _) :-           % "How many came back".

@@ -10,7 +10,7 @@
 :- use_module('../types/english', [function_word/1, singular/2, verb/1]).
 :- use_module(figures, [lexed/2, value_figure/2]).
 :- use_module(mentions).
-:- use_module(origins, [binding/3, leaf/3]).
+:- use_module(origins, [binding/3, leaf/3, narrowing/4]).
 
 /** <module> Results as facts: each figure that they hold, with what it is a figure of
 
@@ -236,7 +236,8 @@ scope(Step, _, scope(Dimension-Key, Sense, Origin)) :-
     member(Bound, Step.bound),
     _{path: Path, from: From} :< Bound,
     leaf(Step.args, Path, Value),
-    narrowing(Step, Path, Dimension, Sense),
+    narrowing(Step, Path, Dimension, Op),
+    ( ( memberchk(Op, [neq, '!=']) ; sub_atom(Op, 0, _, _, not_) ) -> Sense = not ; Sense = is ),
     ( value_figure(Value, Figure) -> Key = fig(Figure) ; text_key(Value, Key) ),
     ( From == model, Step.kind == transform -> Origin = model ; Origin = given ).
 scope(Step, Results, scope(Label, is, given)) :-
@@ -249,26 +250,6 @@ scope(Step, Results, scope(Label, is, given)) :-
     Path \== [],
     binding(Earlier.id, Path, Binding),
     member(Label, Labels).
-
-narrowing(Step, Path, Dimension, Sense) :-
-    (   Step.kind == transform
-    ->  Path = [where|_],
-        once(( append(Front, [value|_], Path),
-               append(Front, [field], FieldPath),
-               leaf(Step.args, FieldPath, Dimension)
-             )),
-        append(Front, [op], OpPath),
-        (   leaf(Step.args, OpPath, Op),
-            ( memberchk(Op, [neq, '!=']) ; sub_atom(Op, 0, _, _, not_) )
-        ->  Sense = not
-        ;   Sense = is
-        )
-    ;   Step.kind == acquire,
-        include(atom, Path, Names),
-        last(Names, Dimension),
-        Dimension \== tool_name,
-        Sense = is
-    ).
 
 thing(Step, One) :-
     Step.kind == acquire,

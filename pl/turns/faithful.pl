@@ -1,7 +1,8 @@
 :- module(turn_faithful,
           [ faults/4,                   % +Asked, +Forms, +Tables, -Faults
-            unfaithful/4                % +Asked, +Forms, +Tables, -Fault
+            step_faults/3               % +Asked, +Results, -Faults
           ]).
+:- use_module(library(apply), [maplist/3]).
 :- use_module(library(lists), [append/3, list_to_set/2, member/2, nextto/3]).
 :- use_module('../../kernel/words', [name_words/2]).
 :- use_module('../questions/lexicon', [lemma/2]).
@@ -11,6 +12,7 @@
 :- use_module(evidence, [measure_word/2]).
 :- use_module(figures, [states/2]).
 :- use_module(heeding, [unheeded/4]).
+:- use_module(workflows, [steps_form/2]).
 
 /** <module> Whether a model's query says what its goal does
 
@@ -18,16 +20,33 @@ The gate holds an answer to its results, so it passes the true figures of a wron
 leaves out something of the goal (the module `heeding`), adds to it (`additions`), or contradicts it.
 */
 
+most_inferences(20_000_000).
+
 %!  faults(+Asked:dict, +Forms:list(dict), +Tables:list(dict), -Faults:list(string)) is det.
 %   All that is to be sent back to the model. The arguments are those of unasked/4.
 faults(Asked, Forms, Tables, Faults) :-
-    findall(Fault, ( unheeded(Asked, Forms, Tables, Fault) ; unfaithful(Asked, Forms, Tables, Fault) ), All),
-    list_to_set(All, Faults).
+    found(Fault, fault(Asked, Forms, Tables, Fault), Faults).
 
-%!  unfaithful(+Asked:dict, +Forms:list(dict), +Tables:list(dict), -Fault:string) is nondet.
-%   Forms add to the goal, or contradict it.
-unfaithful(Asked, Forms, Tables, Fault) :-
-    (   unasked(Asked, Forms, Tables, Fault)
+%!  step_faults(+Asked:dict, +Results:list(dict), -Faults:list(string)) is det.
+%   Likewise for the steps of a loop, which are too free in form to be seen to contradict the goal.
+step_faults(Asked, Results, Faults) :-
+    maplist(get_dict(args), Results, Query),
+    steps_form(Results, Form),
+    findall(Table, ( member(Table, Results), Table.kind == acquire ), Tables),
+    found(Fault, ( unheeded(Asked, Query, Results, Fault) ; unasked(Asked, [Form], Tables, Fault) ), Faults).
+
+:- meta_predicate found(?, 0, -).
+found(Fault, Goal, Faults) :-
+    most_inferences(Most),
+    call_with_inference_limit(findall(Fault, Goal, All), Most, Outcome),
+    (   Outcome == inference_limit_exceeded
+    ->  Faults = ["The goal and the query are too long to check together."]
+    ;   list_to_set(All, Faults)
+    ).
+
+fault(Asked, Forms, Tables, Fault) :-
+    (   unheeded(Asked, Forms, Tables, Fault)
+    ;   unasked(Asked, Forms, Tables, Fault)
     ;   scene(Asked.goal, Tables, Scene),
         contrary(Scene, Forms, Format, Arguments),
         format(string(Fault), Format, Arguments)

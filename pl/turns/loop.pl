@@ -2,16 +2,15 @@
 :- use_module(library(apply), [convlist/3, foldl/4, include/3, maplist/3]).
 :- use_module(library(lists), [append/2, append/3, last/2, member/2]).
 :- use_module(library(solution_sequences), [distinct/2, limit/2]).
-:- use_module(additions, [unasked/4]).
 :- use_module(answers, [consulted/3, gated/4, with_readings/3]).
 :- use_module(context, [screened/3]).
 :- use_module(desk).
-:- use_module(heeding, [unheeded/4, unsound/4]).
+:- use_module(faithful, [step_faults/3]).
+:- use_module(heeding, [unsound/4]).
 :- use_module(origins, [leaf/3, origins/4, step_reading/2]).
 :- use_module(pages, [paged/4, paging/2]).
 :- use_module(profile, [admissible/2]).
 :- use_module(wording, [recurring/1]).
-:- use_module(workflows, [steps_form/2]).
 :- use_module(writes).
 
 /** <module> The last tier: a model chooses one call at a time, sees digests, and must get its answer past the gate
@@ -260,11 +259,7 @@ resting(Turn, Text, Report, Results0, Usable, Verdict) :-
     plan_behind(Ids, Results, Plan),
     findall(Shown, ( member(Result, Results), memberchk(Result.id, Ids), put_dict(answers, Result, true, Shown) ),
             Behind),
-    maplist(get_dict(args), Plan, Query),
-    steps_form(Behind, Form),
-    findall(Table, ( member(Table, Behind), Table.kind == acquire ), Tables),
-    findall(Why, ( Step \== memory, ( unheeded(Turn, Query, Behind, Why) ; unasked(Turn, [Form], Tables, Why) ) ),
-            Critique),
+    ( Step == memory -> Critique = [] ; step_faults(Turn, Behind, Critique) ),
     (   Critique == []
     ->  certify(Plan, _{}),
         findall(Reading, ( member(Result, Behind), Result.kind == transform, step_reading(Result, Reading) ), Readings),

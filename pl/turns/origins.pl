@@ -1,12 +1,13 @@
 :- module(turn_origins,
           [ origins/4,                  % +Turn, +Args, +Earlier, -Bound
             leaf/3,                     % +Data, -Path, -Value
+            narrowing/4,                % +Step, +Path, -Name, -Op
             step_reading/2,             % +Step, -Reading
             binding/3,                  % +Id, +Path, -Binding
             is_binding/1                % +Value
           ]).
-:- use_module(library(apply), [maplist/3]).
-:- use_module(library(lists), [member/2, nth0/3, reverse/2]).
+:- use_module(library(apply), [include/3, maplist/3]).
+:- use_module(library(lists), [append/3, last/2, member/2, nth0/3, reverse/2]).
 :- use_module(figures, [figure_in/2, states/2]).
 
 /** <module> Where each value in a step's arguments came from */
@@ -67,6 +68,21 @@ leaf(Data, Path, Value) :-
         leaf(Part, Rest, Value)
     ;   Path = [],
         Value = Data
+    ).
+
+%!  narrowing(+Step:dict, +Path:list, -Name:atom, -Op:atom) is semidet.
+%   The argument at Path is what a filter compares the column Name with, or the argument Name of an outside tool.
+narrowing(Step, Path, Name, Op) :-
+    (   Step.kind == transform
+    ->  Path = [where|_],
+        once(( append(Front, [value|_], Path), append(Front, [field], FieldPath), leaf(Step.args, FieldPath, Name) )),
+        append(Front, [op], OpPath),
+        ( leaf(Step.args, OpPath, Given) -> Op = Given ; Op = eq )
+    ;   Step.kind == acquire,
+        include(atom, Path, Names),
+        last(Names, Name),
+        Name \== tool_name,
+        Op = eq
     ).
 
 %!  step_reading(+Step:dict, -Reading:atom) is det.

@@ -6,8 +6,8 @@
             bound_in/2                  % +Plan, +Source
           ]).
 :- use_module(library(apply), [maplist/3]).
-:- use_module(library(lists), [append/3, last/2, member/2]).
-:- use_module(origins, [binding/3, leaf/3]).
+:- use_module(library(lists), [member/2]).
+:- use_module(origins, [binding/3, leaf/3, narrowing/4]).
 
 /** <module> To questions.read and back: a model's workflow as a form, and a plan over refs as one over steps
 
@@ -70,20 +70,8 @@ chosen_test(Step, _{column: Name, op: Op, value: Value}) :-
     member(Bound, Step.bound),
     _{from: model, path: Path} :< Bound,
     leaf(Step.args, Path, Value),
-    (   Step.kind == transform
-    ->  Path = [where|_],
-        once(append(Front, [value|_], Path)),
-        leaf_at(Step.args, Front, field, Name),
-        ( leaf_at(Step.args, Front, op, Op) -> true ; Op = eq )
-    ;   Step.kind == acquire,
-        last(Path, Name),
-        Op = eq,
-        once(( member(Column, Step.get(columns, [])), get_dict(name, Column, Name) ))
-    ).
-
-leaf_at(Args, Front, Key, Value) :-
-    append(Front, [Key], Path),
-    leaf(Args, Path, Value).
+    narrowing(Step, Path, Name, Op),
+    ( Step.kind == transform -> true ; once(( member(Column, Step.get(columns, [])), get_dict(name, Column, Name) )) ).
 
 %!  offered_as(+Source:dict, -Offer:dict) is det.
 %   An item of the `sources` of questions.read.
