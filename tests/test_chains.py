@@ -2,7 +2,6 @@
 
 import datetime as dt
 import json
-import time
 from decimal import Decimal
 
 import msgspec
@@ -142,14 +141,13 @@ def test_another_account_gets_nothing(server, export):
 
 
 def test_a_deliverable_keeps_its_chain_and_an_expired_input_is_named(tmp_path):
-    with gateway(tmp_path, settings="[refs]\nttl_seconds = 3") as server:
+    with gateway(tmp_path) as server:
         source = orders(server)
-        time.sleep(1.5)
         [counted] = steps(server, source, ("data.count", {}))
         kept = server.call("deliverables.register", cache_ref=counted["cache_ref"], title="Orders")["ref"]
-        time.sleep(1.6)
         again = server.call("deliverables.register", cache_ref=kept, title="Bare", keep_inputs=False)["ref"]
-        server.restart()
+        server.restart()  # Which loses the refs in memory.
+        server.stored("DELETE FROM refs RETURNING ref")
         [value] = steps(server, kept, ("data.get", {"path": "count"}))
         name = certified(server, value["cache_ref"])
         done = server.command("verify", name)

@@ -83,6 +83,8 @@ def test_conditions(gateway, where, ids):
         ("greatest(id, 2, amount)", [2, 2, 3]),
         ("floor(days_between('2024-01-15', closed))", [17, 0, 77]),
         ("split_part(replace(closed, '-', '/'), '/', 2)", ["01", "01", "04"]),
+        ("add_days(day(closed), 30 - id * 15)", ["2024-02-16", "2024-01-15", "2024-03-17"]),
+        ("add_days('2024-02-28', id)", ["2024-02-29", "2024-03-01", "2024-03-02"]),
         ("len(tags)", [None, 1, 1]),
     ],
 )
@@ -107,6 +109,7 @@ def test_expressions(gateway, text, expected):
         ("frame.filter", {"where": {"field": "id", "op": "betwen", "value": 1}}, "mean 'between'"),
         ("frame.group", {"by": ["stage name"]}, "mean 'Stage Name'"),
         ("frame.group", {"by": ["who.m"]}, "Choose from: n"),
+        ("frame.select", {"add": {"v": "closed + 30"}}, "Use add_days"),
         ("frame.select", {"add": {"v": "open('f')"}}, "no function 'open'"),
         ("frame.select", {"add": {"v": "[x for x in id]"}}, "cannot hold"),
         ("frame.select", {"add": {"v": "9 ** 9 ** 9"}}, "127 bits"),

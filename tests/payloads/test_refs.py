@@ -87,7 +87,7 @@ def test_a_ref_that_was_evicted_says_so(staged, tmp_path):
         assert up.stage("d" * 2_000_000).fail("crm.get_data")["limit"] == "refs.memory_mb"
 
 
-async def test_a_shared_store_gets_a_ref_once_and_it_expires(tmp_path, monkeypatch):
+async def test_a_shared_store_gets_a_ref_once_and_it_expires_when_unused(tmp_path, monkeypatch):
     written, write = [], Durable.write
     monkeypatch.setattr(Durable, "write", lambda *args: written.append(args[2].ref) or write(*args))
     Home(tmp_path).settings.write_text(NO_EMBEDDINGS)
@@ -96,9 +96,11 @@ async def test_a_shared_store_gets_a_ref_once_and_it_expires(tmp_path, monkeypat
         await door.call(caller, "operator.token", {"account": "default"})
         ref = (await door.call(caller, "data.take", {"payload": ROWS, "n": 1})).dg["cache_ref"]
         assert written.count(ref) == 1
-        later = time.time() + 3600
-        monkeypatch.setattr(time, "time", lambda: later)
-        gone = (await door.call(caller, "data.count", {"cache_ref": ref})).error
+        made = time.time()
+        for seconds in (400, 800, 3600):
+            monkeypatch.setattr(time, "time", lambda seconds=seconds: made + seconds)
+            gone = (await door.call(caller, "data.count", {"cache_ref": ref})).error
+            assert bool(gone) == (seconds == 3600)
         assert "has expired. It came from data.take" in gone.message
 
 

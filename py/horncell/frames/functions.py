@@ -22,11 +22,12 @@ from horncell.frames.columns import (
     texts,
 )
 from horncell.frames.compare import alike, booleans
-from horncell.frames.dates import BUCKETS, bucket, dates
+from horncell.frames.dates import BUCKETS, bucket, dates, looks_dated
 from horncell.frames.sums import divide, whole_type
 from horncell.lazy import np, pl
 from horncell.readers.records import column_of, values_of
 
+MAX_DAYS = 100_000
 MAX_TEXT_GROWTH = 256 * 2**20  # The bytes that one step may add to the longest text that it reads.
 
 
@@ -40,6 +41,9 @@ def _number(values: pl.Series) -> pl.Series:
 
 def arithmetic(op: str, left: pl.Series, right: pl.Series) -> pl.Series:
     """`op` names a function of `operator`. Whole numbers stay exact, and dividing by zero gives null."""
+    for side in map(scalars, (left, right)):
+        if kind_of(side) == "date" or (kind_of(side) == "text" and looks_dated(side)):
+            raise invalid("A date is no number. Use add_days(date, days) or days_between(start, end).")
     left, right = _number(left), _number(right)
     if op == "truediv":
         return divide(left, right)
@@ -206,6 +210,14 @@ def _elapsed(seconds: int, start: pl.Series, end: pl.Series) -> pl.Series:
     return divide(last - first, pl.Series([seconds * 10**6]))
 
 
+def _add_days(date: pl.Series, days: pl.Series) -> pl.Series:
+    days = _number(days)
+    if magnitude(days) > MAX_DAYS or (days % 1 != 0).any():
+        raise invalid(f"add_days() takes whole days, up to {MAX_DAYS:,}.")
+    later = pl.lit(dates(date)) + pl.duration(days=pl.lit(days.cast(pl.Int64)))
+    return pl.select(later).to_series()
+
+
 FUNCTIONS: dict[str, Callable[..., pl.Series]] = {
     "abs": _abs,
     "round": _round,
@@ -236,6 +248,7 @@ FUNCTIONS: dict[str, Callable[..., pl.Series]] = {
     "month_of_year": partial(_clock, "month"),
     "weekday": partial(_clock, "weekday"),
     "hour": partial(_clock, "hour"),
+    "add_days": _add_days,
     "days_between": partial(_elapsed, 86_400),
     "seconds_between": partial(_elapsed, 1),
 }

@@ -137,7 +137,7 @@ class Refs(Service):
 
     async def get(self, ctx: Context, ref: str) -> Payload:
         """What a ref holds, redacted for this caller, with text left as text. Appends to `ctx.inputs`."""
-        held = await self.held(ctx.caller, ref)
+        held = await self._used(ctx.caller, ref)
         payload = await self.system[Redactor].screen(ctx, held.payload)
         altered = payload.memo is not held.payload.memo
         how = {"given": ref, "whole": payload, "trail": held.trail, "altered": altered, "as_text": True}
@@ -150,7 +150,7 @@ class Refs(Service):
         if (given is None) == (source.cache_ref is None):
             raise invalid("Give one of `cache_ref`, the ref of an earlier result, and `payload`, the data.")
         if given is None or is_ref(given):
-            held = await self.held(ctx.caller, given := source.cache_ref or given or "")
+            held = await self._used(ctx.caller, given := source.cache_ref or given or "")
             payload, trail = held.payload, held.trail
         else:
             payload = Payload(text=given) if isinstance(given, str) else Payload(value=given)
@@ -228,6 +228,13 @@ class Refs(Service):
                 calls.append({"cache_ref": each, **msgspec.to_builtins(fate[0])})
                 refs.extend(earlier for earlier in dict.fromkeys(fate[0].inputs) if earlier not in refs)
         return calls
+
+    async def _used(self, caller: Caller, ref: str) -> Held:
+        """A ref that is in use stays. It is extended seldom, since that may be a write to the store."""
+        held = await self.held(caller, ref)
+        if held.expires - time.time() < self.settings.ttl_seconds / 2:
+            await self.extend(caller.account, held)
+        return held
 
     async def _write_through(self, account: str, held: Held) -> None:
         if self._shared:
