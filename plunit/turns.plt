@@ -102,6 +102,15 @@ test(a_skill_that_fails_is_falsified_and_the_next_tier_tried, Tier == grammar) :
     memberchk('library.falsify'-_, Calls),
     Tier = Outcome.tier.
 
+test(a_field_in_a_description_does_not_heed_a_condition,
+     [forall(member(Goal-Wanted, ['list deals with notes'-failed, 'list deal notes'-answered])), Status == Wanted]) :-
+    card('crm.list_deals', Plain),
+    Card = Plain.put(about, [note]),
+    Plans = _{plans: [_{steps: [_{id: s1, tool: 'crm.list_deals', args: _{}}], needed: []}]},
+    ran(Goal, _{helpers: ['discovery.plan']}, ['turn.search'-[Card], 'discovery.plan'-Plans, 'turn.card'-Card],
+        Outcome, _),
+    Status = Outcome.status.
+
 test(an_empty_budget_ends_the_turn_at_once, [Reason, Tasks] == ["insufficient_credits", []]) :-
     ran('how many deals', _{models: [loop]}, ['turn.run'-error(insufficient_credits)], Outcome, Calls),
     consults(Calls, Tasks),

@@ -118,7 +118,7 @@ picking_one(Step0-Card, Step-Card) :-
 sound(Turn, Plan, Steps) :-
     findall(Card, member(_-Card, Steps), Cards),
     forall(member(Card, Cards), kind_of(Turn, Card, _)),
-    \+ ( content_token(Turn, Token), \+ heeded(Token, Plan.steps, Cards) ),
+    \+ ( content_token(Turn, Token), \+ heeded(Turn, Token, Plan.steps, Cards) ),
     \+ unserved(Turn, Cards, _),
     forall(( member(Card, Cards), Card.origin == (table) ), spoken_of(Turn, Card)),
     (   Plan.needed \== []
@@ -144,13 +144,23 @@ spoken_of(Turn, Card) :-
     \+ memberchk(Stem, [row, column|Card.home]),
     !.
 
-heeded(Token, Steps, Cards) :-
-    (   known(Cards, Token)
+heeded(Turn, Token, Steps, Cards) :-
+    (   member(Card, Cards),
+        ( describes_only(Turn, Token, Card) -> known([Card.put(about, [])], Token) ; known([Card], Token) )
     ;   verb(Token.word)                % The planner has seen to those.
     ;   member(Step, Steps),
         leaf(Step.args, _, Value),
         atom(Value),
         sub_atom_icasechk(Value, _, Token.word)
+    ),
+    !.
+
+%   That a result has the field does nothing for "invoices with notes".
+describes_only(Turn, Token, Card) :-
+    (   Card.origin == (table)
+    ;   append(_, [Lead|After], Turn.tokens),
+        memberchk(Lead.word, [with, having, has, have, where]),
+        ( After = [Token|_] ; After = [Article, Token|_], memberchk(Article.word, [a, an, any]) )
     ),
     !.
 
