@@ -16,7 +16,7 @@ TRIGGER = 2  # Credits for proving the stored trigger again.
 def test_a_stored_home_of_each_format_still_works(tmp_path, new_store, version):
     known = json.loads((HOMES / f"format_{version}.json").read_text())
     store = new_store() or f"sqlite:///{tmp_path}/store.db"
-    horncell("restore", HOMES / f"format_{version}.zip", "--home", tmp_path, "--store", store)
+    horncell("restore", HOMES / f"format_{version}.zip", "--home", tmp_path, "--store", store, "--resume")
     with Server(tmp_path, settings=(tmp_path / "horncell.toml").read_text()) as server:
         ann, bob = Client(server, known["ann"]), Client(server, known["bob"])
         assert 0 <= known["balance"] - ann.call("tasks.list")["_dg"]["credits"]["remaining"] <= TRIGGER
