@@ -37,6 +37,7 @@ that it is nested in. Every one of them applies, so each can only tighten. A lim
     names, or with one of the `effects`.
   - `agent`: the credential is that of a workspace's agent, and has only the tools by which one works on tasks.
   - `generation`, which refuses nothing: how many firings of schedules in a row led to the call.
+  - `glance`, which refuses nothing either: the data is only looked over, so it counts as no tokens saved.
 */
 
 :- meta_predicate bounded(0).

@@ -130,7 +130,7 @@ class Call(msgspec.Struct):
     def _weigh(self, entry: Entry, reply: Reply) -> None:
         """Note how much data came in from outside, and how much of it the client is sent."""
         ctx, data, shaped = self.ctx, reply.payload, "_answer_from" in reply.body
-        if data and self.tool.origin != "builtin":
+        if data and self.tool.origin != "builtin" and not any("glance" in each for each in ctx.caller.limits):
             entry.fetched = data.size
         if not ctx.caller.depth and (entry.fetched or ctx.nested or any(each.ref for each in ctx.inputs)):
             whole = data and (reply.native is not None or not shaped)
