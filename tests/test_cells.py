@@ -321,3 +321,8 @@ def test_a_string_that_can_match_no_text_from_json_is_pointed_out(cell):
         assert "write 'Sales'" in cell.call("query", prolog=goal)["hint"]
     assert "hint" not in cell.add('word --> "a", "b". parts(T, P) :- split_string(T, ",", " ", P).')
     assert "hint" not in cell.call("query", prolog='format(atom(X), "~w", ["a"]), \\+ invoice("null", _)')
+
+
+def test_a_reflected_rule_has_letters_for_its_variables(cell):
+    cell.add("plenty(Item) :- stock(Item, Count, _), Count > 50.")
+    assert cell.call("reflect")["rules"][0]["prolog"] == "plenty(A):-stock(A, B, _), B>50."

@@ -3,6 +3,7 @@
             reflection/4                % +Cell, +About, +Limit, -Reply
           ]).
 :- use_module(library(aggregate), [aggregate_all/3]).
+:- use_module(library(apply), [maplist/4]).
 :- use_module(library(lists), [member/2]).
 :- use_module(library(solution_sequences), [distinct/2, limit/2]).
 :- use_module(clauses, [stored_record/3]).
@@ -52,7 +53,8 @@ reflection(Cell, About, Limit, _{summary: Summary, clauses: Clauses}) :-
             limit(Limit, ( cell_head(Cell, Head),
                            selected(About, Cell, Head, Id),
                            held(Cell, Head, Id, Record),
-                           description(Record, [], Clause)
+                           lettered(Record, Names),
+                           description(Record, Names, Clause)
                          )),
             Clauses).
 
@@ -62,6 +64,16 @@ selected([Json], Cell, Head, Id) :-
     json_value(Json, Entity),
     goal_parts(Head, _, Arguments),
     distinct(Id, ( member(Entity, Arguments), cell_clause(Cell, Head, true, Id) )).
+
+%   The host does not keep the names of a rule's variables. Those that occur twice are called A, B and so on.
+lettered(Record, Names) :-
+    term_variables(Record, Variables),
+    copy_term(Record-Variables, Copy-Numbered),
+    numbervars(Copy, 0, _, [singletons(true)]),
+    maplist(letter, Numbered, Variables, Names).
+
+letter(Numbered, Variable, Name=Variable) :-
+    format(atom(Name), "~W", [Numbered, [numbervars(true)]]).
 
 held(Cell, Fact, Id, Record) :-
     (   rule(Cell, Id, Head, Body)

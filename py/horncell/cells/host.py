@@ -149,13 +149,11 @@ class Job:
         line = await compute(size + len(lines or ""), encode, message, lines)
         step = self._step = self.host.expect(self._number)
         self.host.send("resume" if self.waits else "start", self._number, line)
-        try:
-            async with asyncio.timeout(seconds):
-                outcome = await asyncio.shield(step)
-        except TimeoutError:
-            raise out_of_time() from None
+        await asyncio.wait([step], timeout=seconds)
+        if not step.done():
+            raise out_of_time()
         self._step = None
-        if outcome is None:
+        if (outcome := step.result()) is None:
             raise HostLostError
         self.waits, text = outcome
         reply: Json = await compute(len(text), _decode, text)

@@ -308,7 +308,7 @@ def _outcome_of(args: Assert | Constrain | Forgetting | Ask, outcomes: list[Any]
 
 
 def _cautions(changes: list[Changed]) -> Json:
-    hint = {"hint": change.hint for change in changes if change.hint}
+    hint = next(({"hint": change.hint} for change in changes if change.hint), {})
     if not (handles := [change.handle for change in changes if change.repeated]):
         return hint
     warning = (
