@@ -9,10 +9,15 @@ import re
 import runpy
 from collections import Counter
 from collections.abc import Iterable
+from itertools import compress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from horncell.embedding.encoder import Vectors
 from horncell.lazy import np
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
 
 K1, B = 1.2, 0.75  # BM25's usual saturation, and its allowance for length.
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
@@ -41,15 +46,14 @@ def terms(text: str) -> list[str]:
 
 
 class Lexicon:
-    """BM25, as Lucene has it, over a fixed list of documents."""
+    """BM25, as Lucene has it, over a fixed list of documents. Only the `common` ones set its statistics."""
 
-    def __init__(self, documents: Iterable[list[str]]) -> None:
+    def __init__(self, documents: Iterable[list[str]], common: NDArray[np.bool_] | None = None) -> None:
         corpus = [document or [""] for document in documents]
-        self._size, self._rarest = len(corpus), math.log(1 + len(corpus))
-        self._postings: dict[
-            str, tuple[list[int], list[float]]
-        ] = {}  # Documents, and the term's weight in each.
-        usual = sum(map(len, corpus)) / len(corpus)
+        common = np.ones(len(corpus), bool) if common is None else common
+        self._common, self._count = common, int(common.sum())
+        self._postings: dict[str, tuple[list[int], list[float]]] = {}  # Documents, and its weight in each.
+        usual = sum(map(len, compress(corpus, common))) / self._count
         for row, document in enumerate(corpus):
             damping = K1 * (1 - B + B * len(document) / usual)
             for term, count in Counter(document).items():
@@ -59,11 +63,11 @@ class Lexicon:
 
     def scores(self, text: str) -> Vectors:
         """A score for each document. A rare term is worth up to 1, however many documents there are."""
-        scores = np.zeros(self._size, np.float32)
+        scores = np.zeros(len(self._common), np.float32)
         for term in filter(self._postings.__contains__, dict.fromkeys(terms(text))):
-            rows, weights = self._postings[term]
-            rarity = math.log((self._size + 1) / (len(rows) + 0.5)) / self._rarest
-            scores[rows] += rarity * np.array(weights)
+            rows, weights = map(np.array, self._postings[term])
+            uses = max(int(self._common[rows].sum()), 1)
+            scores[rows] += math.log((self._count + 1) / (uses + 0.5), self._count + 1) * weights
         return scores
 
 
