@@ -59,10 +59,10 @@ certify(Plan, Inputs) :-
 
 %!  run_step(+Turn, +Step:dict, +How:dict, +Earlier:list(dict), -Result:dict) is det.
 %   How has the `card` of the tool and the `ceiling` on side effects. With `digest: true`, or the `room` for
-%   one, Result has a digest. How may have the origins of the arguments, as `bound`.
+%   one, Result has a digest. How may have the step's `kind`, and the origins of its arguments as `bound`.
 run_step(Turn, Step, How, Earlier, Result) :-
     _{card: Card, ceiling: Ceiling} :< How,
-    ( kind_of(Turn, Card, Kind) -> true ; Kind = acquire ),
+    ( ( get_dict(kind, How, Kind) ; kind_of(Turn, Card, Kind) ) -> true ; Kind = acquire ),
     ( get_dict(bound, How, Bound) -> true ; origins(Turn, Step.args, Earlier, Bound) ),
     ( get_dict(digest, How, true) -> budget(Turn, shown_bytes, Room) ; Room = How.get(room, 0) ),
     call_tool('turn.run', _{step: Step, kind: Kind, effect: Card.effect, ceiling: Ceiling, bound: Bound, room: Room},

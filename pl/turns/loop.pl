@@ -166,7 +166,7 @@ called(Turn, Card, Args, Repairs, State, Next) :-
     ->  announce('call.refused', _{tool: Card.name, reason: Why}),
         faulted(_{tried: Tried, why: Why}, State, Next)
     ;   permitted(Turn, Card, Done, Ceiling),
-        How = _{card: Card, ceiling: Ceiling, digest: true, bound: Bound},
+        How = _{card: Card, ceiling: Ceiling, digest: true, kind: Kind, bound: Bound},
         attempt(run_step(Turn, Step, How, Results, Result0), Outcome),
         (   Outcome = fault(Error)
         ->  mended(Turn, Card, _{tried: Tried, why: Error.message}, Error, Repairs, State, Next)

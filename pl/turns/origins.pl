@@ -40,10 +40,6 @@ in_goal(Turn, Value, Text) :-
     states(Figure, Value).
 in_goal(Turn, Value, Text) :-
     text(Value),
-    member(Token, Turn.tokens),
-    _{kind: date, value: Value, text: Text} :< Token.
-in_goal(Turn, Value, Text) :-
-    text(Value),
     maplist(downcase_atom, [Turn.goal, Value], [Goal, Wanted]),
     Wanted \== '',
     sub_atom(Goal, Start, Length, _, Wanted),
@@ -51,6 +47,10 @@ in_goal(Turn, Value, Text) :-
     End is Start + Length,
     \+ ( member(At, [Before, End]), At >= 0, sub_atom(Goal, At, 1, _, Char), char_type(Char, alnum) ),
     sub_atom(Turn.goal, Start, Length, _, Text).
+in_goal(Turn, Value, Text) :-
+    text(Value),
+    member(Token, Turn.tokens),
+    _{kind: date, value: Value, text: Text} :< Token.
 
 text(Value) :-
     ( atom(Value) -> true ; string(Value) ).

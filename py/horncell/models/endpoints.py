@@ -43,7 +43,7 @@ class Endpoint:
         self._client = self.client(
             api_key=key or "none",  # With no key at all, an SDK looks for one.
             base_url=model.url,
-            http_client=sdk.DefaultAioHttpClient(follow_redirects=False, timeout=None),
+            http_client=_http_client(sdk),
         )
         unsent = [name for name in self._client.default_headers if name.lower() not in SENT]
         headers = dict.fromkeys([*unsent, "Authorization"], sdk.omit)
@@ -83,6 +83,18 @@ class Endpoint:
 
     async def close(self) -> None:
         await self._client.close()
+
+
+def _http_client(sdk: Any) -> Any:
+    """The SDK's own, but it adds no cookies or headers to a request: merging them is a tenth of the cost."""
+    import httpx2
+
+    def build_request(method: str, url: str, timeout: httpx2.Timeout, **given: Any) -> httpx2.Request:
+        return httpx2.Request(method, url, extensions={"timeout": timeout.as_dict()}, **given)
+
+    client = sdk.DefaultAioHttpClient(follow_redirects=False, timeout=None)
+    client.build_request = build_request
+    return client
 
 
 class OpenAI(Endpoint):
