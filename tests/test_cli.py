@@ -58,6 +58,8 @@ def test_data_cannot_steer_the_terminal_and_doctor_sees_a_clients_sources(gatewa
     assert "\\x1b[2Jcat" in said and "\x1b" not in said
     report = gateway.command("doctor").stdout
     assert "lost.xls: Save it" in report and "tables.deals" in report and "frame.group" not in report
+    (tmp_path / "days.csv").write_text("day,n\n01/02/2026,1\n03/04/2026,2\n")
+    assert "tables.days: " in gateway.command("doctor", "--data", tmp_path / "days.csv").stdout
 
 
 def test_a_token_is_printed_alone_and_stored_only_as_a_hash(tmp_path):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from harness import Server
 from horncell.example import deals
-from horncell.store.database import FORMAT
+from horncell.store.formats import FORMAT
 
 DAYS = 36_500
 KEPT = ("certificates", "runs", "turns", "workspaces")

@@ -5,7 +5,7 @@ import pytest
 
 from fault_support import balanced
 from harness import Client, Server, eventually, horncell
-from horncell.store.database import FORMAT
+from horncell.store.formats import FORMAT
 from transport_support import grant
 
 HOMES = Path(__file__).parents[1] / "homes"

@@ -33,8 +33,8 @@ def doctor(
     store: Store = None,
 ) -> None:
     """Say what is installed, what is broken and how to mend it, and what policy makes of your tools."""
-    place = Home(home)
-    report = call_once(place, "operator.report", {}, sources_of(mcp, data, rules, expose), account, store)
+    place, sources = Home(home), sources_of(mcp, data, rules, expose)
+    report = call_once(place, "operator.report", {"read_tables": True}, sources, account, store)
     if as_json:
         print_json(report)
     else:

@@ -10,11 +10,10 @@ from typing import Any, NamedTuple
 
 from horncell.errors import HorncellError
 from horncell.home import Home
-from horncell.store.formats import FORMAT
 from horncell.store.place import Place
 from horncell.store.transaction import Row, T, Transaction, Writing
 
-__all__ = ["FORMAT", "Database", "Row", "Transaction"]
+__all__ = ["Database", "Row", "Transaction"]
 
 
 class Job(NamedTuple):

@@ -8,13 +8,13 @@ from horncell.accounting.accounts import Accounts
 from horncell.accounting.tokens import TokenTerms
 from horncell.bridge import prolog
 from horncell.call import Context, Json
-from horncell.catalog.mesh import Meshes
+from horncell.catalog.mesh import Mesh, Meshes
 from horncell.catalog.packs import Packs
 from horncell.catalog.search import Search
 from horncell.catalog.sources import Sources
 from horncell.errors import HorncellError, invalid
 from horncell.models.service import Models
-from horncell.store.database import FORMAT
+from horncell.store.formats import FORMAT
 from horncell.tasks.approvals import Approvals, Terms, described
 from horncell.tasks.records import Task
 from horncell.tasks.service import Tasks
@@ -112,8 +112,23 @@ async def _held(ctx: Context, task_ref: str) -> Task:
     )
 
 
+class Report(Args):
+    read_tables: Annotated[bool, doc("Read each table whole, to find every one that fails.")] = False
+
+
+async def _unreadable(ctx: Context, mesh: Mesh) -> dict[str, str]:
+    failures = {}
+    for table in [each for each in mesh.tools.values() if each.origin == "table"]:
+        try:
+            await table.run(ctx, table.parse({}))
+        except HorncellError as error:
+            if error.message not in mesh.problems.values():
+                failures[table.name] = error.message
+    return failures
+
+
 @tool("operator.report", effect="none", operator=True)
-async def report(ctx: Context, args: Args) -> Json:
+async def report(ctx: Context, args: Report) -> Json:
     """What is installed, what is wrong, and the verdict that policy gives each tool for an ordinary token."""
     mesh = ctx.system[Meshes].of(ctx.caller)
     standing = mesh.standing(replace(ctx.caller, operator=False))
@@ -137,6 +152,7 @@ async def report(ctx: Context, args: Args) -> Json:
         "other_sources": [files for other in others if (files := [*other.sources.mcp, *other.sources.data])],
         "models": models.described(),
         "problems": {name: problem for each in (*others, mesh) for name, problem in each.problems.items()}
+        | (await _unreadable(ctx, mesh) if args.read_tables else {})
         | {f"the model for {task}": problem for task, problem in models.choice.problems.items()}
         | ({"search": search.degraded} if search.degraded else {}),
     }
