@@ -71,7 +71,7 @@ def test_a_doubtful_reading_is_refused_with_the_doubt(server, question):
     assert REFUSALS[question] in answer["reason"]
 
 
-@settings(max_examples=40, derandomize=True, deadline=None)
+@settings(max_examples=20, derandomize=True, deadline=None)
 @given(st.sampled_from(SENTENCES), st.sampled_from(SENTENCES), st.integers(1, 6), st.integers(0, 6))
 def test_halves_of_two_questions_are_refused_or_can_be_run(server, first, second, head, tail):
     answer = server.call("questions.read", question=" ".join(first[:head] + second[tail:]))

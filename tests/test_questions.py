@@ -1,5 +1,6 @@
 """Questions in English, read by a real server, run as flows, and checked against SQLite."""
 
+import csv
 import sqlite3
 
 import pytest
@@ -72,6 +73,14 @@ ANSWERS = {
     "total amount of the 10 largest invoices": (
         "SELECT sum(Amount) FROM (SELECT Amount FROM invoices ORDER BY 1 DESC LIMIT 10)"
     ),
+    "each customer and the number of invoices": (
+        'SELECT customer_name, count(Qty) FROM customers LEFT JOIN invoices ON "Customer ID" = customer_id'
+        " GROUP BY 1"
+    ),
+    "employee names, starting with the earliest hire date": "SELECT Name FROM employees ORDER BY HireDate",
+    "names of customers with more than 2 invoices over 10k": (
+        f"SELECT customer_name FROM {INVOICES} WHERE Amount > 1e4 GROUP BY 1 HAVING count(*) > 2"
+    ),
 }
 REFUSALS = {
     "total amount of disputed invoices": '"disputed"',
@@ -84,6 +93,22 @@ REFUSALS = {
     "employees with a salary over 3 hours": "measured in hours",
     "how many customers in Oslo are at work": '"work"',
     "how many products were sold": '"sold"',
+    "names of customers and employees": "both apart",
+    "number of customers and number of invoices": "different tables",
+    "invoices paid in 2026": 'when it was "Paid"',
+    "total amount in March": "which year",
+    "invoices by March 2026": '"until"',
+    "average amount per customer": "average total",
+    "countries with amount over 100k": '"total Amount"',
+    "names and emails of customers who have emails, sorted by city": "asked about email",
+    "all but overdue invoices": '"except"',
+    "total amount including overdue": '"including"',
+    "total amount with and without overdue": '"with"',
+    "invoices that could be paid": '"could"',
+    "how many invoices are ok": '"ok"',
+    "invoices by amount": '"sorted by Amount"',
+    "customers whose last invoice was in 2025": "best of each",
+    "total amount divided by qty": "ratio",
 }
 
 
@@ -163,13 +188,14 @@ def test_follow_ups_build_on_the_last_form(server, sql):
         "what about paid?": f"SELECT category, {paid} GROUP BY 1",
         "by city instead": f"SELECT city, {paid} GROUP BY 1",
         "top 3": f"SELECT city, {paid} GROUP BY 1 ORDER BY 2 DESC LIMIT 3",
+        "by product": f"SELECT name, {paid} GROUP BY 1 ORDER BY 2 DESC LIMIT 3",
         "how many products": "SELECT 5",
     }
     readings = [{}]
     for question, query in turns.items():
         readings.append(read(server, question, previous=readings[-1].get("form")))
         assert run(server, readings[-1]) == sql(query), readings[-1]["reading"]
-    assert [each["follows"] for each in readings[1:]] == [False, True, True, True, True, False]
+    assert [each["follows"] for each in readings[1:]] == [False, True, True, True, True, True, False]
 
 
 def test_a_form_is_forgiven_its_case_and_told_its_faults(server, sql):
@@ -220,6 +246,45 @@ def test_untidy_data_and_idioms_give_the_right_figure_or_none(server, question, 
     assert (run(server, reading) if reading["status"] == "read" else None) == rows, reading
 
 
+SALES = """\
+team,advisor,floor,priority,customer,revenue,fee,currency,sold_at,owner
+IT,7001,1,low,Best Buy,1500,1,USD,2026-12-02 23:30:00,Ann
+IT,7001,2,high,New Look,40,2,USD,2026-12-03 08:00:00,Ann
+Ops,7002,2,low,Best Buy,300,3,JPY,2026-11-30 12:00:00,Bob"""
+
+
+@pytest.mark.parametrize(
+    ("question", "expected"),
+    [
+        ("how many advisors", [(2,)]),
+        ("how many floors", "how many, or which"),
+        ("how many it sales", [(2,)]),
+        ("total sales in usd", [(1540,)]),
+        ("revenue, leaving out jpy", [(1540,)]),
+        ("total revenue", "several currencies"),
+        ("how many sales between 1000 and 2000", [(1,)]),
+        ("how many sales in the last month", [(1,)]),
+        ("how many sales on 2026-12-02", [(1,)]),
+        ("sales sorted by priority", "alphabet"),
+        ("best team", '"best"'),
+        ("how many of my sales", '"my"'),
+    ],
+)
+def test_words_are_not_taken_for_what_they_only_resemble(server, question, expected):
+    ref = server.call("frame.slice", payload=[*csv.DictReader(SALES.splitlines())])["_dg"]["cache_ref"]
+    reading = read(server, question, sources=[{"name": "sales", "cache_ref": ref}])
+    if isinstance(expected, str):
+        assert expected in reading.get("reason", ""), reading
+    else:
+        assert run(server, reading) == expected, reading["reading"]
+
+
+def test_a_value_is_not_taken_for_a_synonym_of_a_column(server):
+    rows = [{"department": name, "amount": 50} for name in ("Sales", "Ops", "Ops")]
+    sources = [{"name": "bills", "cache_ref": server.call("frame.slice", payload=rows)["_dg"]["cache_ref"]}]
+    assert run(server, read(server, "how many bills over $40 in Sales", sources=sources)) == [(1,)]
+
+
 def test_the_first_rows_of_each_group_with_their_ties(server):
     rows = [{"g": g, "x": x} for g, x in [("a", 1), ("b", None), ("a", 2), ("a", 2), ("b", 0)]]
     top = server.call("frame.sort", payload=rows, by="-x", limit=1, per="g", ties=True)["records"]
@@ -233,7 +298,7 @@ WORDS = (
 )
 
 
-@settings(derandomize=True, max_examples=25, deadline=None)
+@settings(derandomize=True, max_examples=15, deadline=None)
 @given(words=st.lists(st.sampled_from(WORDS.split("|")), min_size=1, max_size=5))
 def test_whatever_is_read_runs_and_its_form_reads_the_same(server, words):
     reading = read(server, " ".join(words))

@@ -6,6 +6,7 @@
 :- use_module(glue).
 :- use_module(keys).
 :- use_module(lexicon).
+:- use_module(measures).
 :- use_module(nouns).
 :- use_module(schema).
 :- use_module(times).
@@ -69,7 +70,7 @@ condition(Today, Parts) -->                     % "amount is over 10k", "total a
         measure(Term, Said),
         ( { Term = agg(count, _, _) } -> \+ \+ ( copula ; one_of([>, <, =, greater, higher, lower]) ) ; [] )
     ),
-    optional([of, by, at, for, [of, the]]),
+    ( optional([of, by, at, [of, the]]) ; word(for), \+ ( amount(_), noun(table, _) ) ),
     predicate([test(test(Term, Op, Value))|More], Parts),
     comparison(Today, Op, Value, Aside),
     unit(Unit),
@@ -77,7 +78,7 @@ condition(Today, Parts) -->                     % "amount is over 10k", "total a
 condition(Today, [test(test(Term, Op, Value))|Parts]) -->       % "more than 5 deals", "over $10k in sales"
     comparison(Today, Op, Value, []),
     { Value \= term(_), Value \= scalar(_, _) },
-    optional([in, of]),
+    ( optional([of]) ; word(in), \+ named(value, _) ),
     ( counted(Term, Parts) ; measure(Term, Parts) ),
     { \+ ( Op == eq, integer(Value), between(1900, 2100, Value) ) }.
 condition(_, [test(test(Slot, Op, Number)), cost(2)]) -->        % "above age 30"
@@ -124,7 +125,7 @@ condition(Today, Parts) -->                     % "closed in March", "in 2026"
     (   noun(ordered, ?(Nouns)),
         predicate([test(when(Slot, Time))], Parts),
         time_phrase(Today, Time),
-        { findall(Cost-Noun, ( member(Cost-Noun, Nouns), ( Noun = own(Column) -> true ; Column = Noun ),
+        { findall(Cost-Noun, ( member(Cost-Noun, Nouns), disowned(Noun, Column),
                                time_condition(Time, Column, _) ),
                   Candidates)
         }
@@ -142,7 +143,7 @@ condition(_, Parts) -->                         % "name contains 'pilot'"; "titl
     ending_in(Word, noun(text, Slot)),
     optional([that, which, do, does, [that, does], [that, do]]),
     predicate([test(test(Slot, Op, Text))], Tested),
-    { Parts = Tested ; plural(Word), Parts = [thing(Slot), plural, cost(2)|Tested] },
+    { Parts = Tested ; plural(Word), Parts = [thing(Slot), plural|Tested] },
     text_test(Op),
     fragment(Text).
 condition(_, [test(test(Slot, contains, Text))]) -->            % "'pilot' in the name"
@@ -163,7 +164,7 @@ condition(_, [test(Test), cost(1)]) -->
     ),
     optional([a, an, any, the, their]),
     belonging(Slot).
-condition(_, [test(has(Slot)), cost(3)]) -->    % "have an email"
+condition(_, [test(has(Slot))]) -->             % "have an email"
     one_of([has, have, had, having, got, get, received, receive, [with, a], [with, an]]),
     optional([a, an, any, some]),
     belonging(Slot),
@@ -229,7 +230,10 @@ predicate(Parts, [not|Parts]) -->
 
 equality(Parts0, Parts) -->
     predicate(Parts0, Parts),
-    optional([of, =, [=, =], :, as, equals, [equal, to], named, called, titled, in, by, to, at, for, with]),
+    (   optional([of, =, [=, =], :, as, equals, [equal, to], named, called, titled, in, to, at, for, with])
+    ;   word(by),
+        \+ noun(column, _)
+    ),
     optional([either, the, a, an, [one, of]]).
 equality(Parts, [not|Parts]) -->
     one_of([[!, =], [<, >], [other, than]]).

@@ -1,13 +1,12 @@
 :- module(question_doubts, [doubt/5]).  % +Parts, +Subject, +Query, -Format, -Arguments
-:- use_module(library(lists), [append/3, last/2, member/2]).
+:- use_module(library(lists), [append/3, last/2, member/2, subtract/3]).
 :- use_module(library(occurs), [sub_term/2]).
 :- use_module(glue).
 :- use_module(keys).
-:- use_module(lexicon).
+:- use_module(parts).
 :- use_module(queries).
+:- use_module(roles, [group_of/2]).
 :- use_module(schema).
-:- use_module(scopes, [sole_condition/2]).
-:- use_module(selection, [said/2]).
 
 /** <module> Signs that a query, though sound, may not be what its question means */
 
@@ -17,12 +16,10 @@ doubt(Parts, _, Query, 'It is not clear what "~w" refers to in these tables.', [
     member(p(Lead, _), Parts),
     member(Verb, Lead),
     tying_verb(Verb),
-    findall(Table, mentions(Parts, Table), All),
-    sort(All, Tables),
-    Tables = [_],
+    setof(Table, mentions(Parts, Table), [_]),
     (   glue(Verb, relation)
     ->  \+ memberchk(agg(sum, _, _), Query.select),
-        \+ memberchk(p(_, only_best), Parts)
+        \+ has(Parts, only_best)
     ;   Query.where == [],
         Query.by == [],
         Query.order == [],
@@ -36,7 +33,7 @@ doubt(Parts, Subject, Query, 'It is not clear whether some row or no row is to m
     member(p(Lead, Part), Parts),
     (   Part = none(_)
     ;   Part = holds(test(_, is_empty, _)),
-        ( memberchk(have, Lead) ; memberchk(has, Lead) )
+        \+ among(Lead, [where, whose])
     ;   Part = fails(_),
         member(Word, Lead),
         ( memberchk(Word, [do, does, did, have, has]) ; tying_verb(Word) )
@@ -52,29 +49,29 @@ doubt(_, _, Query, 'Each row of ~w would be a group of its own.', [Query.from]) 
     ( Query.having \== [] ; Query.order = [agg(count, _, _)-_|_] ).
 doubt(Parts, _, Query, 'It is not clear whether one row or two are meant by "both".', []) :-
     said(Parts, [both]),
-    \+ ( member(Condition, Query.where), Condition = test(agg(_, _, _), _, _) ),
+    \+ memberchk(test(agg(_, _, _), _, _), Query.where),
     Query.where \== [].
 doubt(Parts, _, _, 'The second mention of ~w may mean other rows than the first.', [Table]) :-
     append(Before, [p(Lead, Again)|After], Parts),
-    ( Again = thing(rows(Table)) -> Later = After ; sole_condition(Again, _), After = [p([], thing(rows(Table)))|_], Later = [p(Lead, Again)] ),
-    \+ ( member(Word, Lead), memberchk(Word, [these, those, that, this, such, their]) ),
-    member(p(_, First), Before),
-    ( sole_condition(First, _) ; First == only_best ),
+    (   Again = thing(rows(Table))
+    ->  Later = After
+    ;   After = [p([], thing(rows(Table)))|_],
+        Later = [p(Lead, Again)],
+        conditioned(Later)
+    ),
+    \+ among(Lead, [these, those, that, this, such, their]),
     sub_term(rows(Table), Before),
-    member(p(_, Second), Later),
-    ( sole_condition(Second, _) ; Second == only_best ).
+    forall(member(Half, [Before, Later]), ( conditioned(Half) ; has(Half, only_best) )).
 doubt(Parts, _, _, 'Those are two questions. Ask them one at a time.', []) :-
     append(Before, [p(Lead, Asked)|After], Parts),
     ( Asked = measure(_) ; Asked = thing(_) ),
-    ( memberchk(and, Lead) ; memberchk(?, Lead) ),
-    member(p(_, First), Before),
-    sole_condition(First, _),
-    member(p(_, Second), After),
-    sole_condition(Second, _).
+    among(Lead, [and, ?]),
+    conditioned(Before),
+    conditioned(After).
 doubt(Parts, _, Query, 'It is not clear among which rows the average or the extreme is to be taken.', []) :-
     sub_term(scalar(_), Query.where),
     (   said(Parts, [their, its, that, same])
-    ;   memberchk(p(_, each(_)), Parts)
+    ;   has(Parts, each(_))
     ;   append(_, [p(_, Part)|After], Parts),
         sub_term(scalar(_), Part),
         member(p(Lead, Later), After),
@@ -82,39 +79,16 @@ doubt(Parts, _, Query, 'It is not clear among which rows the average or the extr
         \+ memberchk(and, Lead)
     ).
 doubt(Parts, _, Query, 'It is not clear whether the conditions pick the best of ~w, or narrow what is shown of it.', [Table]) :-
-    memberchk(p(_, only_best), Parts),
+    has(Parts, only_best),
     Query.order = [col(Table, _)-_],
     Table \== Query.from,
     \+ same_rows(Query.from, Table),
     ( Query.limit \== 1 ; tested(all(Query.where), col(Query.from, _)) ).
 doubt(Parts, _, Query, 'The best of each group cannot be picked by an aggregate yet. Ask for all groups.', []) :-
-    memberchk(p(_, within), Parts),
+    has(Parts, within),
     Query.per == [].
-doubt(Parts, _, _, 'It is not clear what "~w" adds.', [Word]) :-
-    member(p(Lead, _), Parts),
-    member(Word, Lead),
-    (   Word == same
-    ;   tying_verb(Word), \+ participle(Word), append(_, [Before, Word|_], Lead),     % It is a noun here.
-        memberchk(Before, [a, an, the, by, of, in, on, at, for, with, from, their, its, our, what])
-    ;   Word == every, \+ ( member(Before, [of, for, list, show]), append(_, [Before, every|_], Lead) )
-    ;   Word == when, \+ ( sub_term(Column, Parts), Column = col(_, _), ( kind(Column, date) ; year_column(Column) ) ),
-        Parts = [p(Lead, _)|_]
-    ;   memberchk(Word, [where, when, how]), Parts = [p(Lead, First)|_], memberchk(Word, Lead), Lead = [Word|_],
-        \+ ( First = thing(col(_, _)) )
-    ;   Word == only, Lead \= [only|_], \+ ( member(Verb, [list, show, give, return, keep, select, now]), memberchk(Verb, Lead) )
-    ;   Word == all, append(_, [Verb, all|_], Lead), Parts \= [p(Lead, _)|_],
-        ( memberchk(Verb, [have, has, with, where, whose]) ; glue(Verb, relation) ; memberchk(Verb, [in, at, to]), \+ memberchk(p(_, measure(_)), Parts) )
-    ).
-doubt(Parts, _, _, 'It is not clear what the number ~w counts.', [Number]) :-
-    member(p(Lead, holds(test(agg(_, _, _), eq, Number))), Parts),
-    \+ ( member(Word, Lead), ( memberchk(Word, [with, has, have, had, having, by]) ; glue(Word, relation) ) ).
-doubt(_, _, Query, 'Each group has just one of ~w, so they cannot be what is counted.', [Table]) :-
-    query_term(Query, agg(count, rows(Table), _)),
-    Table \== Query.from,
-    member(Key, Query.by),
-    ( Key = col(Table, _), unique(Key) ; link(Key, col(Table, _)) ).
 doubt(Parts, _, Query, 'Say what to sort by.', []) :-
-    memberchk(p(_, sorting), Parts),
+    has(Parts, sorting),
     Query.order == [].
 doubt(Parts, _, _, 'To "~w" may be to have that date, or to have the ~w "~w".', [Verb, Name, Label]) :-
     member(p(Lead, holds(Condition)), Parts),
@@ -129,12 +103,10 @@ doubt(Parts, _, _, 'Yes-or-no questions are not read. Ask "how many" or "which".
     Parts = [p([Word|_], _)|_],
     memberchk(Word, [is, are, was, were, do, does, did, has, have]).
 doubt(Parts, _, _, 'It is not clear what "~w" applies to.', [Word]) :-
-    append(_, [p(_, thing(Column))|Later], Parts),
-    Column = col(_, _),
-    ( Later = [p(_, plural), p(Lead, holds(test(Flag, in, _)))|_] ; Later = [p(Lead, holds(test(Flag, in, _)))|_] ),
+    adjacent(Parts, thing(col(_, _)), p(Lead, holds(test(Flag, in, _)))),
     Flag = col(_, Word),
     flag(Flag, _, _),
-    ( Lead == [and] ; Lead == [','] ; Lead == [',', and] ).
+    memberchk(Lead, [[and], [','], [',', and]]).
 doubt(Parts, _, Query, 'That would total whole rows of ~w for what only some of their ~w are.', [Root, Table]) :-
     Root = Query.from,
     query_term(Query, agg(sum, col(Root, _), _)),
@@ -143,9 +115,8 @@ doubt(Parts, _, Query, 'That would total whole rows of ~w for what only some of 
 doubt(Parts, _, _, 'Each of ~w has its own ~w, and counting it again for each of ~w is not read.', [Own, Name, Table]) :-
     append(_, [p(_, measure(agg(sum, col(Own, Name), _))), p([of|_], thing(rows(Table)))|_], Parts),
     \+ reaches(Own, Table).
-doubt(Parts, _, Query, 'One row has that ~w. Ask for the column that says how many there are.', [Name]) :-
-    append(_, [p(_, measure(agg(count, implied, _))), p([], holds(test(col(Table, Name), _, _)))|_], Parts),
-    Table == Query.from,
+doubt(Parts, _, _, 'One row has that ~w. Ask for the column that says how many there are.', [Name]) :-
+    adjacent(Parts, measure(agg(count, implied, _)), p([], holds(test(col(Table, Name), _, _)))),
     unique(col(Table, Name)).
 doubt(Parts, _, Query, 'It is not clear which of the ~w are current.', [Table]) :-
     tested(all(Query.where), agg(count, rows(Table), Conditions)),
@@ -155,5 +126,63 @@ doubt(Parts, _, Query, 'It is not clear which of the ~w are current.', [Table]) 
         last(Lead, on),
         Next \== plural
     ;   memberchk(test(Date, not_empty, _), Conditions),                       % "not returned"
-        memberchk(p(_, fails(test(Date, _, _))), Parts)
+        has(Parts, fails(test(Date, _, _)))
     ).
+doubt(Parts, _, _, 'That may be ~w with their ~w, or both apart. Say "their", or ask for each on its own.', [First, Second]) :-
+    adjacent(Parts, Part, p([and|Articles], Next)),
+    subtract(Articles, [the, all, of], []),
+    ( Part = thing(rows(First)) ; Part = measure(agg(count, rows(First), _)) ),
+    (   Next = thing(rows(Second))
+    ;   Next = thing(col(Second, Name)),
+        label(Second, col(Second, Name)),
+        label(First, Label),
+        part(Parts, thing(Label)),
+        part(Parts, thing(rows(Second)))
+    ),
+    First \== Second,
+    \+ ( Part = thing(_), tied(Parts) ).
+doubt(Parts, _, _, 'That may be ~w that meet both conditions, or either. Say "that are", or "or".', [Table]) :-
+    append(Before, [p(_, thing(rows(Table)))|Later], Parts),
+    conditioned(Before),
+    next(Later, p([and], holds(_))).
+doubt(Parts, _, Query, 'That may be the average total, or the average row of each group. For the latter, say "by".', []) :-
+    part(Parts, per),
+    Query.overall == none,
+    member(agg(mean, Column, _), Query.select),
+    Column = col(_, _),
+    additive(Column).
+doubt(Parts, _, _, 'That may be a ratio, or a group for each ~w. Say "divided by", or "by".', [Name]) :-
+    adjacent(Parts, each(col(Table, Name)), p(_, per)),
+    additive(col(Table, Name)).
+doubt(Parts, _, Query, 'Say "total ~w", or name the ~w that are to have it.', [Name, Table]) :-  % "regions with a profit"
+    Parts = [p(_, thing(Subject))|_],
+    member(p(Lead, holds(test(col(Table, Name), Op, _))), Parts),
+    \+ memberchk(Op, [eq, is_empty, not_empty]),
+    \+ among(Lead, [any, some]),
+    additive(col(Table, Name)),
+    \+ sub_term(rows(Table), Parts),
+    \+ memberchk(col(Table, Name), Query.select),
+    group_of(Subject, Table).
+doubt(Parts, _, _, 'Say "except" for what is to be left out.', []) :-             % "all but EMEA"
+    append(Before, [p(Lead, holds(_))|_], Parts),
+    memberchk(but, Lead),
+    \+ memberchk(only, Lead),
+    \+ conditioned(Before),
+    \+ part(Before, none(_)).
+doubt(Parts, _, Query, 'It is not known who "my" is. Give a name in ~w, or leave it out.', [Name]) :-
+    said(Parts, [my]),
+    column(col(Query.from, Name), Facts),
+    among(Facts.lemmas, [owner, rep, salesperson, assignee, assigned, agent]).
+doubt(Parts, _, Query, 'That may be one best of ~w, or the best of each of ~w.', [Table, Owner]) :-   % "whose last order was"
+    append([p(_, thing(rows(Owner)))|_], [p(Lead, rank(col(Table, Name), _)), p(_, only_best)|After], Parts),
+    \+ reaches(Owner, Table),
+    conditioned(After),
+    ( memberchk(whose, Lead) ; tested(all(Query.where), col(Table, Name)) ).
+
+%   Some word ties the rows of two tables together.
+tied(Parts) :-
+    (   said(Parts, [their, its, they, corresponding, respective, with, which, that])
+    ;   member(p(Lead, Part), Parts),
+        ( Part = each(_) ; member(Verb, Lead), tying_verb(Verb) )
+    ),
+    !.

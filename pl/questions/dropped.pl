@@ -1,9 +1,12 @@
 :- module(question_dropped, [dropped/4]).       % +Parts, +Query, -Format, -Arguments
 :- use_module(library(lists), [append/3, intersection/3, last/2, member/2, select/3]).
+:- use_module(library(occurs), [sub_term/2]).
 :- use_module(glue).
+:- use_module(keys).
+:- use_module(lexicon).
+:- use_module(parts).
 :- use_module(queries).
-:- use_module(schema, [label/2, unique/1]).
-:- use_module(selection, [among/2, said/2]).
+:- use_module(schema).
 
 /** <module> Signs that some words of a question ask for more than its query gives */
 
@@ -16,8 +19,8 @@ dropped(Parts, Query, 'It is not clear which columns "~w" asks for.', [Word]) :-
     ( memberchk(Word, [information, info, details]), Query.select = [_] ; Word == details, memberchk(and, Lead) ).
 dropped(Parts, Query, 'It is not clear which column says who.', []) :-           % "who placed the last order"
     Parts = [p([who, Verb|_], _)|_],
-    tying_verb(Verb),
-    once(member(p(_, thing(Thing)), Parts)),
+    ( tying_verb(Verb) ; memberchk(Verb, [has, have, had]) ),
+    once(part(Parts, thing(Thing))),
     Thing == rows(Query.from).
 dropped(Parts, _, 'It is not clear which column says ~w.', [Word]) :-            % "and when did they join"
     Parts = [_|Later],
@@ -37,13 +40,13 @@ dropped([_|Parts], _, 'Say whether that is exactly one of ~w, or at least one.',
     member(p(Lead, thing(rows(Table))), Parts),
     last(Lead, one).
 dropped(Parts, Query, 'It is not clear whether some row or no row of ~w is to meet that condition.', [Table]) :-
-    memberchk(p(_, none(Table)), Parts),
+    has(Parts, none(Table)),
     select(test(col(Table, _), is_empty, _), Query.where, Others),
     mentions(Others, Table).
 dropped(Parts, Query, 'Say what to group by.', []) :-
     grouped(Query),
     Query.by == [],
-    ( memberchk(p(_, each(implied)), Parts) ; memberchk(p(_, distinct), Parts), Query.select = [agg(sum, _, _)|_] ).
+    ( has(Parts, each(implied)) ; has(Parts, distinct), Query.select = [agg(sum, _, _)|_] ).
 dropped(Parts, _, 'It is not clear whether that is a count, or part of a name.', []) :-    % "the account number"
     append(_, [p(_, Noun), p([], measure(agg(count, Of, _)))|_], Parts),
     Noun = thing(_),
@@ -66,22 +69,18 @@ dropped(Parts, _, 'It is not clear whether that total is to be shown, or tested.
         Lead == []
     ).
 dropped(Parts, _, 'Two of the things asked for both name ~w.', [Name]) :-
-    append(_, [p(_, thing(col(Table, Name)))|Later], Parts),
-    ( Later = [p(_, plural), Next|_] ; Later = [Next|_] ),
+    adjacent(Parts, thing(col(Table, Name)), Next),
     ( Next = p([and], thing(col(Table, Name))) ; Next = p([and|_], thing(rows(Table))), label(Table, col(Table, Name)) ).
-dropped([_|Parts], _, 'It is not clear what it is to "~w".', [Verb]) :-          % "staff who report to Kim"
-    member(p(Lead, _), Parts),
-    append(_, [Pronoun, Verb|_], Lead),
-    memberchk(Pronoun, [who, that, which]),
-    glue(Verb, asking),
-    \+ memberchk(Verb, [exist, exists, include, provide, make, get, got, show]).
 dropped(Parts, Query, 'It is not clear whether those values are to be counted together or apart.', []) :-
-    memberchk(p(_, holds(each(_))), Parts),
-    memberchk(p(_, each(_)), Parts),
+    has(Parts, holds(each(_))),
+    has(Parts, each(_)),
     memberchk(agg(count, _, []), Query.select).
 dropped(_, Query, 'That would leave out those of ~w that have none. Name the table first.', [Table]) :-
-    member(test(agg(count, _, _), Op, _), Query.having),
-    memberchk(Op, [lt, lte]),
+    (   member(test(agg(count, _, _), Op, _), Query.having),
+        memberchk(Op, [lt, lte])
+    ;   Query.order = [agg(count, _, _)-asc|_],
+        Query.limit \== none
+    ),
     member(col(Table, Name), Query.by),
     Table \== Query.from,
     unique(col(Table, Name)).
@@ -97,3 +96,86 @@ dropped(Parts, Query, 'It is not clear whether those with none of ~w are to be l
 dropped(Parts, _, 'It is not clear what the number is of.', []) :-               % "the largest number of total seats"
     append(_, [p(_, rank(agg(count, implied, _), _)), p(_, only_best), p([of|_], Part)|_], Parts),
     Part \= thing(rows(_)).
+dropped(Parts, _, 'It is not clear what the number ~w counts.', [Number]) :-
+    member(p(Lead, holds(test(agg(_, _, _), eq, Number))), Parts),
+    \+ ( member(Word, Lead), ( memberchk(Word, [with, has, have, had, having, by]) ; glue(Word, relation) ) ).
+dropped(_, Query, 'Each group has just one of ~w, so they cannot be what is counted.', [Table]) :-
+    query_term(Query, agg(count, rows(Table), _)),
+    Table \== Query.from,
+    member(Key, Query.by),
+    ( Key = col(Table, _), unique(Key) ; link(Key, col(Table, _)) ).
+dropped([p([who|_], _)|_], Query, 'It is not clear which column says who.', []) :-
+    Query.select = [agg(_, _, _)],
+    Query.by == [].
+dropped([p(Lead, _)|_], _, 'It is not clear what "~w" points to.', [Word]) :-
+    last(Lead, Word),
+    memberchk(Word, [this, his, her]).
+dropped(Parts, Query, 'It is not clear what "~w" adds.', [Word]) :-
+    append(Earlier, [p(Lead, Part)|_], Parts),
+    append(Before, [Word|After], Lead),
+    telling(Word, at{before: Before, after: After, part: Part, earlier: Earlier, parts: Parts, root: Query.from}).
+
+%   Word is glue elsewhere, but says something here. At has the glue `before` and `after` it, the `part` that it
+%   leads to, and the `earlier` parts.
+telling(same, _).
+telling(every, At) :-
+    \+ ( last(At.before, Word), memberchk(Word, [of, for, list, show]) ).
+telling(only, At) :-
+    At.before \== [],
+    append(At.before, At.after, Lead),
+    \+ among(Lead, [list, show, give, return, keep, select, now]).
+telling(all, At) :-                     % "who bought all products", "whose tickets are all closed"
+    At.earlier \== [],
+    last(At.before, Word),
+    (   memberchk(Word, [have, has, with, where, whose])
+    ;   glue(Word, relation)
+    ;   memberchk(Word, [are, were]),
+        said(At.parts, [whose])
+    ;   memberchk(Word, [in, at, to]),
+        \+ has(At.parts, measure(_))
+    ).
+telling(when, At) :-
+    At.earlier == [],
+    \+ ( sub_term(col(Table, Name), At.parts), ( kind(col(Table, Name), date) ; year_column(col(Table, Name)) ) ).
+telling(Word, At) :-
+    memberchk(Word, [where, when, how]),
+    At.earlier-At.before == []-[],
+    At.part \= thing(col(_, _)).
+telling(including, At) :-               % It widens, and a condition would narrow.
+    At.part = holds(Condition),
+    forall(mentions(Condition, Table), reaches(At.root, Table)).
+telling(with, At) :-                    % "with and without"
+    At.after = [Joint|_],
+    memberchk(Joint, [and, or]).
+telling(about, At) :-
+    At.part = holds(test(_, eq, Number)),
+    number(Number).
+telling(Word, At) :-                    % "deals that could be won"
+    memberchk(Word, [to, can, could, would]),
+    At.after = [be|_],
+    At.part = holds(_).
+telling(Word, At) :-                    % "deals like Acme"
+    memberchk(Word, [like, need, want]),
+    At.earlier \== [],
+    \+ among(At.before, ['.', ?, ',']).
+telling(Word, At) :-                    % "accounts that left Pro", though not "flights that left Oslo"
+    memberchk(Word, [left, leave, leaves, leaving]),
+    At.part = holds(test(Column, in, _)),
+    mentions(Column, At.root),
+    \+ ( name_words(Column, Words), member(Own, Words), heading_word(_, Own) ).
+telling(Word, At) :-                    % "at work"
+    tying_verb(Word),
+    \+ participle(Word),
+    last(At.before, Previous),
+    memberchk(Previous, [a, an, the, by, of, in, on, at, for, with, from, their, its, our, what]).
+telling(Word, At) :-                    % "staff who report to Kim", "orders with a return"
+    glue(Word, asking),
+    At.earlier \== [],
+    (   last(At.before, Pronoun),
+        memberchk(Pronoun, [who, that, which]),
+        \+ memberchk(Word, [exist, exists, include, provide, make, get, got, show])
+    ;   At.part == end,
+        append(_, [Verb, Article], At.before),
+        memberchk(Verb, [with, has, have]),
+        memberchk(Article, [a, an, any])
+    ).

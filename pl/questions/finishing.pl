@@ -6,31 +6,35 @@
 :- use_module(library(lists), [append/3, last/2, member/2, subtract/3]).
 :- use_module(doubts).
 :- use_module(dropped).
+:- use_module(hazards).
 :- use_module(keys).
 :- use_module(lexicon).
+:- use_module(parts).
 :- use_module(queries).
 :- use_module(rivals).
 :- use_module(schema).
-:- use_module(scopes, [sole_condition/2]).
-:- use_module(selection, [said/2]).
 
 /** <module> The last touches to a query */
 
 %!  finished(+Parts:list, +Subject, +Query0:dict, -Query:dict) is semidet.
-%   @throws refusal(Reason)
+%   @throws refusal(Reason) if Query is not what Parts mean, and doubt(Reason) if it may not be.
 finished(Parts, Subject, Query0, Query) :-
     with_share(Parts, Query0, Query1),
     with_overall(Parts, Query1, Summed),
     apart(Parts, Summed, Split),
     with_partners(Parts, Split, Query2),
     (   \+ grouped(Query2),
-        ( memberchk(p(_, distinct), Parts) ; Subject == values, Query2.order == [] )
+        ( has(Parts, distinct) ; Subject == values, Query2.order == [] )
     ->  Query = Query2.put(distinct, true)
     ;   Query = Query2
     ),
-    forall(( doubt(Parts, Subject, Query, Format, Arguments) ; rival(Parts, Query, Format, Arguments)
-           ; dropped(Parts, Query, Format, Arguments) ),
-           refuse(Format, Arguments)).
+    forall(dropped(Parts, Query, Format, Arguments), refuse(Format, Arguments)),
+    forall(( doubt(Parts, Subject, Query, Format, Arguments) ; hazard(Query, Format, Arguments) ), doubted(Format, Arguments)),
+    forall(rival(Parts, Query, Format, Arguments), refuse(Format, Arguments)).
+
+doubted(Format, Arguments) :-
+    format(atom(Reason), Format, Arguments),
+    throw(doubt(Reason)).
 
 %   The last condition is what is counted, and the others say among which rows.
 with_share(Parts, Query0, Query) :-
@@ -48,7 +52,7 @@ with_share(Parts, Query0, Query) :-
 
 %   "The average age of men and women" is two averages.
 apart(Parts, Query0, Query) :-
-    (   member(p(_, holds(each([test(Column, _, _)|_]))), Parts),
+    (   part(Parts, holds(each([test(Column, _, _)|_]))),
         \+ memberchk(Column, Query0.by),
         memberchk(agg(Op, _, _), Query0.select),
         ( memberchk(Op, [mean, median]) ; said(Parts, [respective, respectively]) ),
@@ -60,7 +64,7 @@ apart(Parts, Query0, Query) :-
 %   A row that refers to no account is in no group "for each account".
 with_partners(Parts, Query0, Query) :-
     findall(test(Key, not_empty, none),
-            ( member(p(_, Part), Parts),
+            ( part(Parts, Part),
               ( Part = each(rows(Table)) ; Part = thing(rows(Table)) ),
               memberchk(col(Table, _), Query0.by),
               once(lookup([], Query0.from, Table, Links)),
@@ -79,14 +83,13 @@ complete(Column, Key) :-
 
 %   "The total amount of the 10 largest deals" sums after the cut.
 with_overall(Parts, Query0, Query) :-
-    (   memberchk(p(_, overall(Op)), Parts)
+    (   has(Parts, overall(Op))
     ->  Query0.by \== [],
         Query0.limit == none,
-        (   memberchk(p(_, each(rows(Table))), Parts),
+        (   has(Parts, each(rows(Table))),
             Query0.where == []
-        ->  new_query(Table, Empty),
-            Query = Empty.put(_{select: [agg(count, rows(Query0.from), [])], overall: Op})
-        ;   \+ memberchk(p(_, each(rows(_))), Parts),
+        ->  new_query(Table, _{select: [agg(count, rows(Query0.from), [])], overall: Op}, Query)
+        ;   \+ has(Parts, each(rows(_))),
             Query = Query0.put(overall, Op)
         )
     ;   Query0.by == [],

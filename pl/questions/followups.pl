@@ -2,17 +2,17 @@
           [ follows/1,                  % +Parts
             followed/3                  % +Previous, +Parts, -Query
           ]).
-:- use_module(library(apply), [exclude/3, foldl/4, include/3, maplist/3]).
+:- use_module(library(apply), [exclude/3, foldl/4, include/3, maplist/2]).
 :- use_module(library(lists), [append/2, append/3, list_to_set/2, member/2, subtract/3]).
 :- use_module(library(occurs), [sub_term/2]).
 :- use_module(library(terms), [mapsubterms/3]).
 :- use_module(keys).
 :- use_module(logic).
-:- use_module(meaning, [key_terms/3]).
+:- use_module(meaning, [group_terms/3]).
+:- use_module(parts).
 :- use_module(queries).
 :- use_module(schema).
 :- use_module(scopes).
-:- use_module(selection, [said/2]).
 
 /** <module> Follow-ups: "now only EMEA", "by owner instead", "top 3" */
 
@@ -20,13 +20,13 @@
 %   The question points back, or says nothing of what is to be shown.
 follows(Parts) :-
     Parts = [p(Lead, _)|_],
-    (   \+ ( member(p(_, Part), Parts), ( Part = thing(_) ; Part = aside(_) ; Part = extreme(_, _)
+    (   \+ ( part(Parts, Part), ( Part = thing(_) ; Part = aside(_) ; Part = extreme(_, _)
                                         ; Part = measure(Term), Term \= agg(_, implied, _) ) )
     ;   said(Parts, [instead, same])
     ;   member(Start, [[and], [only], [just], [what, about], [how, about], [now, only], [now, just], [also], [but]]),
         append(Start, _, Lead)
     ;   said(Parts, [those, them, these, their, they]),
-        \+ ( member(p(_, Part), Parts), sub_term(rows(_), Part) )
+        \+ ( part(Parts, Part), sub_term(rows(_), Part) )
     ),
     !.
 
@@ -80,7 +80,7 @@ superseded(Conditions, Old) :-
     !.
 
 regrouped(Parts, Manner, Query0, Query) :-
-    findall(Key, ( member(p(_, Part), Parts), ( Part = each(Key) ; Part = by(Key), \+ ranks(Key) ) ), Keys),
+    findall(Key, ( part(Parts, Part), ( Part = each(Key) ; Part = by(Key), \+ ranks(Key) ) ), Keys),
     (   Keys == []
     ->  Query = Query0
     ;   Root = Query0.from,
@@ -92,8 +92,8 @@ regrouped(Parts, Manner, Query0, Query) :-
         ;   Query0.limit == none,
             Measures = [agg(count, rows(Root), [])]
         ),
-        maplist(key_terms(Root), Keys, Lists),
-        ( Manner == add -> append([Query0.by|Lists], By) ; append(Lists, By) ),
+        group_terms(Root, Keys, New),
+        ( Manner == add -> append(Query0.by, New, By) ; By = New ),
         findall(Term-Way, ( member(Term-Way, Query0.order), group_aggregate(Root, Term) ), Order),
         Query = Query0.put(_{by: By, select: Measures, order: Order, distinct: false})
     ).
@@ -104,7 +104,7 @@ ranks(Key) :-
 
 reselected(Parts, Manner0, Query0, Query) :-
     Root = Query0.from,
-    findall(Term, ( member(p(_, Part), Parts), asked(Part, Query0, Term) ), Terms),
+    findall(Term, ( part(Parts, Part), asked(Part, Query0, Term) ), Terms),
     ( Parts = [p([and|_], _)|_], \+ said(Parts, [instead]) -> Manner = add ; Manner = Manner0 ),
     (   Terms == []
     ->  Query = Query0
@@ -114,7 +114,10 @@ reselected(Parts, Manner0, Query0, Query) :-
             ( Manner == add -> Kept = Query0.select ; subtract(Query0.select, Old, Kept) ),
             append(Kept, Terms, Select0),
             list_to_set(Select0, Select),
-            ( Manner == replace, Query0.order = [Key-Way], memberchk(Key, Old), Terms = [New] -> Order = [New-Way] ; Order = Query0.order ),
+            (   Manner == replace, Query0.order = [Key-Way], memberchk(Key, Old), Terms = [New]
+            ->  Order = [New-Way]
+            ;   Order = Query0.order
+            ),
             Query0.having == [],
             Query = Query0.put(_{select: Select, order: Order})
         ;   Query0.limit == none,
@@ -145,32 +148,34 @@ changed(Parts, p(_, Part), Query0, Query) :-
     ->  (   Said = Key-Way
         ->  true
         ;   Key = Said,
-            (   member(p(_, Other), Parts), ( Other = way(Way) ; Other = top(Way) ) -> true
+            (   part(Parts, Other), ( Other = way(Way) ; Other = top(Way) ) -> true
             ;   Part = by(_) -> Way = desc
             ;   Way = asc
             )
         ),
         sort_term(Key, Query0, Term),
-        (   Part = best(_), \+ memberchk(p(_, limit(_)), Parts)
-        ->  Query = Query0.put(_{order: [Term-Way], limit: 1, ties: true})
-        ;   Query = Query0.put(order, [Term-Way])
-        )
+        ordered(Parts, Part, Term-Way, Query0, Query)
     ;   ( Part = top(Way) ; Part = way(Way) )
-    ->  (   member(p(_, Other), Parts), ( Other = sort(_) ; Other = by(Key), ranks(Key) )
+    ->  (   part(Parts, Other), ( Other = sort(_) ; Other = by(Key), ranks(Key) )
         ->  Query = Query0
         ;   ranking_term(Query0, Term),
-            (   Part = top(_), \+ memberchk(p(_, limit(_)), Parts)
-            ->  Query = Query0.put(_{order: [Term-Way], limit: 1, ties: true})
-            ;   Query = Query0.put(order, [Term-Way])
-            )
+            ordered(Parts, Part, Term-Way, Query0, Query)
         )
     ;   Part = limit(Count)
     ->  Query = Query0.put(_{limit: Count, ties: false})
     ;   Part == distinct
     ->  Query = Query0.put(distinct, true)
     ;   \+ memberchk(Part, [share, overall(_), whole]),
-        \+ ( Part = thing(rows(Table)), \+ reaches(Query0.from, Table), \+ ( member(p(_, Other), Parts), sole_condition(Other, _) ) ),
+        \+ ( Part = thing(rows(Table)), \+ reaches(Query0.from, Table), \+ conditioned(Parts) ),
         Query = Query0
+    ).
+
+%   With no number, "the top" and "the largest" keep the first alone.
+ordered(Parts, Part, Key, Query0, Query) :-
+    (   ( Part = best(_) ; Part = top(_) ),
+        \+ has(Parts, limit(_))
+    ->  Query = Query0.put(_{order: [Key], limit: 1, ties: true})
+    ;   Query = Query0.put(order, [Key])
     ).
 
 sort_term(Said, Query, Term) :-

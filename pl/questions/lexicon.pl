@@ -12,6 +12,10 @@
             classifier/1,               % +Lemma
             extensive/1,                % +Lemma
             intensive/1,                % +Lemma
+            naming/1,                   % +Word
+            takings/1,                  % +Lemma
+            monetary/1,                 % +Lemma
+            ranking_word/1,             % +Word
             uncounted/1,                % +Lemma
             calendar_unit/1,            % ?Lemma
             scale/5,                    % ?Adjective, ?Comparative, ?Superlative, ?Dimension, ?Direction
@@ -34,6 +38,7 @@ lemma(Word, Lemma) :-
     ( short(One, Full) -> Lemma = Full ; Lemma = One ).
 
 irregular(people, person).
+irregular(salespeople, salesperson).
 irregular(children, child).
 irregular(men, man).
 irregular(women, woman).
@@ -209,9 +214,33 @@ intensive(Lemma) :-
 %!  uncounted(+Lemma:atom) is semidet.
 %   Its value says how large one is, and not how many there are: "how many fines" is no sum of fines.
 uncounted(Lemma) :-
-    memberchk(Lemma, [ bonus, charge, commission, cost, deposit, discount, donation, expense, fare, fee, fine, grade,
-                       payment, penalty, price, rating, refund, salary, score, tax, tip, wage, age, weight, height,
-                       temperature, delay, balance, budget, rate ]).
+    memberchk(Lemma, [ amount, profit, bonus, charge, commission, cost, deposit, discount, donation, expense, fare,
+                       fee, fine, grade, payment, penalty, price, rating, refund, salary, score, tax, tip, wage, age,
+                       weight, height, temperature, delay, balance, budget, rate ]).
+
+%!  naming(+Word:atom) is semidet.
+%   A number under this name says which one, and not how many.
+naming(Word) :-
+    memberchk(Word, [ zip, zipcode, postcode, phone, ssn, isbn, manager, supervisor, boss, advisor, adviser, mentor,
+                      owner, parent, assignee, author, customer, client, user, account, supplier, vendor, agent, rep ]).
+
+%!  monetary(+Lemma:atom) is semidet.
+monetary(Lemma) :-
+    memberchk(Lemma, [ amount, revenue, sale, profit, total, subtotal, spend, value, budget, expense, income, balance,
+                       cost, price, tax, fee, salary, payment ]).
+
+%!  takings(+Lemma:atom) is semidet.
+%   A table of these stands for their amount.
+takings(Lemma) :-
+    memberchk(Lemma, [sale, expense, revenue, cost]).
+
+%!  ranking_word(+Word:atom) is semidet.
+%   It ranks or measures things, so it is no short form of a name: "best" of "Best Buy", "new" of "New York".
+ranking_word(Word) :-
+    (   ( scale(Word, _, _, _, _) ; scale(_, Word, _, _, _) ; scale(_, _, Word, _, _) )
+    ;   memberchk(Word, [first, second, third, last, next, top, bottom, total, average, most, least, current, past])
+    ),
+    !.
 
 %!  calendar_unit(?Lemma:atom) is nondet.
 calendar_unit(Lemma) :-
@@ -266,7 +295,8 @@ dimension(experience, [experience], same).
 dimension(height, [height], same).
 dimension(weight, [weight], same).
 dimension(speed, [speed], same).
-dimension(price, [price, cost], same).
+dimension(price, [price], same).
+dimension(price, [cost], same).
 dimension(worth, [value, worth, amount], same).
 dimension(profit, [profit], same).
 dimension(population, [population], same).

@@ -4,10 +4,11 @@
             main_quantity/2             % +Table, -Column
           ]).
 :- use_module(library(occurs), [sub_term/2]).
-:- use_module(library(lists), [append/3, member/2]).
+:- use_module(library(lists), [append/3, last/2, member/2]).
 :- use_module(glue).
 :- use_module(keys).
 :- use_module(lexicon).
+:- use_module(parts).
 :- use_module(queries).
 :- use_module(schema).
 :- use_module(times).
@@ -48,13 +49,32 @@ tests(Parts, _, _, _) :-
 tests([p(Lead, test(Said))|Later], Anchor, Last0, [p(Lead, holds(Condition))|Parts]) :-
     !,
     condition(Said, Anchor, Last0, Condition),
-    ( Condition = test(Term, _, _), term_kind(Term, number) -> Last = Term ; Last = none ),
+    (   Condition = test(agg(count, rows(Table), _), _, _),         % "more than 2 deals over 50k"
+        Later = [p(Joint, _)|_],
+        \+ among(Joint, [and, but, or, ','])
+    ->  Last = thing(rows(Table))
+    ;   Condition = test(Term, _, _),
+        term_kind(Term, number)
+    ->  Last = Term
+    ;   Last = none
+    ),
+    one_date(Said, Later),
     forall(( Condition \= each(_), following(Later, Part) ), agrees(Part, Lead, Condition)),
     tests(Later, Anchor, Last, Parts).
 tests([p(Lead, Part)|Later], Anchor, Last, Parts) :-
     ( ( Part = unit(_) ; Part == undated ) -> Parts = Rest ; Parts = [p(Lead, Part)|Rest] ),
     ( Part = thing(rows(Table)), \+ reaches(Anchor, Table) -> Next = Part ; Next = Last ),
     tests(Later, Anchor, Next, Rest).
+
+%   In "closed in 2025 or 2026" the second time is of the same date as the first.
+one_date(Said, Later) :-
+    (   Said = when(Column, _),
+        ( Later = [p([], undated)|Rest] -> true ; Rest = Later ),
+        Rest = [p(_, test(when(Other, _))), p([], undated)|_],
+        Other \== Column
+    ->  refuse('Say which date each time is of.', [])
+    ;   true
+    ).
 
 following([p([], Part)|Later], Found) :-
     ( Found = Part ; Part = aside(_), following(Later, Found) ).
@@ -65,10 +85,15 @@ agrees(Part, Lead, Condition) :-
     once(( sub_term(Column, Term), Column = col(_, _) ; Column = none )),
     (   Part = unit(Unit)
     ->  (   name_words(Column, Words),
-            ( lemma(Unit, Lemma), memberchk(Lemma, Words) ; unit(Unit, Usual), member(Word, Usual), memberchk(Word, Words) )
+            ( lemma(Unit, Lemma), memberchk(Lemma, Words) ; Unit == percent, Column = col(_, Name), sub_atom(Name, _, _, _, '%')
+            ; unit(Unit, Usual), member(Word, Usual), memberchk(Word, Words) )
         ->  true
         ;   refuse('The table does not say that this is measured in ~w. Ask without the unit.', [Unit])
         )
+    ;   Part == undated,
+        ( last(Lead, Word) ; append(_, [Word, of], Lead) ),
+        memberchk(Word, [by, to, into, as])
+    ->  refuse('Say "in", "before" or "until" that time, in place of "~w".', [Word])
     ;   Part == undated,
         onset(Column)
     ->  Column = col(_, Name),
@@ -162,6 +187,9 @@ term_of(Anchor, Said, Term) :-
     ;   Said = agg(Op, implied, _)
     ->  main_quantity(Anchor, Column),
         Term = agg(Op, Column, [])
+    ;   Said = agg(sum, rows(Table), _)
+    ->  main_quantity(Table, Column),
+        Term = agg(sum, Column, [])
     ;   Said = agg(count_distinct, rows(Table), _)
     ->  (   label(Table, Label),
             \+ unique(Label)
@@ -195,8 +223,8 @@ alternatives([p(Lead, First)|Later0], Parts) :-
         memberchk(or, Joint)
     ->  (   Second = holds(_),
             First \= fails(_),
-            \+ ( member(Word, Lead), memberchk(Word, [and, but]) ),
-            \+ ( Later = [p(Next, Third)|_], ( memberchk(and, Next) ; memberchk(but, Next) ), choice(Third, _) )
+            \+ among(Lead, [and, but]),
+            \+ ( Later = [p(Next, Third)|_], among(Next, [and, but]), choice(Third, _) )
         ->  append(Choices, [Second], All),
             append(Asides, Later, Rest),
             alternatives([p(Lead, either(All))|Rest], Parts)

@@ -44,7 +44,7 @@ spelling(Text, Tokens, Length, Phrase, Cost) :-
         Size is Last.end - First.start,
         sub_atom(Text, First.start, Size, _, Written)
     ),
-    \+ only_glue(Run),
+    ( only_glue(Text, Run) -> ( Length > 1 ; memberchk(First.word, [it, us]) ) ; true ),
     (   Phrase-Cost = Written-0
     ;   Last.kind == word,
         atom_concat(Start, Last.text, Written),
@@ -58,11 +58,13 @@ run(Most, Tokens, Length, Run) :-
     length(Run, Length),
     append(Run, _, Tokens).
 
-%   "in" is no country and "a" no grade, though "IN" and "grade A" are.
-only_glue(Run) :-
+%   "in" is no country and "a" no grade, though "IN", "grade A" and "to do" are values.
+%   The module `parses` judges "it" and "us".
+only_glue(Text, Run) :-
     forall(member(Token, Run),
            ( ( glue(Token.word, plain) ; negation(Token.word) ),
-             \+ ( Token.start > 0, Token.capital == @(true), upcase_atom(Token.text, Token.text), Token.text \== 'I' )
+             \+ ( Token.start > 0, Token.capital == @(true), upcase_atom(Token.text, Token.text), Token.text \== 'I',
+                  \+ upcase_atom(Text, Text) )
            )).
 
 %!  marked(+Text:atom, +Tokens:list(dict), -Words:list) is det.
@@ -112,9 +114,10 @@ names(_, [Token|_], 1, source, none, 0) :-      % "the CRM", for crm.list_deals
 names(_, [Token|_], 1, noun, rows(Table), 1) :-
     memberchk(Token.word, [row, rows, record, records, entries]),
     findall(Each, table_facts(Each, _), [Table]).
-names(_, Tokens, Length, noun, Thing, Cost) :-
+names(Text, Tokens, Length, noun, Thing, Cost) :-
     longest_name(Most),
     run(Most, Tokens, Length, Run),
+    \+ only_glue(Text, Run),
     said(Run, Said),
     remembered(nameable(Thing, Facts)),
     once(noun_cost(Said, Thing, Facts, Cost0)),
@@ -129,6 +132,8 @@ names(_, [Token|_], 1, noun, rows(Table), 2) :-  % "Users" are user_profiles, if
 %   "Won" picks out the stage "Closed Won", and "Acme" the one company "Acme Corp".
 part_of_label(Column, First, Words, Values) :-
     Values = [Value|Others],
+    \+ ( Words = [Word], ranking_word(Word), First.kind \== quoted, ( First.capital == @(false) ; First.start =:= 0 ),
+         \+ forall(member(Each, Values), ( text_words(Each, [Word, Noun]), name_words(Column, Own), memberchk(Noun, Own) )) ),
     \+ ( Words = [Word], ( atom_length(Word, Size), Size < 3 ; remembered(nameable(_, Facts)), lemma(Word, Lemma),
                                                                last(Facts.lemmas, Lemma), \+ participle(Word) ) ),
     (   \+ unique(Column)
@@ -177,7 +182,6 @@ said(Run, said([Written, Singular, Lemmas], Words, Of)) :-
     last(Run, Last),
     forall(member(End, [First, Last]), memberchk(End.kind, [word, code, number])),
     forall(member(Token, Run), ( memberchk(Token.kind, [word, code, number]) ; Token.word == (-) )),
-    \+ only_glue(Run),
     findall(Word, ( member(Token, Run), text_words(Token.text, Some), member(Word, Some) ), All),
     atomic_list_concat(All, Written),
     singular(Written, Singular),

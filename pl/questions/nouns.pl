@@ -2,14 +2,12 @@
           [ noun//2,                    % +Sort, -Slot
             modified_noun//3,           % +Sort, -Slot, -Parts
             ending_in//2,               % -Word, :Rule
-            measure//2,                 % -Term, -Parts
-            aggregate_word//1,          % -Op
-            quantity_of//0,
-            counted//2,                 % -Term, -Parts
             attribute//1,               % -Part
+            key//1,                     % -Slot
             period_key//1,              % -Slot
             superlative//2,             % -Dimension, -Direction
             scale_slot/3,               % +Dimension, +Direction, -Slot
+            disowned/2,                 % +Candidate, -Thing
             slot/3                      % +Sort, +Candidates, -Slot
           ]).
 :- use_module(library(apply), [include/3]).
@@ -19,7 +17,7 @@
 :- use_module(schema).
 :- use_module(tokens).
 
-/** <module> Noun phrases: columns, tables, aggregates and the values that stand before them
+/** <module> Noun phrases: columns, tables, and the values that stand before them
 
 What a noun names stays open, as a Slot ?(Candidates), until the whole question is known.
 Parts are what a phrase says on the side: "won deals" names deals, and tests their stage.
@@ -35,10 +33,14 @@ slot(Sort, Candidates, ?(Kept)) :-
 
 %   "Products" may stand for product_id, and "hires" for year_hired, but not as a number.
 of_sort(Sort, Cost-Thing0) :-
-    ( Thing0 = own(Thing) -> true ; Thing = Thing0 ),
+    disowned(Thing0, Thing),
     \+ ( memberchk(Sort, [number, ordered]), Cost > 2, Thing = col(_, _), identifier(Thing) ),
     \+ ( Sort == number, Cost > 4, Thing = col(_, _), year_column(Thing) ),
     once(sort_of(Sort, Thing)).
+
+%!  disowned(+Candidate, -Thing) is det.
+disowned(Candidate, Thing) :-
+    ( Candidate = own(Own) -> Thing = Own ; Thing = Candidate ).
 
 sort_of(any, _).
 sort_of(table, rows(_)).
@@ -166,89 +168,13 @@ modified_noun(Sort, Slot, [Part|Parts]) -->
     attribute(Part),
     ( noun(Sort, Slot), { Parts = [] } ; attribute(Second), noun(Sort, Slot), { Parts = [Second] } ).
 
-%!  measure(-Term, -Parts:list)// is nondet.
-%   An aggregate that is spelled out.
-measure(agg(Op, Slot, []), Parts) -->
-    aggregate_word(Op),
-    (   optional([of, the, [up, the], [of, the], [of, all], [of, all, the], [number, of]])
-    ;   \+ ( { Op == sum }, word(value) ),      % The total value of the stock is not the total stock.
-        quantity_of
-    ),
-    { memberchk(Op, [min, max]) -> Sort = ordered ; Sort = number },
-    ( modified_noun(Sort, Slot, Parts) ; size_of(Slot, Parts) ).
-measure(agg(Op, Slot, []), []) -->
-    noun(quantity, Slot),
-    word(Word),
-    { memberchk(Word-Op, [total-sum, totals-sum, sum-sum, average-mean]) }.
-measure(Term, Parts) -->
-    optional([total, [the, total]]),
-    (   one_of([ [number, of], [count, of], [counts, of], [#, of], [no, '.', of], [how, many], count,
-                 [count, the, number, of], [count, how, many] ])
-    ;   one_of([[numbers, of]]),
-        grouping_ahead
-    ;   \+ named(noun, _),
-        one_of([[amount, of]]),
-        { \+ ( quantity(Column), name_words(Column, Words), memberchk(amount, Words) ) }
-    ),
-    optional([the, all, [all, the], [of, the], [of, our], total]),
-    counted(Term, Parts),
-    { \+ ( Term = tally(?(Columns)), member(_-Column, Columns), name_words(Column, Words), last(Words, Word),
-           uncounted(Word) ) }.
-measure(agg(count, Slot, []), Parts) -->
-    ( modified_noun(table, Slot, Parts), one_of([count, counts]) ; word(total), modified_noun(table, Slot, Parts) ).
-
-%!  quantity_of// is nondet.
-%   Words that add nothing before a column. Before a table they name a column of it.
-quantity_of -->
-    one_of([[value, of], [amount, of]]),
-    \+ noun(table, _).
-
-%   Without groups, "the numbers of the flights" are no count.
-grouping_ahead(Words, Words) :-
-    once(( member(w(Word, _, _), Words), memberchk(Word, [each, per, by, different]) )).
-
-size_of(Slot, [thing(Table)]) -->               % "deal size"
-    noun(table, Table),
-    word(size),
-    { scale_slot(size, desc, ?(Keys)), findall(Cost-Column, member(Cost-(Column-_), Keys), Columns), Slot = ?(Columns) }.
-
-%!  aggregate_word(-Op:atom)// is nondet.
-aggregate_word(Op) -->
-    { member(Op-Words, [ sum-[total, sum, [sum, total], combined, [grand, total], summed], mean-[average, avg, mean],
-                         median-[median], max-[maximum, max, maximal], min-[minimum, min, minimal] ])
-    },
-    one_of(Words).
-
-%!  counted(-Term, -Parts:list)// is nondet.
-%   What follows "how many": rows, the different values of a column, or a column that is itself a number of things.
-counted(agg(count, Slot, []), Parts) -->
-    \+ rather_a_value,
-    modified_noun(countable, Slot, Parts).
-counted(agg(count, ?(Tables), []), [test(?(Kinds)), cost(2)]) -->       % "how many smokers"
-    ending_in(Word, attribute(test(?(Candidates)))),
-    \+ ( ending_in(Next, noun(table, _)), { \+ participle(Next) } ),
-    \+ ( optional([',']), one_of([and, or]), named(value, _) ),
-    { plural(Word),
-      findall(Cost-is(Column, Values), ( member(Cost-is(Column, Values), Candidates), \+ unique(Column) ), Kinds),
-      setof(0-rows(Table), Cost^Name^Values^member(Cost-is(col(Table, Name), Values), Kinds), Tables)
-    }.
-counted(agg(count_distinct, Slot, []), Parts) -->
-    (   one_of([different, distinct, unique])
-    ;   optional([different, distinct, unique]),
-        one_of([[types, of], [kinds, of], [type, of]]),
-        \+ noun(table, _)
-    ),
-    modified_noun(any, Slot, Parts).
-counted(tally(Slot), Parts) -->
-    modified_noun(quantity, Slot, Parts).
-
-%   "Managers" are the rows with that title, sooner than the values of manager_id.
-rather_a_value(Words, Words) :-
-    attribute(test(?(Values)), Words, Rest),
-    named(noun, Nouns, Words, Rest),
-    \+ ( named(noun, _, Words, Later), append(_, [_|Later], Rest) ),
-    member(Cost-is(Column, _), Values),
-    forall(member(Other-Noun, Nouns), ( Noun = col(_, _), ( Other > Cost ; Noun == Column, flag(Noun, _, _) ) )).
+%!  key(-Slot)// is nondet.
+%   What rows may be grouped or sorted by.
+key(Slot) -->
+    ( noun(any, Slot) ; period_key(Slot) ).
+key(Slot) -->
+    one_of([[type, of], [kind, of], [number, of]]),
+    noun(column, Slot).
 
 %!  period_key(-Slot)// is nondet.
 %   "month", "close month", "day of the week".
@@ -261,7 +187,7 @@ period_key(?(Candidates)) -->
         one_of([of, [of, the]]),
         noun(date, ?(Dates))
     ),
-    { findall(Cost-bucket(Unit, Column), ( member(Cost-Date, Dates), ( Date = own(Column) -> true ; Column = Date ) ),
+    { findall(Cost-bucket(Unit, Column), ( member(Cost-Date, Dates), disowned(Date, Column) ),
               Candidates),
       Candidates \== []
     }.
@@ -312,9 +238,19 @@ scale_key(Dimension, Direction, Column, Way, Cost) :-
     nth1(Cost, Ranked, Lemmas-Sense),
     column(Column, Facts),
     once(( member(Lemma, Facts.lemmas), memberchk(Lemma, Lemmas) )),
+    \+ incidental(Column, Lemma),
     (   Sense == same
     ->  quantity(Column),
         Way = Direction
     ;   sort_of(ordered, Column),
         reversed(Direction, Way)
     ).
+
+%   The largest deal is not that of the largest expected_amount, nor the cheapest order that of the least shipping_cost.
+incidental(col(Table, Name), Lemma) :-
+    own_words(col(Table, Name), [First, _|_]),
+    (   memberchk(First, [shipping, delivery, freight, handling, tax, discount])
+    ;   column(col(Table, Other), _),
+        own_words(col(Table, Other), [Lemma])
+    ),
+    !.

@@ -4,11 +4,12 @@
           ]).
 :- use_module(library(aggregate), [aggregate_all/3]).
 :- use_module(library(apply), [foldl/4, partition/4]).
-:- use_module(library(lists), [append/3, last/2, member/2, nth0/3, numlist/3, reverse/2]).
+:- use_module(library(lists), [append/3, last/2, member/2, min_member/2, nth0/3, numlist/3, reverse/2]).
 :- use_module(library(occurs), [sub_term/2]).
 :- use_module(glue).
-:- use_module(lexicon, [plural/1]).
+:- use_module(lexicon, [participle/1, plural/1]).
 :- use_module(phrases).
+:- use_module(schema, [kind/2]).
 
 /** <module> The ways to cut a question into phrases and glue
 
@@ -33,7 +34,7 @@ edges(Today, Words, Edges) :-
     findall(edge(From, To, Estimate, Cost, Items),
             ( append(Before, Here, Words),
               edge(Today, Before, Here, Rest, Cost, Items),
-              aggregate_all(sum(Least), ( sub_term(?(Candidates), Items), aggregate_all(min(C), member(C-_, Candidates), Least) ), Names),
+              aggregate_all(sum(Least), ( sub_term(?(Candidates), Items), min_member(Best, Candidates), Best = Least-_ ), Names),
               Estimate is Cost + Names,
               length(Before, From),
               length(Here, Left),
@@ -45,7 +46,7 @@ edges(Today, Words, Edges) :-
 
 edge(Today, Before, Here, Rest, Cost, Parts) :-
     phrase_parts(Today, Said, Here, Rest),
-    \+ ( Said = [by(_), test(_)|_], last(Before, w(Verb, _, _)), tying_verb(Verb) ),    % "sold by EMEA reps"
+    \+ out_of_context(Said, Before, Here, Rest),
     partition(subsumes_term(cost(_)), Said, Costs, Parts),
     phrase_cost(Base),
     aggregate_all(sum(Extra), member(cost(Extra), Costs), Extras),
@@ -55,8 +56,12 @@ edge(_, _, [w(_, _, Names)|Rest], Rest, 2, []) :-
 edge(_, Before, [w(Word, Token, Names)|Rest], Rest, Cost, [glue(Word)]) :-
     glue(Word, Class),
     \+ ( last(Before, w(Previous, Written, _)), only_alike(Word, Token, Previous, Written) ),
-    (   member(name(1, Sort, Candidates), Names),
-        Sort \== source,
+    \+ ( Word == by, groups(Before, Rest) ),
+    (   memberchk(Word, [it, us])
+    ->  pronoun(Word, Before, [w(Word, Token, Names)|Rest]),
+        Cost = 0
+    ;   member(name(Length, Sort, Candidates), Names),
+        ( Sort == value ; Length-Sort == 1-noun ),
         member(Least-_, Candidates),
         Least =< 1,
         ( Sort == value ; Class \== plain, ( plural(Word) ; \+ opening(Before) ) )
@@ -66,22 +71,62 @@ edge(_, Before, [w(Word, Token, Names)|Rest], Rest, Cost, [glue(Word)]) :-
         memberchk(name(1, value, _), Next),
         memberchk(name(1, noun, _), Next)
     ->  Cost = 5
+    ;   participle(Word),               % "Hired" is of the hire date, if there is one.
+        member(name(1, noun, Nouns), Names),
+        member(_-Column, Nouns),
+        kind(Column, date)
+    ->  Cost = 4
     ;   Class == plain
     ->  Cost = 0
     ;   Cost = 1
     ).
 
-%   Word is spelled like glue, but is none here: "the 1990s", "in it", "the US", "type A".
+%   Word is spelled like glue, but is none here: "the 1990s", "filter out", "tests that are ok", "in me", "type A".
 only_alike(Word, _, Previous, _) :-
     memberchk(Word, [s, ve, re, d]),
     \+ memberchk(Previous, ['\'', '’', '(']).
-only_alike(it, _, in, _).
-only_alike(us, _, the, _).
+only_alike(out, _, Previous, _) :-
+    memberchk(Previous, [filter, leave, leaving, take, taking]).
+only_alike(Word, _, Previous, _) :-
+    (   memberchk(Word, [ok, okay])
+    ;   memberchk(Word, [is, at, in, me, be]),
+        memberchk(Previous, [in, from])
+    ).
 only_alike(Word, Token, _, Previous) :-
     \+ memberchk(Word, [i, and, or, all, only, both, by, per]),
     Token.kind == word,
     upcase_atom(Token.text, Token.text),
     \+ upcase_atom(Previous.text, Previous.text).
+
+%   Word stands for something, and is not IT or the US, as it is in "us accounts" and "staff in it".
+pronoun(Word, Before, [w(Word, Token, Names), w(Next, _, Later)|_]) :-
+    memberchk(Word, [it, us]),
+    Token.capital == @(false),
+    last(Before, w(Previous, _, _)),
+    \+ memberchk(Previous, [in, the, many, all, our, from, of, for, and, or]),
+    \+ ( memberchk(name(1, value, _), Names), \+ glue(Next, _), memberchk(name(_, noun, _), Later) ).
+pronoun(it, Before, [w(it, _, Names)]) :-
+    \+ memberchk(name(1, value, _), Names),
+    \+ last(Before, w(in, _, _)).
+
+%   The words Before rule out the phrase that is read from Here to Rest.
+out_of_context(_, Before, Here, _) :-
+    pronoun(_, Before, Here).
+out_of_context([test(_)], Before, [w(_, _, Names)|Rest], Rest) :-       % "which manager" is not the title Manager
+    last(Before, w(which, _, _)),
+    memberchk(name(1, noun, _), Names).
+out_of_context([test(when(_, _))|_], Before, [w(last, _, _), w(Unit, _, _)|_], _) :-    % "the last month" ends today
+    last(Before, w(the, _, _)),
+    memberchk(Unit, [week, month, year]).
+out_of_context([by(_)|Said], Before, Here, Rest) :-                     % "sold by EMEA reps" makes no groups
+    last(Before, w(Verb, _, _)),
+    tying_verb(Verb),
+    ( Said = [test(_)|_] -> true ; append(_, [w(Last, _, _)|Rest], Here), plural(Last) ).
+
+%   "By" is no glue in "by rep", or in "deals by rep".
+groups(Before, [w(Noun, _, Names)|Rest]) :-
+    memberchk(name(_, noun, _), Names),
+    ( Before == [] -> true ; \+ plural(Noun), \+ memberchk(name(1, value, _), Names), memberchk(Rest, [[], [w(?, _, _)]]) ).
 
 opening(Before) :-
     ( Before == [] -> true ; append(_, [w(Word, _, _)], Before), memberchk(Word, ['.', ?, ',', please, and]) ).

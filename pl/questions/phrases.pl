@@ -1,13 +1,13 @@
 :- module(question_phrases,
           [ phrase_parts//2             % +Today, -Parts
           ]).
-:- use_module(library(lists), [append/3, member/2]).
+:- use_module(library(lists), [append/3, last/2, member/2]).
 :- use_module(library(pairs), [pairs_keys_values/3]).
 :- use_module(conditions).
-:- use_module(keys, [link/2]).
 :- use_module(lexicon).
+:- use_module(measures).
 :- use_module(nouns).
-:- use_module(queries, [mentions/2]).
+:- use_module(orders).
 :- use_module(schema).
 :- use_module(tokens).
 
@@ -25,6 +25,8 @@ A question is phrases with glue between them. Each phrase gives some of these pa
     extreme(Term, Dir)      "the highest amount": the amount, or what has it; `single` if it is one row's
     limit(N), top(Dir)      "top 5"
     distinct, whole, total, share, overall(Op)
+    plural, every, per      the last noun was a plural; the last group was said with "each", or with "per"
+    doubt(Reason)           refuses this reading of the words
     cost(N)                 makes this reading of the words less likely than another
 */
 
@@ -36,7 +38,9 @@ phrase_parts(_, Parts) -->
 
 subject([thing(Slot)|Parts]) -->
     ending_in(Word, noun(any, Slot)),
-    { \+ ( participle(Word), Slot = ?(Candidates), \+ memberchk(1-_, Candidates) ),
+    { Slot = ?(Candidates),                     % A verb is no noun, unless a column has just that name.
+      ( participle(Word) -> once(( member(1-Column, Candidates), \+ ( column(Column, Facts), last(Facts.words, at) ) )) ; true ),
+      ( sub_atom(Word, _, _, 0, ing) -> \+ forall(member(Cost-_, Candidates), Cost > 2) ; true ),
       ( plural(Word) -> Parts = [plural] ; Parts = [] )
     }.
 subject([thing(?(Firsts)), glue(and), thing(?(Lasts))]) -->
@@ -71,6 +75,8 @@ aggregate(Parts) -->                            % "the average, lowest and highe
 aggregate([measure(agg(count, implied, [])), cost(3)]) -->
     one_of([[how, many], count, counts, number, [total, number], [total, count], [number, of, times], [how, many, times],
             [how, often], frequency]).
+aggregate([measure(agg(count, Slot, [])), cost(-1)|Parts]) -->
+    ending_in(headcount, modified_noun(table, Slot, Parts)).
 aggregate([measure(tally(Slot))|Parts]) -->
     one_of([[how, much]]),
     optional([total]),
@@ -79,8 +85,10 @@ aggregate([measure(agg(count, Slot, [])), overall(Op)|Parts]) -->       % "the a
     aggregate_word(Op),
     { memberchk(Op, [mean, median]) },
     one_of([[number, of], [count, of]]),
-    modified_noun(table, Slot, Parts).
-aggregate([measure(agg(Op, implied, [])), cost(4)]) -->
+    modified_noun(table, Slot, Parts),
+    grouping_ahead.
+aggregate([measure(agg(Op, implied, [])), cost(Cost)]) -->
+    ( \+ noun(quantity, _) -> { Cost = 4 } ; { Cost = 6 } ),
     operation(Op),
     { memberchk(Op, [sum, mean, median]) },
     \+ ( { Op \== sum }, ( ending_in(Word, noun(table, _)), { plural(Word) } ; periodic(_) ) ).
@@ -114,16 +122,21 @@ operation(Op) -->
     ).
 
 grouping(Parts) -->
-    (   one_of([ each, per, [for, every], [in, every], [grouped, by], [group, by], [broken, down, by], [split, by],
-                 [breakdown, by], [for, different], [in, different], [for, the, different], [from, different],
-                 [for, all, the, different], [by, different], [of, different], [each, of, the], [across, different] ]),
+    (   (   one_of([each, [for, every], [in, every], [each, of, the]]), { Manner = [every] }
+        ;   word(per), { Manner = [per] }
+        ;   one_of([ [grouped, by], [group, by], [broken, down, by], [split, by], [breakdown, by], [for, different],
+                     [in, different], [for, the, different], [from, different], [for, all, the, different],
+                     [by, different], [of, different], [across, different] ]),
+            { Manner = [] }
+        ),
         optional([different, distinct]),
         { Role = each }
     ;   word(by),
         optional([the, their, its]),
-        { Role = by }
+        { Role-Manner = by-[] }
     ),
-    keys(Role, Parts).
+    keys(Role, Keys),
+    { append(Keys, Manner, Parts) }.
 grouping([each(implied), cost(3)]) -->
     one_of([each, [each, one], [each, of, them]]).
 grouping([each(?(Candidates))]) -->
@@ -135,8 +148,9 @@ grouping([each(?(Candidates))]) -->
     }.
 
 periodic(Unit) -->
-    word(Word),
-    { memberchk(Word-Unit, [daily-day, weekly-week, monthly-month, quarterly-quarter, yearly-year, annual-year]) }.
+    [w(Word, Token, _)],
+    { ( Token.capital == @(true) -> Token.start =:= 0 ; true ),
+      memberchk(Word-Unit, [daily-day, weekly-week, monthly-month, quarterly-quarter, yearly-year, annual-year]) }.
 
 keys(Role, [Part|Parts]) -->
     (   key(Term), { Said = [] }
@@ -150,169 +164,13 @@ keys(Role, [Part|Parts]) -->
         { append(Said, More, Parts) }
     ).
 
-key(Term) -->
-    ( noun(any, Term) ; period_key(Term) ).
-key(Term) -->
-    one_of([[type, of], [kind, of], [number, of]]),
-    noun(column, Term).
-
-ordering([sort(Term)|Parts]) -->
-    (   one_of([sorted, sort, ordered, order, ranked, rank, arranged, ordering, sorting]),
-        optional([them, it, these, those, [the, results], [the, result]]),
-        ( way(Before), { Ways = [way(Before)] } ; { Ways = [] } ),
-        one_of([by, on, [according, to], [based, on]])
-    ;   optional([sorted, ordered, sort, order]),
-        way(Before),
-        one_of([of, by]),
-        { Ways = [way(Before)] }
-    ;   optional([sorted, ordered]),
-        one_of([[in, order, of], [in, the, order, of]]),
-        { Ways = [] }
-    ),
-    optional([the, their, its]),
-    sort_keys(Term, More),
-    { \+ ( Ways == [way(desc)], More = [sort(_)|_] ),   % "In descending order of A and B" may not be said of B.
-      append(Ways, More, Parts)
-    }.
-ordering([way(Direction)]) -->
-    optional([sorted, ordered, sort, order, [sort, them], [order, them]]),
-    way(Direction).
-ordering([sorting, cost(1)]) -->
-    one_of([sort, rank, arrange, order]),
-    \+ \+ one_of([the, all, our, my]).
-ordering([sorting, cost(1)]) -->
-    one_of([sort, rank]),
-    \+ \+ noun(any, _).
-ordering([way(asc), cost(2)]) -->
-    one_of([sorted, [in, order]]).
-ordering([sort(Key)]) -->                       % "oldest first", "from old to young"
-    optional([sorted, ordered]),
-    (   superlative(Dimension, Direction),
-        word(first)
-    ;   word(from),
-        pole(Dimension, Direction),
-        word(to),
-        pole(Dimension, Other),
-        { Other \== Direction }
-    ),
-    { scale_slot(Dimension, Direction, Key) }.
-
-sort_keys(Term, Parts) -->
-    ( way(Before), { Parts = [way(Before)|Parts1] } ; { Parts = Parts1 } ),
-    ( key(Term), { Said = [] } ; measure(Term, Said) ; word(count), { Term-Said = agg(count, implied, [])-[] } ),
-    (   { Parts1 = Said }
-    ;   ( way(After), { Ways = [way(After)] } ; { Ways = [] } ),
-        one_of([and, ',', then, [and, then], [',', then]]),
-        optional([by]),
-        sort_keys(Next, More),
-        { append(Ways, [sort(Next)|More], Rest), append(Said, Rest, Parts1) }
-    ).
-
-way(Direction) -->
-    optional([in, [in, the], [in, a], [in, an]]),
-    (   one_of([ascending, asc, increasing]), { Direction = asc }
-    ;   one_of([descending, desc, decreasing, reverse, reversed]), { Direction = desc }
-    ;   { Direction = asc }, alphabetical
-    ),
-    ( alphabetical ; [] ),
-    optional([order]).
-way(Direction) -->
-    optional([from]),
-    pole(Dimension, Direction),
-    { memberchk(Dimension, [degree, size]) },
-    ( word(first) ; word(to), pole(Dimension, Other), { Other \== Direction } ).
-
-alphabetical -->
-    one_of([alphabetical, alphabetically, alphabetic, lexicographical, lexicographic, lexicographically]).
-
-pole(Dimension, Direction) -->
-    optional([the]),
-    ( superlative(Dimension, Direction) ; word(Word), { scale(Word, _, _, Dimension, Direction) } ).
-
-ranking(Parts) -->
-    (   optional([top]), whole_number(Count), { Count =< 1000, Parts = [limit(Count)|More] }
-    ;   { Parts = More }
-    ),
-    leader(More).
-ranking([limit(Count)|Parts]) -->               % "the largest 5 deals"
-    superlative(Dimension, Direction),
-    whole_number(Count),
-    { scale_slot(Dimension, Direction, Slot), Parts = [best(Slot)] }.
-ranking([best(Slot)|Parts]) -->                 % "the last 5 orders"
-    word(last),
-    ( whole_number(Count), { Parts = [limit(Count)] } ; { Parts = [cost(2)] } ),
-    \+ \+ modified_noun(table, _, _),
-    { scale_slot(time, desc, Slot) }.
-ranking([top(Direction)|Parts]) -->
-    ( one_of([top, highest]), { Direction = desc } ; one_of([bottom, lowest]), { Direction = asc } ),
-    ( whole_number(Count), { Parts = [limit(Count)] } ; { Parts = [cost(3)] } ).
-ranking([limit(Count), top(Direction)]) -->
-    whole_number(Count),
-    ( one_of([top, highest]), { Direction = desc } ; one_of([bottom, lowest]), { Direction = asc } ).
-ranking([limit(Count), first]) -->
-    one_of([first, limit, [limit, to]]),
-    whole_number(Count).
-ranking([limit(Count), cost(4), thing(Slot), plural|Parts]) -->         % "which 3 regions"
-    whole_number(Count),
-    { Count < 1000 },
-    modified_noun(countable, Slot, Parts).
-
-leader([extreme(Slot, Direction)|Parts]) -->
-    superlative(Dimension, Direction),
-    ( quantity_of ; optional([[number, of]]) ),
-    { Dimension == time -> Sort = ordered ; Sort = number },
-    { \+ memberchk(Dimension, [age, price, speed, weight, merit]) -> Fit = any ; Fit = Dimension },
-    modified_noun(Sort, Slot, Said),
-    { \+ ( Dimension == time, Slot = ?([_-Only]), additive(Only) ) },
-    { Slot = ?([_-own(_)|_]) -> Parts = [single|Said] ; Parts = Said },
-    { Fit == any -> true ; scale_slot(Fit, Direction, ?(Keys)), Slot = ?(Columns),
-                           once(( member(_-Column, Columns), memberchk(_-(Column-Direction), Keys) )) }.
-leader([best(Term-Direction)|Parts]) -->
-    superlative(Dimension, Direction),
-    { memberchk(Dimension, [degree, size, length]) },
-    (   measure(Term, Parts),
-        { Term \= tally(_) }
-    ;   one_of([count, number, frequency]),
-        { Term-Parts = agg(count, implied, [])-[cost(3)] }
-    ).
-leader([best(Term-Direction)|Parts]) -->
-    ( word(most), { Direction = desc } ; one_of([fewest, least]), { Direction = asc } ),
-    (   optional([of]),
-        counted(Term, Parts),
-        { Term \= tally(_) }
-    ;   one_of([often, frequently, commonly, times, records, rows, entries]),
-        { Term-Parts = agg(count, implied, [])-[] }
-    ).
-leader([best(Term-Direction)|Parts]) -->        % "whose amount is the highest"
-    ( noun(number, Term), { Parts = [] } ; measure(Term, Parts), { Term \= tally(_) } ),
-    copula,
-    optional([the]),
-    superlative(Dimension, Direction),
-    { memberchk(Dimension, [degree, size]) },
-    \+ noun(column, _).
-leader([best(Slot-Direction), cost(1)]) -->     % "who earns the most"
-    ending_in(Verb, noun(quantity, Slot)),
-    { lemma(Verb, Lemma), memberchk(Lemma, [earn, earned, paid, pay, cost, weigh, weighed]) },
-    optional([the]),
-    ( word(most), { Direction = desc } ; word(least), { Direction = asc } ),
-    \+ noun(any, _).
-leader([best(Slot), cost(2)]) -->
-    superlative(Dimension, Direction),
-    { Dimension \== merit, scale_slot(Dimension, Direction, Slot) }.
-leader(Parts) -->
-    ( word(most), { Direction = desc } ; word(least), { Direction = asc } ),
-    one_of([common, frequent, [commonly, used], [frequently, used]]),
-    (   noun(column, Slot), { Parts = [thing(Slot), best(agg(count, implied, [])-Direction)] }
-    ;   { Parts = [best(agg(count, implied, [])-Direction), cost(1)] }
-    ).
-leader([thing(Slot), best(agg(count, implied, [])-desc)]) -->   % Products are popular by their sales, not their number.
-    one_of([[most, popular]]),
-    noun(column, Slot),
-    { Slot = ?(Candidates), \+ ( mentions(Candidates, Table), link(_, col(Table, _)) ) }.
-
 operator([not]) -->
-    ( negator ; one_of([except, excluding, exclude, [except, for], [other, than], outside, [outside, of], non, neither]) ).
-operator([not, thing(Slot), cost(2)]) -->       % "never been ordered"
+    (   negator
+    ;   one_of([except, excluding, exclude, [except, for], [other, than], outside, [outside, of], non, neither])
+    ;   one_of([filter, leave, leaving, take, taking]),
+        word(out)
+    ).
+operator([not, thing(Slot), cost(-2)]) -->             % "never been ordered"
     negator,
     optional([been, yet, [yet, been]]),
     ending_in(Word, noun(table, Slot)),

@@ -1,5 +1,6 @@
 :- module(question_queries,
           [ new_query/2,                % +Table, -Query
+            new_query/3,                % +Table, +Fields, -Query
             group_aggregate/2,          % +Root, +Term
             related_aggregate/2,        % +Root, +Term
             grouped/1,                  % +Query
@@ -35,6 +36,11 @@ rows for each of the root's is a property of the root's row: an account's number
 %!  new_query(+Table:atom, -Query:dict) is det.
 new_query(Table, query{from: Table, select: [], where: [], by: [], having: [], order: [], limit: none, ties: false,
                        per: [], distinct: false, overall: none, via: []}).
+
+%!  new_query(+Table:atom, +Fields:dict, -Query:dict) is det.
+new_query(Table, Fields, Query) :-
+    new_query(Table, Empty),
+    Query = Empty.put(Fields).
 
 %!  group_aggregate(+Root:atom, +Term) is semidet.
 group_aggregate(Root, agg(_, Of, _)) :-

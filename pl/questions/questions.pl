@@ -13,6 +13,7 @@
 :- use_module(meaning).
 :- use_module(names).
 :- use_module(parses).
+:- use_module(parts, [has/2]).
 :- use_module(reference).
 :- use_module(schema).
 :- use_module(steps).
@@ -22,14 +23,13 @@
 
     words -> names -> parses -> reference -> meaning or followups -> checks -> wording, steps
 
-Every way to read the question has a cost, and comes to a query or to a refusal. The question is read
-if one query is the cheapest, and no refusal is much cheaper than that.
+Every way to read the question has a cost, and comes to a query, a doubt or a refusal. Only the
+cheapest ways count. The question is read if they give one query and no doubt.
 */
 
 most_inferences(30_000_000).
 most_readings(5).
 most_columns_shown(12).
-refusal_margin(3).
 
 %!  phrases(+Request:dict, -Phrases:list(atom)) is det.
 %   The texts whose cells answer/3 needs.
@@ -107,16 +107,22 @@ result(Cost0-Parts0, Said, Previous, Cost, Result) :-
     resolved(Context, Parts0, Anchor, Parts, Names),
     ( Context == none -> \+ ( Previous \== none, follows(Parts) ) ; follows(Parts) ),
     Cost is Cost0 + Names,
-    catch(( misplaced(Parts0, Parts)
-          ->  Result = refused('Say which table each name, id, date or description is of.')
-          ;   query(Context, Previous, Anchor, Parts, Query0)
-          ->  checked(Query0, Query1),
-              with_joins(Said, Query1, Query),
-              Result = read(Query, Context)
-          ;   Result = refused('The words are known, but not what they ask together. Try a simpler sentence.')
-          ),
-          refusal(Reason),
-          Result = refused(Reason)).
+    catch(meant(Parts0, Parts, Said, Context, Previous, Anchor, Result), Stop, stopped(Stop, Result)).
+
+meant(Open, Parts, Said, Context, Previous, Anchor, Result) :-
+    (   misplaced(Open, Parts)
+    ->  Result = refusal('Say which table each name, id, date or description is of.')
+    ;   has(Parts, doubt(Reason))
+    ->  Result = doubt(Reason)
+    ;   query(Context, Previous, Anchor, Parts, Query0)
+    ->  checked(Query0, Query1),
+        with_joins(Said, Query1, Query),
+        Result = read(Query, Context)
+    ;   Result = refusal('The words are known, but not what they ask together. Try a simpler sentence.')
+    ).
+
+stopped(Stop, Stop) :-
+    ( ( Stop = refusal(_) ; Stop = doubt(_) ) -> true ; throw(Stop) ).
 
 context(_, none).
 context(Previous, query(Root)) :-
@@ -128,19 +134,18 @@ query(none, _, Anchor, Parts, Query) :-
 query(query(_), Previous, _, Parts, Query) :-
     followed(Previous, Parts, Query).
 
-verdict(Results, Answer) :-
-    refusal_margin(Margin),
-    (   memberchk(Least-read(_, Context), Results),
-        \+ ( member(Cost-refused(_), Results), Cost + Margin < Least )
-    ->  findall(Text-Query, ( member(Least-read(Query, _), Results), reading(Query, Text) ), Readings0),
-        sort(1, @<, Readings0, Readings),
-        (   Readings = [_-Query]
-        ->  ( Context == none -> Follows = false ; Follows = true ),
-            read_as(Query, Follows, Answer)
-        ;   ambiguous(Readings, Answer)
-        )
-    ;   ( memberchk(_-refused(Reason), Results) -> true ; Reason = 'It is not clear which table or column is meant.' ),
-        unread([], Reason, Answer)
+verdict([], Answer) :-
+    unread([], 'It is not clear which table or column is meant.', Answer).
+verdict([Least-First|Others], Answer) :-
+    findall(Result, member(Least-Result, [Least-First|Others]), Cheapest),
+    findall(Text-read(Query, Context), ( member(read(Query, Context), Cheapest), reading(Query, Text) ), Readings0),
+    sort(1, @<, Readings0, Readings),
+    (   ( memberchk(doubt(Reason), Cheapest) ; Readings == [], First = refusal(Reason) )
+    ->  unread([], Reason, Answer)
+    ;   Readings = [_-read(Query, Context)]
+    ->  ( Context == none -> Follows = false ; Follows = true ),
+        read_as(Query, Follows, Answer)
+    ;   ambiguous(Readings, Answer)
     ).
 
 read_as(Query, Follows, answer{status: read, reading: Text, form: Form, plan: Plan, follows: @(Follows)}) :-
@@ -151,7 +156,7 @@ read_as(Query, Follows, answer{status: read, reading: Text, form: Form, plan: Pl
 ambiguous(Readings, answer{status: ambiguous, reason: Reason, readings: Shown}) :-
     most_readings(Most),
     findall(reading{reading: Text, form: Form},
-            ( nth1(Place, Readings, Text-Query), Place =< Most, query_form(Query, Form) ),
+            ( nth1(Place, Readings, Text-read(Query, _)), Place =< Most, query_form(Query, Form) ),
             Shown),
     maplist(get_dict(reading), Shown, Texts),
     atomic_list_concat(Texts, ' Or: ', Listed),

@@ -9,6 +9,7 @@
 :- use_module(library(terms), [mapsubterms/3]).
 :- use_module(keys).
 :- use_module(lexicon).
+:- use_module(parts).
 :- use_module(queries, [mentions/2]).
 :- use_module(schema).
 
@@ -68,7 +69,9 @@ with_tables_chosen(p(Lead, Part0), p(Lead, Part), Cost0, Cost) :-
         (   member(Least-rows(Table), Candidates),
             Choice = rows(Table),
             Cost is Cost0 + Least
-        ;   findall(Each-Column, ( member(Each-Column, Candidates), Column \= rows(_), \+ mere_key(Each-Column, Candidates) ), Columns),
+        ;   findall(Each-Column,
+                    ( member(Each-Column, Candidates), Column \= rows(_), \+ mere_key(Each-Column, Candidates) ),
+                    Columns),
             Columns \== [],
             Choice = ?(Columns),
             Cost = Cost0

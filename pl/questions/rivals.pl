@@ -4,6 +4,7 @@
 :- use_module(glue).
 :- use_module(keys).
 :- use_module(lexicon).
+:- use_module(parts).
 :- use_module(queries).
 :- use_module(schema).
 
@@ -57,7 +58,7 @@ rival(Parts, Query, 'It is not clear whether "~w" refers to ~w.', [Word, Name]) 
     name_words(col(Other, Name), [Noun, Lemma|_]),
     \+ mentions(Query, Other).
 rival(Parts, Query, 'That may be the table ~w, or its column ~w.', [Table, Name]) :-
-    member(p(_, thing(rows(Table))), Parts),
+    part(Parts, thing(rows(Table))),
     label(Table, Label),
     Query.select == [Label],
     name_words(rows(Table), Words),
@@ -65,9 +66,7 @@ rival(Parts, Query, 'That may be the table ~w, or its column ~w.', [Table, Name]
     name_words(col(Table, Name), Words),
     Label \== col(Table, Name).
 rival(Parts, _, 'That may be the name in ~w, or ~w.', [Column, Name]) :-         % "publishers whose name"
-    append(_, [p(_, thing(col(Table, Column)))|Later], Parts),
-    ( Later = [p(_, plural), Next|_] ; Later = [Next|_] ),
-    Next = p([whose], holds(test(col(Table, Name), _, _))),
+    adjacent(Parts, thing(col(Table, Column)), p([whose], holds(test(col(Table, Name), _, _)))),
     label(Table, col(Table, Name)),
     kind(col(Table, Column), text),
     Column \== Name.
@@ -85,3 +84,37 @@ rival(_, Query, 'That may be each row of ~w once, or once for each of its ~w.', 
     setof(Each, mentions(Query, Each), [Table]),
     Query.select = [col(_, _)|_],
     \+ same_rows(Query.from, Table).
+rival(Parts, _, 'No column says when it was "~w". If ~w is meant, name it.', [Value, Name]) :-   % "orders paid in May"
+    adjacent(Parts, holds(test(_, in, [Value])), p(_, holds(Time))),
+    once(( tested(Time, Term), sub_term(col(Table, Name), Term) )),
+    kind(col(Table, Name), date),
+    atom(Value),
+    downcase_atom(Value, Lower),
+    atomic_list_concat(Words, ' ', Lower),
+    last(Words, Verb),
+    ( participle(Verb) ; Verb == lost ),
+    name_words(col(Table, Name), Own),
+    Own \== [date],
+    \+ ( member(Word, Own), member(Said, [closed|Words]), same_root(Said, Word) ).
+rival(Parts, Query, 'That may be to have another ~w than "~w", or no ~w.', [Status, Value, Name]) :-     % "not shipped"
+    part(Parts, fails(test(col(Table, Status), in, [Value]))),
+    atom(Value),
+    downcase_atom(Value, Verb),
+    participle(Verb),
+    kind(col(Table, Name), date),
+    \+ filled(col(Table, Name)),
+    \+ sub_term(col(Table, Name), Query),
+    own_words(col(Table, Name), [Event|_]),
+    same_root(Verb, Event).
+rival(Parts, _, '"~w" may describe ~w, but is a value in ~w.', [Value, Table, Other]) :-         % "new accounts"
+    (   adjacent(Parts, holds(test(col(Other, _), in, [Value])), p([], thing(rows(Table))))
+    ;   adjacent(Parts, measure(agg(count, rows(Table), _)), p([], holds(test(col(Other, _), in, [Value]))))
+    ),
+    \+ reaches(Table, Other),
+    atom(Value),
+    downcase_atom(Value, Word),
+    ranking_word(Word).
+rival(Parts, _, 'That "a" may be the ~w "A". If it is, write it so.', [Name]) :-
+    adjacent(Parts, thing(col(Table, Name)), p([a|_], _)),
+    column(col(Table, Name), Facts),
+    memberchk('A', Facts.labels).

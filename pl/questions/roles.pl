@@ -1,11 +1,15 @@
 :- module(question_roles,
-          [ with_roles/3                % +Anchor, +Parts0, -Parts
+          [ with_roles/3,               % +Anchor, +Parts0, -Parts
+            group_of/2                  % +Subject, +Table
           ]).
 :- use_module(library(apply), [include/3]).
 :- use_module(library(lists), [append/3, last/2, member/2]).
+:- use_module(library(occurs), [sub_term/2]).
 :- use_module(glue).
 :- use_module(keys).
+:- use_module(lexicon, [takings/1]).
 :- use_module(logic, [main_quantity/2]).
+:- use_module(parts).
 :- use_module(queries).
 :- use_module(schema).
 
@@ -27,12 +31,12 @@ with_roles(Anchor, Parts0, Parts) :-
     (   Bests = [_, _|_]
     ->  refuse('Ask for one highest or lowest at a time.', [])
     ;   Bests = [_],
-        memberchk(p(_, sort(_)), Parts3)
+        has(Parts3, sort(_))
     ->  refuse('The best cannot be picked by one thing and sorted by another.', [])
-    ;   ( Bests = [_] ; memberchk(p(_, limit(_)), Parts4) ),
-        member(p(_, each(Key)), Parts4),
+    ;   ( Bests = [_] ; has(Parts4, limit(_)) ),
+        part(Parts4, each(Key)),
         Key \== implied,
-        \+ memberchk(p(_, measure(_)), Parts0)
+        \+ has(Parts0, measure(_))
     ->  Parts = [p([], within)|Parts4]
     ;   Parts = Parts4
     ).
@@ -49,8 +53,9 @@ rewritten(Rule, Parts0, Parts) :-
             Parts).
 
 superlative(extreme(Column, Way), Lead, Before, After, Parts) :-
-    (   (   memberchk(p(_, limit(_)), Before)
+    (   (   has(Before, limit(_))
         ;   After = [p([], thing(_))|_]
+        ;   Lead = [who|_]
         ;   subject(Before, _),
             member(Word, Lead),
             ( memberchk(Word, [with, has, have, had, having, whose, by, got, at, in]) ; tying_verb(Word) ),
@@ -70,7 +75,7 @@ superlative(measure(agg(Op, Column, [])), Lead, Before, After, [rank(Term, Way),
     ranked(best, Column, Before, After, Term).
 superlative(best(Term0-Way), _, Before, After, [rank(Term, Way), only_best]) :-
     (   After = [p([], thing(_)), p([], plural)|_],
-        \+ memberchk(p(_, limit(_)), Before)
+        \+ has(Before, limit(_))
     ->  refuse('Say how many, as in "the 5 largest".', [])
     ;   Term0 = col(_, _)
     ->  ranked(best, Term0, Before, After, Term),
@@ -84,26 +89,32 @@ superlative(best(Term0-Way), _, Before, After, [rank(Term, Way), only_best]) :-
     ).
 
 subject(Parts, Subject) :-
-    findall(Thing, member(p(_, thing(Thing)), Parts), Things),
+    findall(Thing, part(Parts, thing(Thing)), Things),
     last(Things, Subject).
 
-%   The region with the highest amount has the highest total. The customer with the highest price has one
-%   row with it, but which customers are top "by price" is not said.
+%   The region with the highest amount has the highest total. The customer whose order has the highest
+%   price has one row with it, but "the customer with the highest price" may have the highest average.
 ranked(Manner, Column, Before, After, Term) :-
     table_of(Column, Table),
     (   ( After = [p([], thing(Subject))|_] -> true ; After = [p([], holds(_)), p([], thing(Subject))|_] -> true
         ; subject(Before, Subject) ),
         group_of(Subject, Table)
     ->  (   additive(Column),
-            \+ memberchk(p(_, single), After)
+            \+ has(After, single)
         ->  Term = agg(sum, Column, [])
-        ;   ( term_kind(Column, date) ; Subject = rows(_), Manner == best )
+        ;   ( term_kind(Column, date) ; year_column(Column) ; Subject = rows(_), Manner == best, named(Table, Before, After) )
         ->  Term = Column
         ;   refuse('Say whether the total, the average or a single row of ~w is to be compared.', [Table])
         )
     ;   Term = Column
     ).
 
+named(Table, Before, After) :-
+    ( has(After, single) ; sub_term(rows(Table), Before-After) ),
+    !.
+
+%!  group_of(+Subject, +Table:atom) is semidet.
+%   Many rows of Table go with one Subject.
 group_of(rows(Other), Table) :-
     \+ reaches(Other, Table).
 group_of(bucket(_, _), _).
@@ -117,11 +128,11 @@ group_of(col(Own, Name), Table) :-
 
 by_phrase(by(Term0), _, Before, After, Parts) :-
     append(Before, After, Others),
-    (   ( memberchk(p(_, top(_)), Before) ; memberchk(p(_, way(_)), Others), \+ memberchk(p(_, sort(_)), Others) ),
-        ( Term0 = agg(_, _, _) ; Term0 = tally(_) ; Term0 \= rows(_), \+ memberchk(p(_, measure(_)), Others), \+ term_kind(Term0, text) )
+    (   ( has(Before, top(_)) ; has(Others, way(_)), \+ has(Others, sort(_)) ),
+        ( Term0 = agg(_, _, _) ; Term0 = tally(_) ; Term0 \= rows(_), \+ has(Others, measure(_)), \+ term_kind(Term0, text) )
     ->  ( Term0 = tally(Column) -> true ; Column = Term0 ),
         ( Column = agg(_, _, _) -> Term = Column ; ranked(by, Column, Before, [], Term) ),
-        (   memberchk(p(_, top(_)), Before),
+        (   has(Before, top(_)),
             Term = agg(_, _, _)
         ->  Parts = [sort(Term), p([and], measure(Term))]
         ;   Parts = [sort(Term)]
@@ -129,9 +140,10 @@ by_phrase(by(Term0), _, Before, After, Parts) :-
     ;   Term0 = agg(_, _, _)
     ->  Parts = [sort(Term0), p([and], measure(Term0))]
     ;   Term0 = col(_, _),
-        \+ memberchk(p(_, measure(_)), Others),
-        (   memberchk(p(_, sorting), Before)
-        ;   memberchk(p(_, way(_)), After), memberchk(p(_, thing(col(_, _))), Before), \+ ( member(p(_, thing(Each)), Before), additive(Each) )
+        \+ has(Others, measure(_)),
+        (   has(Before, sorting)
+        ;   Before = [p([list|_], _)|_], has(Before, thing(rows(_))), \+ has(Before, top(_))
+        ;   has(After, way(_)), has(Before, thing(col(_, _))), \+ ( part(Before, thing(Each)), additive(Each) )
         ;   After = [p(_, sort(Term0-_))|_]
         )
     ->  Parts = [sort(Term0)]
@@ -140,13 +152,13 @@ by_phrase(by(Term0), _, Before, After, Parts) :-
 by_phrase(sort(Column), _, Before, _, [sort(Term), p([and], measure(Term))]) :-
     Column = col(_, _),
     additive(Column),
-    \+ memberchk(p(_, measure(_)), Before),
-    \+ memberchk(p(_, thing(Column)), Before),
+    \+ has(Before, measure(_)),
+    \+ has(Before, thing(Column)),
     subject(Before, Subject),
     table_of(Column, Table),
     (   Subject = rows(_)
-    ;   \+ memberchk(p(_, thing(rows(_))), Before),
-        memberchk(p(_, plural), Before),
+    ;   \+ has(Before, thing(rows(_))),
+        has(Before, plural),
         \+ identifier(Subject),
         \+ label(Table, Subject)
     ),
@@ -159,39 +171,44 @@ sum_meant(thing(Column), Lead, Before, After, [measure(agg(sum, Column, []))]) :
     append(Before, After, Others),
     (   Column = col(Table, _),
         additive(Column),
-        (   member(p(_, each(Key)), Others),
+        (   part(Others, each(Key)),
             Key \== implied,
             group_of(Key, Table),
-            \+ memberchk(p(_, only_best), Others)
-        ;   \+ ( member(p(_, Part), Others), ( Part = thing(col(_, _)) ; Part = each(_) ; Part = sort(_) ; Part = way(_)
+            \+ has(Others, only_best)
+        ;   \+ ( part(Others, Part), ( Part = thing(col(_, _)) ; Part = each(_) ; Part = sort(_) ; Part = way(_)
                                              ; Part = rank(_, _) ; Part == distinct ; Part = limit(_) ; Part = top(_) ) ),
-            \+ ( member(Word, Lead), memberchk(Word, [are, list, all, and, their]) ),
-            \+ memberchk(p(_, thing(rows(_))), Before),
+            \+ among(Lead, [are, list, all, and, their]),
+            \+ has(Before, thing(rows(_))),
             (   ( name_words(Column, [total|_]) ; name_words(Column, [number, _|_]), After \= [p([], plural), p(_, end)] )
             ;   own_words(Column, [Money]),
                 memberchk(Money, [amount, revenue, value]),
                 After \= [p([], plural)|_],
                 append(_, [p(_, thing(rows(Table))), p([], plural)|_], After),
                 \+ memberchk(show, Lead)
-            ;   \+ memberchk(p(_, thing(rows(_))), After),
-                \+ ( member(p(_, holds(test(Tested, _, _))), Others), ( Tested == Column ; label(Table, Tested) ) ),
-                memberchk(p(_, holds(_)), Others)
+            ;   \+ has(After, thing(rows(_))),
+                \+ ( part(Others, holds(test(Tested, _, _))), ( Tested == Column ; label(Table, Tested) ) ),
+                ( conditioned(Others) ; Others = [p(_, end)] )
             )
         )
-    ;   memberchk(p(_, total), Others),
+    ;   has(Others, total),
         term_kind(Column, number)
     ),
     !.
-sum_meant(thing(rows(Table)), _, Before, After, [measure(Term)]) :-
+sum_meant(thing(rows(Table)), Lead, Before, After, [measure(Term)]) :-
     append(Before, After, Others),
-    member(p(_, each(Key)), After),
+    part(After, each(Key)),
     Key \== implied,
     Key \== rows(Table),
-    \+ ( member(p(_, Part), Others), ( Part = measure(_) ; Part = thing(_) ; Part = rank(_, _) ; Part = limit(_) ; Part == share ) ),
-    \+ ( member(p(Lead, _), Before), memberchk(list, Lead) ),
+    \+ ( part(Others, Part), ( Part = measure(_) ; Part = thing(_) ; Part = rank(_, _) ; Part = limit(_) ; Part == share ) ),
+    \+ said([p(Lead, end)|Before], [list]),
     !,
-    (   name_words(rows(Table), [Word]),
-        memberchk(Word, [sale, expense, revenue, cost])
+    (   Key = col(_, Name),
+        quantity(Key),
+        column(Key, Facts),
+        ( additive(Key) ; Facts.different > 12 ; Facts.different > Facts.filled / 2 )
+    ->  refuse('Say "sorted by ~w", or "number of ~w by ~w".', [Name, Table, Name])
+    ;   name_words(rows(Table), [Word]),
+        takings(Word)
     ->  main_quantity(Table, Column),
         Term = agg(sum, Column, [])
     ;   Term = agg(count, rows(Table), [])
@@ -202,8 +219,8 @@ distributed(thing(Column), Lead, Before, After, [measure(agg(Op, Column, []))]) 
     Column = col(_, _),
     memberchk(Lead, [[and], [','], [',', and]]),
     append(_, [p(_, measure(agg(Op, col(_, _), [])))|Between], Before),
-    forall(member(p(_, Part), Between), ( Part = thing(col(_, _)) ; Part == plural )),
-    \+ ( ( member(p(_, Part), Before) ; member(p(_, Part), After) ), ( Part = each(Column) ; Part = each(implied) ) ),
+    forall(part(Between, Part), ( Part = thing(col(_, _)) ; Part == plural )),
+    \+ ( ( part(Before, Part) ; part(After, Part) ), ( Part = each(Column) ; Part = each(implied) ) ),
     ( memberchk(Op, [count, count_distinct]) -> \+ quantity(Column) ; quantity(Column) ),
     !.
 
@@ -218,11 +235,11 @@ direction(_, sort(Said), _, Before, After, [rank(Term, Way)]) :-
         ->  true
         ;   After = [p([], way(Way))|_]
         ->  true
-        ;   memberchk(p(_, top(Way)), Before)
+        ;   has(Before, top(Way))
         ->  true
-        ;   \+ memberchk(p(_, sort(_)), Before),
-            \+ memberchk(p(_, sort(_)), After),
-            ( memberchk(p(_, way(Way)), Before) ; memberchk(p(_, way(Way)), After) )
+        ;   \+ has(Before, sort(_)),
+            \+ has(After, sort(_)),
+            ( has(Before, way(Way)) ; has(After, way(Way)) )
         ->  true
         ;   Term = agg(_, _, _),
             After = [p([and], measure(Term))|_]
@@ -232,12 +249,12 @@ direction(_, sort(Said), _, Before, After, [rank(Term, Way)]) :-
     ).
 direction(_, way(Way), _, Before, After, [rank(Term, Way)]) :-
     append(Before, After, Others),
-    \+ memberchk(p(_, sort(_)), Others),
-    findall(Each, ( member(p(_, Part), Others), ( Part = thing(Each), Each \= rows(_) ; Part = measure(Each) ) ), Terms),
+    \+ has(Others, sort(_)),
+    findall(Each, ( part(Others, Part), ( Part = thing(Each), Each \= rows(_) ; Part = measure(Each) ) ), Terms),
     (   Terms = [Term]
     ->  true
     ;   Terms == [],
-        memberchk(p(_, thing(rows(Table))), Others),
+        has(Others, thing(rows(Table))),
         Way == asc,
         label(Table, Term)
     ->  true
@@ -245,13 +262,14 @@ direction(_, way(Way), _, Before, After, [rank(Term, Way)]) :-
     ).
 direction(Anchor, top(Way), _, Before, After, Parts) :-
     append(Before, After, Others),
-    ( memberchk(p(_, limit(_)), Others) -> Only = [] ; \+ memberchk(p(_, plural), After) -> Only = [only_best]
+    ( has(Others, top(_)) -> refuse('Say "top" or "bottom", but not both.', []) ; true ),
+    ( has(Others, limit(_)) -> Only = [] ; \+ has(After, plural) -> Only = [only_best]
     ; refuse('Say how many, as in "top 5".', []) ),
-    (   ( memberchk(p(_, sort(_)), Others) ; memberchk(p(_, rank(_, _)), Others) )
+    (   ( has(Others, sort(_)) ; has(Others, rank(_, _)) )
     ->  Parts = [top(Way)|Only]
-    ;   findall(Each, member(p(_, measure(Each)), Others), [Term])
+    ;   findall(Each, part(Others, measure(Each)), [Term])
     ->  Parts = [rank(Term, Way)|Only]
-    ;   findall(Thing, member(p(_, thing(Thing)), After), [Thing|_]),
+    ;   findall(Thing, part(After, thing(Thing)), [Thing|_]),
         ( Thing = col(_, _), quantity(Thing) -> Term = Thing ; Thing == rows(Anchor), main_quantity(Anchor, Term) )
     ->  Parts = [rank(Term, Way)|Only]
     ;   refuse('Say what to rank by, as in "top 5 by amount".', [])

@@ -185,7 +185,8 @@ quantity(Column) :-
     \+ identifier(Column),
     \+ ( own_words(Column, []), name_words(Column, Words), \+ ( member(Word, Words), extensive(Word) ) ),
     \+ year_column(Column),
-    \+ ( name_words(Column, [Unit]), calendar_unit(Unit) ).
+    \+ ( name_words(Column, [Unit]), calendar_unit(Unit) ),
+    \+ ( column(Column, Facts), Facts.words = [Word], naming(Word) ).
 
 %!  additive(+Column) is semidet.
 %   To ask for it of many rows is to ask for its total: an amount, or a number of things.

@@ -1,11 +1,9 @@
-:- module(question_scopes,
-          [ scoped/4,                   % +Parts, +Query0, -Query, +Subject
-            sole_condition/2            % +Part, -Condition
-          ]).
+:- module(question_scopes, [scoped/4]).     % +Parts, +Query0, -Query, +Subject
 :- use_module(library(apply), [foldl/4, maplist/3, partition/4]).
 :- use_module(library(lists), [append/2, append/3, member/2]).
 :- use_module(library(terms), [mapsubterms/3]).
 :- use_module(keys).
+:- use_module(parts).
 :- use_module(queries).
 :- use_module(schema).
 
@@ -40,24 +38,6 @@ tests_groups(Root, Condition) :-
     tested(Condition, Term),
     group_aggregate(Root, Term),
     !.
-
-%!  sole_condition(+Part, -Condition) is semidet.
-sole_condition(holds(Condition), Condition).
-sole_condition(fails(Condition0), Condition) :-
-    any_of(Condition0, Any),
-    negated(Any, Condition).
-sole_condition(either(Parts), any(Conditions)) :-
-    maplist(sole_condition, Parts, Conditions0),
-    maplist(any_of, Conditions0, Conditions).
-
-any_of(Condition0, Condition) :-
-    (   Condition0 = each(Tests)
-    ->  Tests = [test(Column, _, _)|_],
-        findall(Values, member(test(_, _, Values), Tests), Lists),
-        append(Lists, All),
-        Condition = test(Column, in, All)
-    ;   Condition = Condition0
-    ).
 
 %   Deals "in EMEA and APAC" are in either. Whether industries with such deals need both is not said.
 for_one_row(Subject, Parts, Condition0, Condition) :-

@@ -1,34 +1,19 @@
 :- module(question_selection,
           [ selected/3,                 % +Anchor, +Parts, -Items
-            shown_as/3,                 % +Table, +Manner, -Columns
-            among/2,                    % +Lead, +Words
-            said/2                      % +Parts, +Words
+            shown_as/3                  % +Table, +Manner, -Columns
           ]).
 :- use_module(library(lists), [append/3, last/2, member/2]).
 :- use_module(library(occurs), [sub_term/2]).
 :- use_module(logic, [term_of/3]).
+:- use_module(parts).
 :- use_module(queries).
 :- use_module(schema).
-:- use_module(scopes, [sole_condition/2]).
 
 /** <module> What a question asks to be shown
 
 A column that stands alone is asked for only at the head of a question or in a list.
 Anywhere else it qualifies something in a way that was not understood.
 */
-
-%!  said(+Parts:list, +Words:list(atom)) is semidet.
-%   One of Words is in the glue.
-said(Parts, Words) :-
-    member(p(Lead, _), Parts),
-    among(Lead, Words),
-    !.
-
-%!  among(+Lead:list(atom), +Words:list(atom)) is semidet.
-among(Lead, Words) :-
-    member(Word, Lead),
-    memberchk(Word, Words),
-    !.
 
 %!  selected(+Anchor:atom, +Parts:list, -Items:list) is det.
 %   Items has the terms asked for, and rows(Table) for a table that is.
@@ -46,10 +31,10 @@ item(thing(rows(Table)), Lead0, Before, After, _, rows(Table)) :-
     ->  \+ among(Lead, [for, among, of, in, from, across]),
         \+ ( member(p(Again, Later), After), ( Later = thing(col(_, _)) ; Later = measure(_) ),
              among(Again, ['.', ?, list, show, give, return]) ),
-        \+ ( member(p(_, measure(_)), After), among(Lead, [do, does, did]) )
+        \+ ( part(After, measure(_)), among(Lead, [do, does, did]) )
     ;   among(Lead, [and, ',', along]),
         \+ among(Lead, [have, has, had, with, no, do, does]) ; memberchk(along, Lead)
-    ->  \+ ( member(p(_, Part), Earlier), ( sole_condition(Part, _) ; Part = none(_) ) )
+    ->  \+ ( part(Earlier, Part), ( sole_condition(Part, _) ; Part = none(_) ) )
     ).
 item(thing(Term), Lead0, Before, After, _, Term) :-
     lead(Before, Lead0, Lead, Earlier),
@@ -62,14 +47,15 @@ item(thing(Term), Lead0, Before, After, _, Term) :-
             \+ ( among(Lead, [have, has, had]), \+ among(Lead, [what, ?, '.']) )
         ;   Lead == [],
             Earlier = [p(_, thing(rows(_)))|Rest],
-            \+ ( member(p(_, Part), Rest), Part \== plural )
+            \+ ( part(Rest, Part), Part \== plural )
         )
     ->  true
-    ;   ( member(p(_, Part), Before) ; member(p(_, Part), After) ),
+    ;   ( part(Before, Part) ; part(After, Part) ),
         Part \= thing(_),
         sub_term(Term, Part)
     ->  fail
-    ;   memberchk(p(_, thing(Term)), Before)
+    ;   has(Before, thing(Term)),
+        \+ among(Lead, [with, has, have, had])
     ->  fail
     ;   out_of_place(Term)
     ).
@@ -77,9 +63,6 @@ item(thing(Term), Lead0, Before, After, _, Term) :-
 out_of_place(Term) :-
     once(sub_term(col(_, Name), Term)),
     refuse('It is not clear what is asked about ~w.', [Name]).
-
-next(Parts, Next) :-
-    ( Parts = [p([], plural)|Later] -> next(Later, Next) ; Parts = [Next|_] ).
 
 %   The glue before a noun is that before its adjectives.
 lead(Before, Lead0, Lead, Earlier) :-

@@ -1,7 +1,8 @@
 :- module(question_times,
           [ time_phrase//2,             % +Today, -Time
             time_columns/2,             % +Time, -Candidates
-            time_condition/3            % +Time, +Column, -Condition
+            time_condition/3,           % +Time, +Column, -Condition
+            calendar_column/3           % ?Unit, ?Table, ?Column
           ]).
 :- use_module(library(apply), [maplist/3]).
 :- use_module(library(date), [day_of_the_week/2]).
@@ -18,9 +19,18 @@ days(First, Last), each a date(Y, M, D), or months(First, Last) of any year.
 
 %!  time_phrase(+Today, -Time)// is nondet.
 time_phrase(Today, time(during, Period)) -->
-    optional([in, during, on, for, of, from, within, over]),
+    (   optional([in, during, on, for, of, from, within])
+    ;   word(over),
+        \+ year(_)
+    ),
+    \+ ( one_of([[the, last]]), one_of([day, week, month, year]) ),
     optional([the]),
     period(Today, Period).
+time_phrase(Today, time(during, Period)) -->            % "in the last month" is not the calendar's
+    optional([in, during, for, from, within, over]),
+    ( optional([the]), word(past) ; one_of([[the, last]]) ),
+    word(Unit),
+    { recent(Unit, Today, -1, Period) }.
 time_phrase(Today, time(Op, Period)) -->
     { member(Op-Leads, [ lt-[before, [prior, to], [earlier, than]], gt-[after, [later, than]],
                          gte-[since, [on, or, after], [in, or, after], [starting, from], starting],
@@ -29,6 +39,10 @@ time_phrase(Today, time(Op, Period)) -->
     one_of(Leads),
     optional([the]),
     period(Today, Period).
+time_phrase(Today, time(gte, Period)) -->               % "from 2026-03-01" may be that day, or since
+    word(from),
+    \+ \+ token(date, _),
+    period(Today, Period).
 time_phrase(Today, time(Op, Period)) -->
     optional([in, from]),
     period(Today, Period),
@@ -36,9 +50,13 @@ time_phrase(Today, time(Op, Period)) -->
     ;   one_of([[or, earlier], [or, before]]), { Op = lte }
     ).
 time_phrase(Today, time(during, Period)) -->
-    one_of([between, from]),
-    period(Today, Start),
-    one_of([and, to, through, until, -]),
+    (   one_of([between, from]),
+        period(Today, Start),
+        one_of([and, to, through, until, -])
+    ;   optional([in, for]),
+        period(Today, Start),
+        one_of([to, through, -])
+    ),
     period(Today, End),
     { spanning(Start, End, Period) }.
 
@@ -84,16 +102,15 @@ period(Today, Period) -->
 period(Today, days(date(Year, 1, 1), Today)) -->
     one_of([ytd, [year, to, date], [so, far, this, year]]),
     { Today = date(Year, _, _) }.
-period(Today, days(First, Last)) -->
+period(Today, Period) -->
     ( one_of([last, past]), { Sign = -1 } ; word(next), { Sign = 1 } ),
     whole_number(Count),
     word(Units),
-    { Count < 1000,
-      lemma(Units, Unit),
-      Shift is Sign * Count,
-      later(Unit, Today, Shift, Far),
-      ( Sign < 0 -> moved(Far, 1, First), Last = Today ; moved(Today, 1, First), Last = Far )
-    }.
+    { Count < 1000, lemma(Units, Unit), Shift is Sign * Count, recent(Unit, Today, Shift, Period) }.
+
+recent(Unit, Today, Shift, days(First, Last)) :-
+    later(Unit, Today, Shift, Far),
+    ( Shift < 0 -> moved(Far, 1, First), Last = Today ; moved(Today, 1, First), Last = Far ).
 
 year(Year) -->
     [w(Text, Token, _)],
@@ -165,7 +182,8 @@ moved(date(Year0, Month0, Day0), Days, date(Year, Month, Day)) :-
 %   The columns that can tell whether a row falls in Time. A table's own year and month come before a date beside them.
 time_columns(Time, Candidates) :-
     findall(Cost-Column,
-            ( column(Column, _),
+            ( \+ ( Time = time(_, days(date(Year, _, _), _)), Year < 1800 ),      % "orders between 1000 and 2000"
+              column(Column, _),
               ( kind(Column, date) -> main_date(Column) ; true ),
               time_condition(Time, Column, _),
               ( kind(Column, number), name_words(Column, [Unit]), calendar_unit(Unit) -> Cost = 0 ; Cost = 1 )
@@ -216,6 +234,7 @@ in_order(Op, [Year, Month, Day], date(Y, M, D), any([test(Year, Strict, Y), InYe
     InYear = all([test(Year, eq, Y), test(Month, Strict, M)]),
     InMonth = all([test(Year, eq, Y), test(Month, eq, M), test(Day, Op, D)]).
 
+%!  calendar_column(?Unit:atom, ?Table:atom, ?Column) is nondet.
 calendar_column(Unit, Table, col(Table, Name)) :-
     kind(col(Table, Name), number),
     name_words(col(Table, Name), [Unit]).

@@ -86,6 +86,15 @@ note(Query, 'A missing ~w counts as 0.', Column) :-
     zeroed(Part, Column).
 note(Query, 'Values of ~w that differ only in case count as one.', Column) :-
     folded(Query, Column).
+note(Query, 'Those of ~w that have none are left out.', col(_, Table)) :-
+    memberchk(agg(count, _, _), Query.select),
+    Query.having-Query.limit == []-none,
+    member(col(Table, Name), Query.by),
+    label(Table, col(Table, Name)),
+    link(col(Query.from, Own), col(Table, _)),
+    column(col(Query.from, Own), Facts),
+    table_facts(Table, Whole),
+    Facts.different < Whole.rows.
 
 clause(_, _, _, []) -->
     !.

@@ -58,6 +58,7 @@ def _column(whole: pl.Series) -> Column:
         "different": len(different),
         "filled": len(cells),
         "range": [numeric.min(), numeric.max()] if kind == "number" else [],
+        "years": [str(end)[:4] for end in (different.min(), different.max())] if kind == "date" else [],
         "labels": [],
         "recased": kind == "text"
         and texts(different).str.strip_chars().str.to_lowercase().is_duplicated().any(),

@@ -43,7 +43,9 @@ async def served_tables(ctx: Context, request: Json) -> dict[str, Payload]:
         if tool.origin == "table"
     ]
     chosen = await asyncio.to_thread(_ask, "shortlist", request, offered, MOST_TABLES)
-    replies = await asyncio.gather(*(ctx.call(f"tables.{each['name']}", {"head": True}) for each in chosen))
+    replies = await asyncio.gather(
+        *(ctx.call(f"tables.{each['name']}", {"head": True}, {"glance": True}) for each in chosen)
+    )
     tables, none_read = {}, all(reply.error for reply in replies)
     for each, reply in zip(chosen, replies, strict=True):
         if reply.error and (each["named"] or none_read or reply.error.code != "unreadable_table"):
