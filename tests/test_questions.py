@@ -66,6 +66,9 @@ ANSWERS = {
         f"SELECT customer_name FROM customers WHERE customer_id IN ({BUYERS} name = 'Tent')"
         f" AND customer_id NOT IN ({BUYERS} name = 'Saw')"
     ),
+    "Which customers bought products other than Tent?": (
+        f"SELECT DISTINCT customer_name FROM {INVOICES} WHERE name != 'Tent'"
+    ),
     "Which product has the fewest invoices?": "SELECT '$kit'",
     "average number of invoices per customer": "SELECT 150 / 40.0",
     "what percentage of invoices are overdue": "SELECT 100 * avg(Status = 'Overdue') FROM invoices",
@@ -101,6 +104,8 @@ REFUSALS = {
     "average amount per customer": "average total",
     "countries with amount over 100k": '"total Amount"',
     "names and emails of customers who have emails, sorted by city": "asked about email",
+    "total amount excluding overdue invoices over 500": "left out",
+    "last 10 invoices by amount": "group of its own",
     "all but overdue invoices": '"except"',
     "total amount including overdue": '"including"',
     "total amount with and without overdue": '"with"',
@@ -282,7 +287,8 @@ def test_words_are_not_taken_for_what_they_only_resemble(server, question, expec
 def test_a_value_is_not_taken_for_a_synonym_of_a_column(server):
     rows = [{"department": name, "amount": 50} for name in ("Sales", "Ops", "Ops")]
     sources = [{"name": "bills", "cache_ref": server.call("frame.slice", payload=rows)["_dg"]["cache_ref"]}]
-    assert run(server, read(server, "how many bills over $40 in Sales", sources=sources)) == [(1,)]
+    for question in ("how many bills over $40 in Sales", "how many bills in sales over 40"):
+        assert run(server, read(server, question, sources=sources)) == [(1,)]
 
 
 def test_the_first_rows_of_each_group_with_their_ties(server):

@@ -28,21 +28,23 @@ condition(_, [Part]) -->
     attribute(Part).
 condition(_, Parts) -->                         % "region is EMEA", "the customer 'Acme'", "the EMEA or APAC region"
     (   noun(any, ?(Nouns)),
-        equality(Parts0, Parts),
+        equality([Test], Said),
         values(Values)
     ;   values(Values),
         optional([[as, their], [as, its], [as, the], [as, a], [as, an], [for, their]]),
         noun(column, ?(Nouns)),
-        { Parts = Parts0 }
+        { Said = [Test] }
     ),
     { findall(Cost-Value, ( member(First-Noun, Nouns), member(Second-Value, Values), holds(Noun, Value, Extra),
                             Cost is First + Second + Extra ),
               Candidates),
       Candidates \== [],
+      Test = test(?(Candidates)),
       (   member(Cheapest-rows(Table), Nouns), \+ ( member(Other-_, Nouns), Other < Cheapest ),
           memberchk(_-is(col(Table, _), _), Candidates)
-      ->  Parts0 = [test(?(Candidates)), aside(?([0-rows(Table)]))]
-      ;   Parts0 = [test(?(Candidates))]
+      ->  Aside = aside(?([0-rows(Table)])),
+          ( Said = [not|_] -> Parts = [Aside|Said] ; Parts = [Test, Aside] )      % There are such rows, and they differ.
+      ;   Parts = Said
       )
     }.
 condition(_, [test(?(Candidates))]) -->

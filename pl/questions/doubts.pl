@@ -178,6 +178,16 @@ doubt(Parts, _, Query, 'That may be one best of ~w, or the best of each of ~w.',
     \+ reaches(Owner, Table),
     conditioned(After),
     ( memberchk(whose, Lead) ; tested(all(Query.where), col(Table, Name)) ).
+doubt(Parts, _, _, 'It is not clear how much is to be left out.', []) :-         % "except open orders over 500"
+    append(_, [p(Lead, fails(_))|After], Parts),
+    memberchk(except, Lead),
+    (   After = [p([], thing(rows(_)))|Later],
+        next(Later, p(Joint, Part))
+    ;   After = [p(Joint, Part)|_],
+        memberchk(ones, Joint)
+    ),
+    \+ among(Joint, [and, ',']),
+    sole_condition(Part, _).
 
 %   Some word ties the rows of two tables together.
 tied(Parts) :-

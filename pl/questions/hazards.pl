@@ -60,3 +60,6 @@ hazard(Query, 'Those totals are of different tables. Ask for each on its own.', 
     Query.select = [_, _|_].
 hazard(Query, 'That may be a total of ratios, or the ratio of two totals. Ask for the two totals.', []) :-
     query_term(Query, agg(sum, calc(over, _, _), _)).
+hazard(Query, 'Each ~w would be a group of its own. Say "top 5 by ~w", or "sorted by".', [Name, Name]) :-
+    member(col(Table, Name), Query.per),
+    additive(col(Table, Name)).

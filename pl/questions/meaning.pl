@@ -129,6 +129,7 @@ shape(Anchor, Parts, Items, [], Keys, Query, Subject) :-        % "names of the 
 %   "Price by product" and "the cities of each country" show the product and the country too.
 heading(Parts, Items, rows(Table)) :-
     (   \+ has(Parts, every),
+        Items \== [],
         label(Table, _)
     ;   \+ memberchk(col(Table, _), Items),
         member(col(Other, _), Items),

@@ -9,7 +9,7 @@
 :- use_module(glue).
 :- use_module(lexicon, [participle/1, plural/1]).
 :- use_module(phrases).
-:- use_module(schema, [kind/2]).
+:- use_module(schema, [kind/2, quantity/1]).
 
 /** <module> The ways to cut a question into phrases and glue
 
@@ -115,6 +115,12 @@ out_of_context(_, Before, Here, _) :-
 out_of_context([test(_)], Before, [w(_, _, Names)|Rest], Rest) :-       % "which manager" is not the title Manager
     last(Before, w(which, _, _)),
     memberchk(name(1, noun, _), Names).
+out_of_context([test(test(?(_), _, _))|_], Before, [w(_, _, Names)|_], _) :-    % "in Sales over 5" is not "sales over 5"
+    last(Before, w(in, _, _)),
+    memberchk(name(1, value, _), Names).
+out_of_context([thing(?(Nouns)), plural], _, [w(_, _, Names)|Rest], Rest) :-    % "managers" are not the ids in `manager`
+    memberchk(name(1, value, _), Names),
+    forall(member(_-Noun, Nouns), ( kind(Noun, number), \+ quantity(Noun) )).
 out_of_context([test(when(_, _))|_], Before, [w(last, _, _), w(Unit, _, _)|_], _) :-    % "the last month" ends today
     last(Before, w(the, _, _)),
     memberchk(Unit, [week, month, year]).

@@ -165,8 +165,9 @@ keys(Role, [Part|Parts]) -->
     ).
 
 operator([not]) -->
-    (   negator
-    ;   one_of([except, excluding, exclude, [except, for], [other, than], outside, [outside, of], non, neither])
+    ( negator ; one_of([outside, [outside, of], non, neither]) ).
+operator([glue(except), not]) -->
+    (   one_of([except, excluding, exclude, [except, for], [other, than]])
     ;   one_of([filter, leave, leaving, take, taking]),
         word(out)
     ).
