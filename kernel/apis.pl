@@ -1,9 +1,12 @@
 :- module(apis,
           [ method_effect/3,            % +Method, +Declared, -Effect
             next_step/7,                % +Status, +RetryAfter, +Located, +Method, +Effect, +Tries, -Step
-            may_repeat/3                % +Sent, +Effect, +Tries
+            may_repeat/3,               % +Sent, +Effect, +Tries
+            may_go_on/2                 % +Query, +Count
           ]).
+:- use_module(library(lists), [member/2]).
 :- use_module(upstreams, [may_resend/2]).
+:- use_module(words, [name_words/2]).
 
 /** <module> HTTP APIs: what a request does, and when it may be sent again
 
@@ -71,3 +74,20 @@ passing(Status, _, lost) :-
 may_repeat(Sent, Effect, 1) :-
     ( Sent == @(true) -> Fate = lost ; Fate = unsent ),
     once(may_resend(Fate, Effect)).
+
+%!  may_go_on(+Query:list(pair), +Count:integer) is semidet.
+%   A bare list of Count items may be one page of several: it fills a page, or there are pages of an unknown
+%   size. Query has the name of each parameter, with its value or default as an atom.
+may_go_on(Query, Count) :-
+    Count > 0,
+    (   parameter(Query, [limit, perpage, pagesize, maxresults, top], Value),
+        atom_number(Value, Size)
+    ->  Count >= Size
+    ;   once(parameter(Query, [page, pagenumber, pagetoken, offset, skip, cursor], _))
+    ).
+
+parameter(Query, Spellings, Value) :-
+    member(Name-Value, Query),
+    name_words(Name, Words),
+    atomic_list_concat(Words, Spelling),
+    memberchk(Spelling, Spellings).

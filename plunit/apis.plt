@@ -32,4 +32,11 @@ test(a_lost_read_is_sent_once_more) :-
     apis:may_repeat(@(true), read, 1),
     \+ apis:may_repeat(@(true), read, 2).
 
+test(a_bare_list_may_go_on_if_it_fills_a_page_or_has_pages_of_unknown_size) :-
+    apis:may_go_on([page-'1', per_page-'30'], 30),
+    apis:may_go_on([pageNumber-'None'], 4),
+    \+ apis:may_go_on([page-'1', per_page-'30'], 29),
+    \+ apis:may_go_on([page-'9'], 0),
+    \+ apis:may_go_on([city-'Oslo'], 30).
+
 :- end_tests(apis).

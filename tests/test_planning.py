@@ -30,6 +30,7 @@ TYPES = [f"t.n{n}@1" for n in range(7)]
 def office(tmp_path_factory):
     upstream = {"office": {"command": sys.executable, "args": [str(UPSTREAMS / "office.py")]}}
     upstream["office"]["disabledTools"] = ["archive_project"]
+    upstream["office"]["accounts"] = {"ada": {"env": {"KEY": "her own"}}}
     home = tmp_path_factory.mktemp("office")
     with Server(
         home, "--example", upstreams=upstream, packs={"types": ADAPTERS}, settings=SETTINGS
@@ -129,6 +130,7 @@ def test_a_part_of_the_goal_that_no_tool_serves_is_named(office):
         ("How many won deals are there?", ["many", "won"]),
         ("List the 5 largest deals", ["5", "largest"]),
         ("List the deals in negotiation", ["negotiation"]),
+        ("List the sales targets", ["targets"]),
         ("List the leads, but not the cold ones", ["not"]),
         ("Get the deals table, then sort the rows by Amount descending", ["descending"]),
     ],
@@ -153,6 +155,23 @@ def test_a_plan_sorts_by_the_column_that_the_goal_names(office):
         "discovery.plan", goal="Get the deals table, then sort the rows by amount", execute=True
     )
     assert "execution_error" not in reply and reply["plans"][0]["steps"][-1]["args"]["by"] == "Amount"
+
+
+def test_saved_skills_crowd_out_no_tool_and_move_no_score(office):
+    def score():
+        return office.call("discovery.discover", goal="List the deals", integrations=["tables"])["results"][
+            0
+        ]["score"]
+
+    keen, before = office.account("keen"), score()
+    plan = [{"id": "s1", "tool": "tables.deals", "args": {}}]
+    for _ in range(21):
+        keen.call(
+            "flow.into", plan=plan, description="List the deals", validate_only=True, save_as_skill=True
+        )
+    assert keen.call("toolsmith.forge", goal="List the deals")["plan"] == plan
+    assert best(keen, goal="List the deals")["steps"] == plan
+    assert score() == before
 
 
 def test_a_tool_that_is_switched_off_is_named(office):
@@ -233,6 +252,7 @@ def test_it_says_what_stands_in_the_way(office):
 
 def test_a_results_shape_is_learnt_and_kept_without_its_values(office):
     goal = "Get the contract with 'Acme'"
+    office.account("ada").call("office.find_supplier", name="Acme")
     assert tools_of(best(office, goal=goal)) == ["get_contract"]
     office.call("office.find_supplier", name="Acme")
     with sqlite3.connect(office.home / "horncell.db") as store:
@@ -242,7 +262,9 @@ def test_a_results_shape_is_learnt_and_kept_without_its_values(office):
     store.close()
     assert "secret" not in shape
     assert "Zelda" not in shape
+    menu = office.call("discovery.guide")
     office.restart()
+    assert choose(office, menu, "office")["path_taken"] == ["office"]  # A guide's session is kept too.
     plan = best(office, goal=goal)
     assert plan["steps"][1]["args"] == {"supplier_id": "$s1.result.hits.0.supplier_id"}
     assert result_of(office, plan=plan["steps"]) == {"contract_with": "s-secret"}
@@ -367,7 +389,6 @@ def test_the_guide_walks_to_a_leaf_asks_and_runs_once(office):
     assert [hole["name"] for hole in leaf["needed"]] == ["phone", "message"]
     early = choose(office, leaf, "run", args={"phone": "202-555-0103"})
     assert (early["status"], early["options"][0]["viable"]) == ("ready", False)
-    office.restart()
     done = choose(office, early, "run", args={"message": "hi"})
     assert (done["status"], done["total_cost"]) == ("completed", 3)
     assert done["path_taken"] == ["office", "office.send_sms"]

@@ -26,11 +26,11 @@ TOOLS = {
 MODEL_ON = "[search]\n"
 
 
-def serve(home, **options):
+def serve(home, *flags, **options):
     listed = [{"name": n, "description": d, "inputSchema": {"type": "object"}} for n, d in TOOLS.items()]
     (home / "tools.jsonl").write_text("\n".join(map(json.dumps, listed)))
     args = [str(Path(__file__).parent / "upstreams" / "listed.py"), str(home / "tools.jsonl")]
-    return Server(home, upstreams={"desk": {"command": sys.executable, "args": args}}, **options)
+    return Server(home, *flags, upstreams={"desk": {"command": sys.executable, "args": args}}, **options)
 
 
 def scores(server, goal, **args):
@@ -51,7 +51,10 @@ def stored(home):
 
 @pytest.fixture(scope="module")
 def hybrid(tmp_path_factory):
-    with serve(tmp_path_factory.mktemp("home"), settings=MODEL_ON) as server:
+    home = tmp_path_factory.mktemp("home")
+    (home / "data").mkdir()
+    (home / "data" / "pets.csv").write_text("name,legs\ncat,4\n")
+    with serve(home, "--data", home / "data", settings=MODEL_ON) as server:
         if "download" in (why := degraded(server)):
             pytest.skip(why)
         yield server
@@ -105,12 +108,9 @@ def test_only_new_tools_are_embedded(hybrid):
     assert len(stored(hybrid.home).items() - before.items()) == 1
 
 
-def test_a_table_added_while_serving_is_found(hybrid, tmp_path):
-    (tmp_path / "data").mkdir()
-    (tmp_path / "data" / "pets.csv").write_text("name,legs\ncat,4\n")
-    with Server(tmp_path / "home", "--data", tmp_path / "data", settings=MODEL_ON) as server:
-        (tmp_path / "data" / "salaries.csv").write_text("employee,salary\nA,1\n")
-        assert eventually(lambda: "tables.salaries" in scores(server, "staff wages"))
+def test_a_table_added_while_serving_is_found(hybrid):
+    (hybrid.home / "data" / "salaries.csv").write_text("employee,salary\nA,1\n")
+    assert eventually(lambda: "tables.salaries" in scores(hybrid, "staff wages"))
 
 
 @pytest.mark.parametrize(

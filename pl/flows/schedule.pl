@@ -12,6 +12,7 @@
 :- use_module(library(heaps), [add_to_heap/4, empty_heap/1, get_from_heap/4, heap_to_list/2]).
 :- use_module(library(lists), [member/2]).
 :- use_module(library(pairs), [group_pairs_by_key/2, pairs_values/2]).
+:- use_module('../../kernel/effects', [new_engine/3]).
 
 /** <module> Which nodes of a graph are ready, skipped or blocked
 
@@ -161,7 +162,7 @@ writes(delete).
 %!  open_schedule(+Nodes:list(pair), +Width:positive_integer, -Engine) is det.
 %   An engine, wrapped for janus, that keeps a schedule between turns. Destroy it when the run ends.
 open_schedule(Nodes, Width, prolog(Engine)) :-
-    engine_create(_, ( schedule(Nodes, Width, Schedule), turns(Schedule) ), Engine).
+    new_engine(_, ( schedule(Nodes, Width, Schedule), turns(Schedule) ), Engine).
 
 turns(Schedule0) :-
     engine_fetch(Ended),

@@ -179,7 +179,7 @@ fault(Flow, Node, fault(Id, Check, Message)) :-
         )
     ).
 
-input_fault(Flow, Node, bindings, "It reads $input.~w. Put `~w` in `input_data`."-[Name, Name]) :-
+input_fault(Flow, Node, bindings, "It reads $input.~w. Give `~w`: in `input_data`, or to a skill as an argument."-[Name, Name]) :-
     get_dict(inputs, Flow, Given),
     Given \== any,
     get_dict(inputs, Node, Names),

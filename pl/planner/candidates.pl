@@ -92,7 +92,7 @@ agreement(Action, Tool, Agreement) :-
 
 %!  idle_word(+Stem:atom) is semidet.
 idle_word(Stem) :-
-    ( function_word(Stem) ; Stem == get ; Stem == api ),
+    ( function_word(Stem) ; memberchk(Stem, [get, list, api]) ),
     !.
 
 %!  weighed(+Setting:dict, +Features:list(pair), -Sum:number) is det.

@@ -7,7 +7,8 @@
 /** <module> The parts of a goal that a plan does not serve
 
 A plan that reads all the deals is no answer to "the total of the won deals".
-So a word that narrows, computes or gives a value must show in some step.
+So a word that narrows, computes or gives a value must show in some step. So
+must the thing that is asked for, or the nearest tool would pass for the right one.
 */
 
 most_words(20).
@@ -42,7 +43,10 @@ unheeded(Requests, Things, Draft, Word) :-
     (   selects(Before, Token)
     ->  true
     ;   \+ among(Stems, Shown),
-        once(( content(Token), among(Stems, Things) ; matters(Steps, Before, Token, After) ))
+        once(( content(Token), among(Stems, Things)
+             ; sought(Request, Token)
+             ; matters(Steps, Before, Token, After)
+             ))
     ),
     \+ in_a_value(Word, Steps).
 
@@ -50,7 +54,7 @@ unheeded(Requests, Things, Draft, Word) :-
 step_stem(step(_, Tool, Arguments), Stem) :-
     (   member(Stem, Tool.title)
     ;   member(Stem, Tool.source)
-    ;   Tool.origin \== builtin,
+    ;   ( Tool.origin \== builtin -> true ; Tool.integration == skills ),
         member(Stem, Tool.about)
     ;   member(Input-_, Arguments),
         member(Stem, Input.stems)
@@ -75,6 +79,20 @@ in_a_value(Word, Steps) :-
 selects(Before, Token) :-
     preposition(Before.word),
     content(Token).
+
+%   The last word of the first phrase that names anything: "List the customer complaints of today."
+sought(Request, Token) :-
+    Request.action == find,
+    once(( append(_, [First|Tokens], Request.around), content(First) )),
+    head(Tokens, First, Head),
+    Head.start == Token.start.
+
+head(Tokens, Latest, Head) :-
+    (   Tokens = [Next|Rest],
+        content(Next)
+    ->  head(Rest, Next, Head)
+    ;   Head = Latest
+    ).
 
 matters(_, _, Token, _) :-
     ( qualifier(Token.word) ; \+ memberchk(Token.kind, [word, mark]) ).

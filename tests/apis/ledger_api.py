@@ -112,6 +112,10 @@ class Ledger:
         def by_offset(offset: int = 0, deaf: bool = False):
             return {"rows": CUSTOMERS[0 if deaf else offset :][:3], "total": len(CUSTOMERS)}
 
+        @app.get("/paged/undeclared")
+        def by_skip(skip: int = 0, limit: int = 3):
+            return CUSTOMERS[skip : skip + limit]
+
     def _faults(self, app):
         @app.api_route("/fault/{name}", methods=["GET", "POST"], include_in_schema=False)
         def fault(request: Request, name: str, status: int, times: int = 99, wait: str = "0"):

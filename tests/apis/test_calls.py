@@ -103,6 +103,11 @@ def test_broken_paging_is_partial(books):
         assert ids(reply) == [1, 2, 3] and reply["partial"]
 
 
+def test_a_full_page_of_undeclared_paging_is_partial(books):
+    assert books.call("books.by_skip")["partial"]
+    assert "partial" not in books.call("books.by_skip", limit=8)
+
+
 def test_only_what_is_safe_is_sent_again(books, ledger):
     assert books.call("books.shove", name="throttled", status=429, times=2)["ok"]
     assert books.call("books.poke", name="busy", status=503, times=2)["ok"]
@@ -137,7 +142,7 @@ def test_a_write_whose_connection_drops_is_sent_once(books):
             f'{contract}tools.set = {{method = "PUT", path = "/"}}'
         )
         eventually(lambda: books.send("flaky.set", estimate_only=True)[0] == 200)
-        threading.Thread(target=serve).start()
+        threading.Thread(target=serve, daemon=True).start()
         assert books.call("flaky.set")["status"] == 204
         assert books.fail("flaky.set")["outcome"] == "unknown"
         listener.setblocking(False)

@@ -17,7 +17,7 @@ from statistics import median
 import msgspec
 import psutil
 from driver import REVISION
-from examples import NEED_A_SERVICE, UNIQUE, Made, examples
+from examples import NEED_A_SERVICE, PACK, UNIQUE, Made, examples
 
 from harness import HORNCELL, Server
 from horncell import suites
@@ -117,13 +117,13 @@ class Trial:
 
     def filled(self, value):
         if isinstance(value, Made):
-            key = repr(value)
+            self.filled(value.after)
+            key = repr(value._replace(after=None))
             if value.fresh or key not in self.made:
-                reply = self.send(
-                    "/call", value.tool, self.filled(self.table[value.tool] | dict(value.changes))
-                )
+                args = self.filled(self.table[value.tool] | dict(value.changes))
+                reply = self.send("/call", value.tool, args, refused=value.path.startswith("error."))
                 for step in value.path.split("."):
-                    reply = reply[int(step) if step.isdigit() else step]
+                    reply = reply[int(step) if step.lstrip("-").isdigit() else step]
                 self.made[key] = reply
             return self.made[key]
         if isinstance(value, dict):
@@ -132,9 +132,9 @@ class Trial:
             return [self.filled(value[0])]
         return value.replace(UNIQUE, f"name{next(numbers)}") if isinstance(value, str) else value
 
-    def send(self, way, tool, args):
+    def send(self, way, tool, args, refused=False):
         reply = self.ways[way](tool, args)
-        assert not reply.get("error"), f"{tool} over {way}: {str(reply['error'])[:300]}"
+        assert refused or not reply.get("error"), f"{tool} over {way}: {str(reply['error'])[:300]}"
         return reply
 
     def times(self, tool, ways, rounds):
@@ -223,7 +223,7 @@ def measure(server, ways, prefixes):
 
 suites.load()
 with tempfile.TemporaryDirectory() as home, ExitStack() as stack:
-    server = stack.enter_context(Server(home, "--example", settings="[search]"))
+    server = stack.enter_context(Server(home, "--example", settings="[search]", packs={"types": PACK}))
     server.account("other")
     chosen = tuple(word for word in sys.argv[1:] if word != "cpu") or ("",)
     sys.exit("\n".join(measure(server, interfaces(server, stack), chosen)) or None)

@@ -5,6 +5,7 @@ import random
 from typing import NamedTuple
 
 UNIQUE = "<unique>"  # Stands for a name that no call has used.
+PACK = "adapter('shop.order@1', 'shop.sale@1', [id, value=amount])."
 NEED_A_MODEL = ["inference.invoke", "warden.canary", "warden.ensemble", "warden.intent"]
 NEED_A_SERVICE = [*NEED_A_MODEL, "wake.play"]
 NEED_A_SERVICE += [
@@ -19,6 +20,7 @@ class Made(NamedTuple):
     path: str
     fresh: bool = False  # The call that takes it uses it up.
     changes: tuple = ()
+    after: "Made | None" = None  # What must be made first.
 
 
 def fresh(tool, path, **changes):
@@ -28,7 +30,7 @@ def fresh(tool, path, **changes):
 def examples(size):
     """Arguments by tool, in the order to run them. Those that take data take `size` rows, lines or facts."""
     chance = random.Random(size)
-    return _tables(size, chance) | _numbers(size, chance) | _cells(size) | _work() | _records()
+    return _tables(size, chance) | _numbers(size, chance) | _cells(size) | _work() | _awards() | _records()
 
 
 def _tables(size, chance):
@@ -79,6 +81,7 @@ def _tables(size, chance):
         "prism.analyze": table,
         "prism.chart": table | {"chart_type": "bar", "x": "region", "y": "amount"},
         "prism.export": table,
+        "prism.focus": table | {"source_type": "shop.order.list@1", "target_type": "shop.sale.list@1"},
         "prism.paginate": table | {"per_page": 5},
         "prism.pipe": {"tool_name": "tables.deals", "refract": goal},
         "prism.refract": table | {"goal": goal},
@@ -178,6 +181,8 @@ def _work():
     space = {"workspace": Made("workspace.create", "workspace")}
     job = space | {"task_id": Made("workspace.submit", "task_id")}
     persona = {"mission": "Answer questions about deals.", "budget": 100_000}
+    held = {"id": fresh("flow.request-approval", "error.task_ref", action=UNIQUE, context=None)}
+    grant = Made("operator.approve", "grant", changes=(("seconds", 86_400), ("where", {"action": "Routine"})))
     return {
         "discovery.discover": {"goal": "total the amounts of each region"},
         "discovery.perform": {"tool_name": "tables.deals", "args": {"idempotency_key": UNIQUE}},
@@ -188,6 +193,8 @@ def _work():
         "questions.read": {"question": "total amount of won deals by region"},
         "flow.demux": {"tool_name": "deals"},
         "flow.into": {"plan": steps},
+        "flow.request-approval": {"action": "Routine", "context": grant},
+        **dict.fromkeys(("operator.approve", "operator.deny"), held),
         "flow.request-feedback": {"missing_fields": ["region"]},
         **dict.fromkeys(("runs.get", "runs.resume", "runs.cancel"), run),
         **dict.fromkeys(("tasks.status", "tasks.wait", "tasks.result", "tasks.cancel"), task),
@@ -210,6 +217,26 @@ def _work():
         "workspace.leave": space | {"agent": fresh("workspace.join", "agent", agent=UNIQUE)},
         "workspace.delete": {"workspace": fresh("workspace.create", "workspace")},
     }
+
+
+def _awards():
+    """Each call gets a task of its own, which an external agent has won."""
+    empty = Made("workspace.create", "workspace", changes=(("name", f"desk{UNIQUE}"),))
+    persona = {"mission": "Answer questions about deals.", "budget": 100_000, "capacity": 100}
+    terms = {
+        "workspace": empty,
+        "agent": "clerk",
+        "resident": False,
+        "persona": persona,
+        "lease_seconds": 3600,
+    }
+    desk = empty._replace(after=Made("workspace.join", "agent", changes=tuple(terms.items())))
+    award = {
+        "workspace": desk,
+        "task_id": fresh("workspace.submit", "task_id", workspace=desk, wait=0),
+        "lease": fresh("workspace.heartbeat", "awards.-1.lease", workspace=desk, agent="clerk"),
+    }
+    return {"workspace.call": award | {"tool": "tables.deals"}, "workspace.complete": award | {"result": 1}}
 
 
 def _records():
@@ -246,6 +273,7 @@ def _records():
         "operator.open": {"sources": {}, "environ": {}},
         "operator.token": {"account": "other"},
         "operator.revoke": {"id": fresh("operator.client", "client_id")},
+        "wake.stop": {"game": "none"},
         "warden.accept": {"account": "other"},
         "warden.adjudicate": {"content": "A nice product.", "intent_result": intent},
         "watchtower.log": {"message": "Stock is low"},

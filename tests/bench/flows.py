@@ -1,4 +1,7 @@
-"""A flow through the gateway's HTTP door, beside LangGraph in this process with its SQLite checkpointer."""
+"""A flow through the gateway's HTTP door, beside LangGraph in this process with its SQLite checkpointer.
+
+LangGraph's graph is compiled once. The gateway keeps a plan's validation, so it is timed on new plans too.
+"""
 
 import http.client
 import json
@@ -33,19 +36,20 @@ def edges(shape, count):
     return {"source": [], **branches, "join": list(branches)}
 
 
-def flow(server, client, graph):
+def flow(server, client, graph, new=False):
     def data(needs):
         if len(needs) > 1:
             return [f"${name}.result.0" for name in needs]
         return f"${needs[0]}.result" if needs else "$input.items"
 
     plan = [{"id": n, "tool": "data.take", "args": {"payload": data(e), "n": 5}} for n, e in graph.items()]
-    body = json.dumps(
-        {"tool": "flow.into", "args": {"plan": plan, "input_data": {"items": ITEMS}, "lean": True}}
-    )
+    plan[0]["description"] = "MARK"
+    args = {"plan": plan, "input_data": {"items": ITEMS}, "lean": True}
+    written = json.dumps({"tool": "flow.into", "args": args})
     connection = http.client.HTTPConnection("127.0.0.1", server.port)
 
     def run():
+        body = written.replace("MARK", uuid.uuid4().hex) if new else written
         connection.request("POST", "/call", body, client.headers | {"Content-Type": "application/json"})
         [last] = json.loads(connection.getresponse().read())["execution_result"]["results"].values()
         return last["records"]
@@ -86,16 +90,20 @@ def median_ms(runs):
 
 with tempfile.TemporaryDirectory() as home, Server(home) as server:
     budgeted = server.account("budgeted", credits=10**12)
-    print(f"{'':14}{'LangGraph':>12}{'horncell':>12}{'a step':>10}{'ratio':>8}   under a budget")
+    print(
+        f"{'':14}{'LangGraph':>12}{'horncell':>12}{'a step':>10}{'ratio':>8}   under a budget; as a new plan"
+    )
     for shape, count in SHAPES:
         graph = edges(shape, count)
         runs = [
             langgraph(f"{home}/{shape}{count}.db", graph),
             *(flow(server, c, graph) for c in (server, budgeted)),
+            flow(server, server, graph, new=True),
         ]
-        assert runs[0]() == runs[1]() == runs[2]()
-        theirs, ours, limited = median_ms(runs)
+        assert all(run() == runs[0]() for run in runs)
+        theirs, ours, limited, new = median_ms(runs)
         print(
             f"{shape:8}{count:4}  {theirs:9.2f} ms{ours:9.2f} ms{ours / len(graph):7.2f} ms"
-            f"{theirs / ours:7.1f}x   {limited / len(graph):.2f} ms a step, {theirs / limited:.1f}x"
+            f"{theirs / ours:7.1f}x   {limited / len(graph):.2f} ms a step, {theirs / limited:.1f}x;"
+            f" {theirs / new:.1f}x"
         )

@@ -169,6 +169,22 @@ def test_policy_judges_a_bound_argument_when_its_step_runs(books):
     assert books.states(error["run_id"]) == {"e": "done", "n": "failed", "m": "blocked"}
 
 
+def test_a_plan_that_passed_is_judged_again_on_other_inputs_and_a_lower_balance(books):
+    client, plan = books.account("repeating", credits=100), [note("n", "$input.text")]
+    client.call("flow.into", plan=plan, input_data={"text": "hush"})
+    assert faults(client, *plan, input_data={"text": "HELLO"}) == {("n", "policy")}
+    plan = [step("t", "data.take", payload=[1, 2], n="$input.n"), step("c", "data.count", payload="$t")]
+    assert [results(client, *plan, input_data={"n": n})["c"]["count"] for n in (1, 2)] == [1, 2]
+    assert faults(client, *plan, input_data={"n": "1"}) == {("t", "types")}
+    books.account("repeating", credits=2)
+    assert faults(client, *plan, input_data={"n": 1}) == {("", "budget")}
+
+
+def test_a_run_that_failed_before_it_was_stored_keeps_its_error(books):
+    error = books.fail("flow.into", plan=[total("t", [{"other": 1}])])
+    assert books.fail("runs.resume", run_id=error["run_id"]) == error
+
+
 def test_a_budget_is_charged_for_each_step_and_no_more(books):
     client = books.account("exact", credits=1000)
     plan = [step(f"s{n}", "data.take", payload=[1], n=1) for n in range(20)]

@@ -188,10 +188,10 @@ def test_runs_survive_a_kill_without_repeating_a_step(tmp_path):
         books.reaches("completed", held["run_id"])
         once = ("sent first", "sent got 3000", "looked", "sent risky", "deleted 9", "sent after 9")
         assert [books.did(line) for line in once] == [1] * 6
-        [account] = [
-            a for a in books.operator.call("operator.accounts")["accounts"] if a["account"] == "thrifty"
-        ]
-        assert account["remaining"] + account["spent"] == 1000
+        # The thrifty account's run goes on in its own time, and holds credits while it does.
+        eventually(lambda: thrifty.call("runs.list", status="failed")["total"])
+        paid = "SELECT balance + spent FROM accounts WHERE name = 'thrifty'"
+        eventually(lambda: books.stored(paid) == [(1000,)])
 
         books.configure("[runs]\nmost_kept = 1")
         assert books.restart().call("runs.list")["total"] == 1

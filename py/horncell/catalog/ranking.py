@@ -45,6 +45,7 @@ class Contract(NamedTuple):
     head: str  # Its name and description.
     parameters: str
     label: str  # An upstream's name: a word to match, which says little of what one tool means.
+    common: bool  # It is nobody's skill. Those are found too, but move no other tool's score.
 
     @property
     def text(self) -> str:
@@ -57,7 +58,7 @@ def contract(tool: Tool) -> Contract:
     name = " ".join(words(tool.name.removeprefix(label)))
     head = f"{name}: {title}. {tool.description}" if isinstance(title, str) else f"{name}: {tool.description}"
     parameters = " ".join(_described(tool.input_schema, DEEPEST_SCHEMA))
-    return Contract(head[:LONGEST_TEXT], parameters[:LONGEST_TEXT], label)
+    return Contract(head[:LONGEST_TEXT], parameters[:LONGEST_TEXT], label, not tool.owner)
 
 
 class Ranker:
@@ -65,11 +66,13 @@ class Ranker:
 
     def __init__(self, contracts: Mapping[str, Contract], vectors: Vectors | None) -> None:
         self._names = list(contracts)
-        self._lexicon = Lexicon(
-            terms(f"{c.label} {c.head}") * 2 + terms(c.parameters) for c in contracts.values()
-        )
+        common = np.array([c.common for c in contracts.values()])
+        documents = (terms(f"{c.label} {c.head}") * 2 + terms(c.parameters) for c in contracts.values())
+        self._lexicon = Lexicon(documents, common)
         # Taking away what all tools share stops the vaguest of them from being near to every goal.
-        self._vectors = None if vectors is None else unit(vectors - vectors.sum(axis=0) / (len(vectors) + 1))
+        self._vectors = (
+            None if vectors is None else unit(vectors - vectors[common].sum(axis=0) / (int(common.sum()) + 1))
+        )
         self._rows = {name: row for row, name in enumerate(self._names)}
         self._local: dict[str, list[int]] = {}
         for name, row in self._rows.items():

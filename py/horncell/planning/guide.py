@@ -9,7 +9,7 @@ from horncell.call import Context, Json, Reply
 from horncell.catalog.mesh import Meshes
 from horncell.errors import HorncellError, exceeded, invalid
 from horncell.ids import new_id
-from horncell.planning.plans import Plan, Question, affordable, declare, planned, standing_facts
+from horncell.planning.plans import Plan, Question, affordable, planned, standing_facts
 from horncell.planning.types import Types, think
 from horncell.store.database import Transaction
 
@@ -86,7 +86,7 @@ async def advance(ctx: Context, dialog: Dialog, choice: str, back: int, args: Js
         raise reply.error
     ctx.dg |= {key: reply.dg[key] for key in ("cache_ref", "task_ref", "ctc", "redacted") if key in reply.dg}
     for what in reply.dg.get("degraded", ()):
-        declare(ctx, what)
+        ctx.degrade(what)
     result = {key: value for key, value in reply.as_json().items() if key != "_dg"}
     return _reply(ctx, dialog, []) | {"status": "completed", "message": "Done.", "result": result}
 

@@ -20,7 +20,7 @@ from horncell.planning.types import Types, think
 LONGEST_GOAL = 4_000
 MOST_REQUESTS = 60
 MOST_STEPS = 1_000
-HITS_FOR_GOAL, HITS_FOR_REQUEST = 40, 20
+HITS_FOR_GOAL, HITS_FOR_REQUEST, SKILL_HITS = 40, 20, 3
 LONGEST_HINT = 120
 _CUT_SHORT = {
     "none": "The search was cut short, so there may be a better plan.",
@@ -30,7 +30,7 @@ _REASONS = {
     "unmade": "No tool makes this type from what you have.",
     "unserved": "No tool fits this part of the goal, so the plan leaves it out.",
     "unheeded": "No step heeds these words, so the plan may answer a wider question than the goal's. "
-    "Add steps such as frame.filter or frame.group, or set more arguments.",
+    "Add steps or set more arguments. For a question about a table, perform agents.orchestrate instead.",
     "switched_off": "This tool is among its upstream's `disabledTools`.",
     "too_long": "The plan would have more steps than `max_steps`.",
     "denied": "Policy hides this tool.",
@@ -81,7 +81,7 @@ async def planned(ctx: Context, question: Question) -> tuple[list[Plan], list[Js
     mesh = ctx.system[Meshes].of(ctx.caller)
     if faults := await ctx.system[Types].ready(mesh):
         for name in [name for name in faults if name in mesh.visible(ctx.caller)][:1]:
-            declare(ctx, f"The types that {name} declares are ignored: {faults[name]}.")
+            ctx.degrade(f"The types that {name} declares are ignored: {faults[name]}.")
     caller = standing_facts(ctx)
     read = await asyncio.to_thread(tokens, question.goal) if question.goal else []
     answer = await think(
@@ -103,7 +103,7 @@ async def planned(ctx: Context, question: Question) -> tuple[list[Plan], list[Js
     if "problem" in answer:
         raise HorncellError("invalid_config", f"A rule pack failed while planning: {answer['problem']}.")
     if answer["proven"] != "all":
-        declare(ctx, _CUT_SHORT[answer["proven"]])
+        ctx.degrade(_CUT_SHORT[answer["proven"]])
     missing = [await _explained(gap, caller) for gap in answer["missing"]]
     plans = [_written(plan, question.have) for plan in answer["plans"]]
     for plan, found in zip(plans, answer["plans"], strict=True):
@@ -127,29 +127,26 @@ def standing_facts(ctx: Context) -> Json:
     return caller_facts(ctx.caller) | {"client": "", "depth": 0}
 
 
-def declare(ctx: Context, what: str) -> None:
-    if what not in ctx.dg.get("degraded", ()):
-        ctx.degrade(what)
-
-
 async def _scores(ctx: Context, mesh: Mesh, question: Question, read: list[Json]) -> Json:
-    """Hidden tools are scored too, apart from the rest, so that the planner can say that one is missed."""
+    """Skills and hidden tools are searched apart, so that they crowd out no other tool."""
     texts = await think("planner/requests", "request_texts", read)
     if len(texts) > MOST_REQUESTS:
         raise exceeded(
             "plan_requests", f"A goal has at most {MOST_REQUESTS} parts. Send it as several `goals`."
         )
     standing, wanted = mesh.standing(ctx.caller), {*question.integrations}
-    offered, hidden = (
-        [name for name in names if name.partition(".")[0] in wanted] if wanted else names.keys()
-        for names in (standing.offered, standing.hidden)
+    offered, saved = standing.offered.keys(), {name for name, tool in mesh.tools.items() if tool.owner}
+    tools, skills, hidden = (
+        [name for name in names if name.partition(".")[0] in wanted] if wanted else names
+        for names in (offered - saved, offered & saved, standing.hidden.keys() - saved)
     )
 
     async def hits(text: str, limit: int) -> list[tuple[str, float]]:
-        found = [await ctx.system[Search].find(mesh, text, among, limit) for among in (offered, hidden)]
+        searches = (tools, limit), (skills, SKILL_HITS), (hidden, limit)
+        found = [await ctx.system[Search].find(mesh, text, among, most) for among, most in searches]
         if found[0].degraded:
-            declare(ctx, found[0].degraded)
-        return found[0].hits + found[1].hits
+            ctx.degrade(found[0].degraded)
+        return [hit for each in found for hit in each.hits]
 
     whole = await hits(question.goal, HITS_FOR_GOAL)
     return {"whole": whole, "each": [[await hits(text, HITS_FOR_REQUEST) for text in own] for own in texts]}

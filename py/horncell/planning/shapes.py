@@ -11,6 +11,7 @@ import msgspec
 
 from horncell.call import Context, Json
 from horncell.catalog.mesh import Mesh
+from horncell.mux.service import Mux
 from horncell.payloads.payload import Payload
 from horncell.readers.records import records_of
 from horncell.system import Service, System
@@ -20,9 +21,7 @@ RESULTS_WATCHED = 3  # Of each tool, after each start.
 DEEPEST = 5
 MOST_KEYS = 100
 MOST_NODES = 500
-_FIELD_NAME = re.compile(
-    r"[A-Za-z_][A-Za-z_ -]{0,60}[0-9]?"
-)  # Other keys may be data: ids, dates, addresses.
+_FIELD_NAME = re.compile(r"[A-Za-z_][A-Za-z_ -]{0,60}[0-9]?")  # Other keys may be data, such as ids.
 _KINDS = {str: "string", int: "number", float: "number", bool: "boolean"}
 KEEP = (
     "INSERT INTO shapes VALUES (?, ?, ?, ?) "
@@ -42,6 +41,9 @@ class Shapes(Service):
         key = ctx.caller.mesh, tool.name
         if tool.origin == "builtin" or (seen := self._watched.get(key, 0)) >= RESULTS_WATCHED:
             return
+        upstream = self.system[Mux].groups[ctx.caller.mesh].upstreams.get(tool.integration)
+        if upstream and ctx.caller.account in upstream.entry.accounts and len(tool.accounts) != 1:
+            return  # Other accounts' plans would show the fields that only these credentials reach.
         data = result.value if result.rows is None else records_of(result.rows.head(1))
         if not (data and isinstance(data, dict | list)):
             return

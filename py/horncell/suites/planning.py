@@ -15,7 +15,7 @@ from horncell.payloads.refs import Refs, Source
 from horncell.payloads.work import compute
 from horncell.planning import guide as dialogs
 from horncell.planning.focus import adapted
-from horncell.planning.plans import Plan, Question, declare, planned
+from horncell.planning.plans import Plan, Question, planned
 from horncell.planning.types import Types, think
 from horncell.tool import Args, doc, tool
 
@@ -129,7 +129,7 @@ async def _executed(ctx: Context, answer: Json, *, confirm: bool) -> Json:
     )
     ctx.dg |= {key: reply.dg[key] for key in ("cache_ref", "task_ref", "redacted") if key in reply.dg}
     for what in reply.dg.get("degraded", ()):
-        declare(ctx, what)
+        ctx.degrade(what)
     if reply.error:
         ran = reply.error.details.get("outcome") != "not_run"
         return {"executed": ran, "execution_error": reply.error.as_json()}

@@ -99,9 +99,10 @@ def _versioned(skill: Skill, version: int | None) -> str:
 
 
 async def _planned(ctx: Context, goal: str, among: str | list[str], *, confirm: bool) -> tuple[Skill, str]:
-    """The best plan for `goal`, and its handle."""
+    """The best plan for `goal`, and its handle. It calls no skill, not even the one that it replaces."""
     integrations = [among] if isinstance(among, str) else among
-    reply = await ctx.call("discovery.plan", {"goal": goal, "integrations": integrations, "lean": True})
+    question = {"goal": goal, "integrations": integrations, "lean": True}
+    reply = await ctx.call("discovery.plan", question, {"without": ["skills.*"]})
     if reply.error:
         raise reply.error
     ctx.dg |= {key: reply.dg[key] for key in ("ctc", "degraded") if key in reply.dg}
@@ -111,9 +112,8 @@ async def _planned(ctx: Context, goal: str, among: str | list[str], *, confirm: 
     if "missing" in found and not confirm:
         message = "The best plan falls short of the goal; see `missing`. Reword it, or send confirm: true."
         raise HorncellError("not_found", message, missing=found["missing"], plan=found["plans"][0]["steps"])
-    return replace(await ctx.system[Skills].get(ctx.caller, found["skill_handle"]), id=""), found[
-        "skill_handle"
-    ]
+    handle = found["skill_handle"]
+    return replace(await ctx.system[Skills].get(ctx.caller, handle), id=""), handle
 
 
 def _corrected(steps: list[Json], changes: Json) -> list[Json]:

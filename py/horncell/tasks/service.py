@@ -8,6 +8,7 @@ from typing import Annotated
 
 import msgspec
 
+from horncell import visibility
 from horncell.accounting.load import Load
 from horncell.accounting.node import ORPHANED, Node
 from horncell.call import Caller, Channel, Reply
@@ -233,14 +234,11 @@ class Tasks(Service):
 
 
 def sees(caller: Caller, task: Task) -> bool:
-    """A named server's callers see its tasks only, since another's results passed a different policy.
-
-    An agent's token sees those that it began, and only the operator those of the operator's tools.
-    """
+    """An agent's token sees the tasks that it began, and only the operator those of the operator's tools."""
     if (tool := BUILTIN.get(task.request.tool)) and tool.operator and not caller.operator:
         return False
     own = not caller.agent or task.request.caller.get("credential") == caller.credential
-    return own and caller.server in ("", task.server)
+    return own and visibility.sees(caller.server, task.server)
 
 
 def not_run(reply: Reply) -> bool:

@@ -5,7 +5,6 @@ import email.utils
 import re
 import time
 from contextlib import suppress
-from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
 
@@ -13,6 +12,7 @@ from yarl import URL
 
 from horncell.bridge import prolog
 from horncell.errors import HorncellError
+from horncell.home import Home
 from horncell.mux.oauth import Grant
 from horncell.mux.variables import scrub
 from horncell.mux.web import MAX_REDIRECTS, NETWORK_ERRORS, Web, dropped
@@ -38,9 +38,9 @@ class Response(NamedTuple):
 
 
 class Client(Web):
-    def __init__(self, access: Access, api: Api, max_bytes: int) -> None:
+    def __init__(self, access: Access, api: Api, home: Home, max_bytes: int) -> None:
         self.name, self._access, self._api = access.entry.name, access, api
-        super().__init__(access.entry, Grant(access.entry, "", Path(f"apis/{self.name}")), max_bytes)
+        super().__init__(access.entry, Grant(access.entry, "", home), max_bytes)
         self._client._retry_connection = False  # Or aiohttp would itself repeat a PUT or a DELETE.
         self._not_before = 0.0  # All calls share the pause that the API asks for.
 

@@ -7,8 +7,8 @@ import msgspec
 
 from horncell.call import Json
 from horncell.config import Settings, section
-from horncell.errors import did_you_mean
 from horncell.mux.variables import misconfigured
+from horncell.typed import MismatchError, T, converted
 
 MAX_PAGES = 1_000
 TEMPLATE = re.compile(r"\{([^{}]+)\}")
@@ -99,18 +99,16 @@ class Api(Settings, frozen=True, omit_defaults=True):
     requests_per_second: Annotated[float, msgspec.Meta(gt=0)] | None = None
 
 
-def checked(fields: Any, kind: type[Any]) -> Any:
+def checked(fields: Any, kind: type[T]) -> T:
     try:
-        return msgspec.convert(fields, kind)
-    except msgspec.ValidationError as error:
-        unknown = re.match(r"Object contains unknown field `([^`]*)`$", str(error))
-        hint = did_you_mean(unknown[1], kind.__struct_encode_fields__) if unknown else ""
-        raise misconfigured(f"has a bad field: {error}.{hint}") from error
+        return converted(fields, kind)
+    except MismatchError as error:
+        raise misconfigured(f"has a bad field: {error}") from error
 
 
 def operation_of(fields: Json) -> Operation:
     """A tool's fields, checked. A name in its path that no parameter declares is a required text."""
-    operation: Operation = checked(fields | {"method": str(fields.get("method", "GET")).upper()}, Operation)
+    operation = checked(fields | {"method": str(fields.get("method", "GET")).upper()}, Operation)
     in_path = {p.name or name for name, p in operation.params.items() if operation.place_of(name) == "path"}
     for name in dict.fromkeys(TEMPLATE.findall(operation.path)):
         if name not in in_path:

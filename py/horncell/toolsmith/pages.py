@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 from yarl import URL
 
+from horncell.bridge import prolog
 from horncell.call import Context, Json
 from horncell.errors import HorncellError
 from horncell.mux.wire import WireError
@@ -34,7 +35,23 @@ class Fetch:
             page = await compute(len(response.body), _decoded, response)
             if (declared or isinstance(page, list)) and _items_of(page, paging) is not None:
                 return await self._gathered(response, page, most_pages)
-        return await compute(len(response.body), self._single, response)
+        single = await compute(len(response.body), self._single, response)
+        if not declared and paging.style == "link" and await self._may_go_on(response):
+            self._ctx.degrade("the list may be one page of several, and the tool declares no `paging`")
+            single.partial = True
+        return single
+
+    async def _may_go_on(self, response: Response) -> bool:
+        """A bare list cannot say so itself."""
+        if response.status >= 300 or not response.body[:100].lstrip().startswith(b"["):
+            return False
+        query = [
+            (param.name or name, str(self._args.get(name) or param.schema.get("default"))[:20])
+            for name, param in self._operation.params.items()
+            if self._operation.place_of(name) == "query"
+        ]
+        items = await compute(len(response.body), _decoded, response) if query else None
+        return prolog.tell("apis", "may_go_on", query, len(items or ()))
 
     async def _page(self, url: URL | None) -> Response:
         request = request_of(self._operation, self._args)

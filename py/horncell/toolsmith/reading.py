@@ -27,7 +27,7 @@ class Reading(NamedTuple):
 def read_api(fields: Json, folder: Path, documents: Documents) -> Reading:
     """`fields` are those of `[apis.NAME]`, and `folder` is where their `file` starts."""
     fields, left_out = _layered(fields, folder, documents, MAX_FILES_DEEP)
-    api: Api = checked(fields, Api)
+    api = checked(fields, Api)
 
     def wanted(name: str) -> bool:
         included = not api.include or any(fnmatchcase(name, pattern) for pattern in api.include)

@@ -2,6 +2,7 @@
 
 import asyncio
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -131,18 +132,14 @@ class Integrations(Service):
 
     def _tools(self, mesh: Mesh, name: str, reading: Reading) -> list[Tool]:
         access, tools = access_of(name, reading.api, mesh.environ, self.system.home.path), []
+        client = partial(self._client, mesh.id, access, reading.api)
         for local, operation in reading.operations.items():
             params = {
                 key: param
                 for key, param in operation.params.items()
                 if not access.sets(operation.place_of(key), param.name or key)
             }
-            own = replace(operation, params=params)
-            tools.append(
-                tool_of(
-                    f"{name}.{local}", own, reading.api, lambda: self._client(mesh.id, access, reading.api)
-                )
-            )
+            tools.append(tool_of(f"{name}.{local}", replace(operation, params=params), reading.api, client))
         return tools
 
     def _client(self, mesh: str, access: Access, api: Api) -> "Client":
@@ -152,7 +149,8 @@ class Integrations(Service):
         key = mesh, access.entry.name
         if key not in self._clients or self._clients[key][0] is not access:
             self._retire(*key)
-            self._clients[key] = access, Client(access, api, self.system.config[Limits].max_message_bytes)
+            most = self.system.config[Limits].max_message_bytes
+            self._clients[key] = access, Client(access, api, self.system.home, most)
         return self._clients[key][1]
 
     def _retire(self, mesh: str, name: str) -> None:
