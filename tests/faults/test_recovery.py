@@ -5,13 +5,16 @@ import resource
 import signal
 import socket
 import subprocess
+import sys
 from contextlib import contextmanager
 
 import psutil
 import pytest
 
 from fault_support import Outlet, Traffic
-from harness import eventually
+from harness import Server, eventually
+from horncell.home import Home
+from horncell.store.database import Database
 from postgres import Postgres
 
 
@@ -94,6 +97,25 @@ def test_postgresql_stops_and_comes_back(on_postgresql, postgres, mode):
         postgres.start()
         on_postgresql.until()
     on_postgresql.audit()
+
+
+async def test_a_read_that_needs_a_new_connection_waits_for_postgresql(tmp_path, postgres):
+    db = Database.at(Home(tmp_path), postgres.database())
+    postgres.stop()
+    reading = db.read(lambda tx: tx.rows("SELECT 1"))
+    postgres.start()
+    assert await reading == [(1,)]
+    await db.close()
+
+
+def test_the_look_for_idleness_outlasts_a_store_that_cannot_be_read(tmp_path, monkeypatch):
+    hasty = "import horncell.front.server as s; s.IDLE_SECONDS = 0.01; import horncell.__main__"
+    monkeypatch.setattr("harness.HORNCELL", [sys.executable, "-c", hasty])
+    with Server(tmp_path) as server:
+        server.stored("ALTER TABLE schedules RENAME TO away")
+        assert {server.fail("scheduler.list")["code"] for _ in range(10)} == {"store_error"}
+        server.stored("ALTER TABLE away RENAME TO schedules")
+        assert server.call("scheduler.list")["schedules"] == []
 
 
 def test_clients_that_hang_up_leave_nothing_held(traffic):

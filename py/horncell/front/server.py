@@ -94,7 +94,10 @@ async def serve(options: Serving, announce: Callable[[str, str, Mesh], None]) ->
 
 async def _in_use(system: System, main: Mesh) -> bool:
     """Shut the meshes that nobody uses any more, and say whether any is in use."""
-    if system[Tasks].running or await system[Scheduler].has_work():
+    try:
+        if system[Tasks].running or await system[Scheduler].has_work():
+            return True
+    except HorncellError:  # The store is down, which the server must outlast.
         return True
     meshes = list(system[Meshes].open.values())
     idle = [mesh for mesh in meshes if not mesh.requests and mesh.used < time.monotonic() - IDLE_SECONDS]

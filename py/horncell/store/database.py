@@ -114,7 +114,7 @@ class Database:
         try:
             reader = self._idle.get_nowait()
         except queue.Empty:
-            reader = self.place.connect()
+            reader = self.place.connect(lazy=True)
         try:
             return reader.reading(lambda: job(reader), snapshot=snapshot)
         except reader.Error as error:

@@ -50,12 +50,13 @@ class Place:
         else:
             home.save(home.path / "store", self.url.encode())
 
-    def connect(self) -> Transaction:
+    def connect(self, *, lazy: bool = False) -> Transaction:
+        """A `lazy` connection is made at its first use, and so waits for a PostgreSQL that restarts."""
         with self._opening():
             if self.shared:
                 from horncell.store.postgres import Postgres
 
-                return Postgres(self.url)
+                return Postgres(self.url, lazy=lazy)
             return SQLite(Path(self.url.removeprefix(SQLITE)))
 
     def prepared(self) -> Transaction:

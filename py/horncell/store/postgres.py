@@ -77,10 +77,12 @@ class Postgres(Transaction):
     Unsure = (UnsureError,)
     text = 'TEXT COLLATE "C"'
 
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, *, lazy: bool = False) -> None:
         self._options = options_of(url)
         self._resting_until = 0.0
-        self._connect()
+        self._opened = False
+        if not lazy:
+            self._connect()
 
     def execute(self, sql: str, *params: Any) -> int:
         return self._cursor.execute(_numbered(sql), params).rowcount
@@ -115,10 +117,16 @@ class Postgres(Transaction):
         return self._write(work, how)
 
     def close(self) -> None:
-        self._connection.close()
+        if not self._closed:
+            self._connection.close()
+
+    @property
+    def _closed(self) -> bool:
+        return not self._opened or self._connection.closed
 
     def _connect(self) -> None:
         self._connection = psycopg.connect(context=_AS_SQLITE, **self._options)
+        self._opened = True
         self._connection.prepared_max = 512
         self._cursor = psycopg.RawCursor(self._connection)
         self._script(SERVER)
@@ -136,7 +144,7 @@ class Postgres(Transaction):
             if self._script("COMMIT").statusmessage != "COMMIT":
                 raise psycopg.OperationalError("a statement of the transaction had failed")
         except psycopg.Error:
-            if not (self._connection.closed and self._committed(number)):
+            if not (self._closed and self._committed(number)):
                 raise
         return result
 
@@ -161,11 +169,11 @@ class Postgres(Transaction):
             raise psycopg.OperationalError(f"PostgreSQL has not answered for {PATIENCE_SECONDS} seconds")
         while True:
             try:
-                if self._connection.closed:
+                if self._closed:
                     self._connect()
                 return work()
             except psycopg.Error:
-                if not self._connection.closed:
+                if not self._closed:
                     raise
                 if time.monotonic() > now + PATIENCE_SECONDS:
                     self._resting_until = time.monotonic() + REST_SECONDS
