@@ -34,6 +34,7 @@ def test_a_live_home_moves_to_postgresql_and_back(tmp_path):
         second.command("backup", tmp_path / "two.zip")
         other = ("restore", tmp_path / "one.zip", "--home", tmp_path / "other", "--store", url, "--replace")
         assert "Stop them first" in horncell(*other, check=False).stderr
+        assert not list((tmp_path / "other").glob("before-restore*"))
     assert not (tmp_path / "second" / "horncell.db").exists()
 
     with opened("third", "two.zip") as third:

@@ -66,6 +66,7 @@ def restore(
                 if not replace:
                     message = "The home or its store is in use. --replace overwrites both, after a backup."
                     raise HorncellError("conflict", message)
+                target.reading(lambda: _refuse_if_served(place, target))
                 before = home.path / time.strftime("before-restore-%Y%m%d-%H%M%S.zip")
                 back_up(home, place, before, lambda table, rows: None)
 
