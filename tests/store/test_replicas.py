@@ -1,6 +1,7 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
 
+import psycopg
 import pytest
 from websockets.sync.client import connect
 
@@ -100,12 +101,23 @@ def test_events_and_revocations_reach_the_other(replicas):
     eventually(lambda: Client(b, bob.token).send("logic.worlds")[0] == 401)
 
 
+def test_a_command_that_writes_to_the_store_tells_the_replicas(replicas):
+    url = (replicas[0].home / "store").read_text()
+    with psycopg.connect(url, autocommit=True) as listener:
+        listener.execute('LISTEN "horncell public"')
+        replicas[0].command("token", "--store", url, "--account", "dan", "--credits", 5)
+        assert any('"accounts"' in heard.payload for heard in listener.notifies(timeout=20))
+
+
 def test_what_a_dead_replica_held_is_given_back(replicas):
     a, b = replicas
     cat = a.account("cat", credits=10)
     task = cat.call("shop.send_email", to="slow", seconds=60, timeout=0.1)["task_ref"]
     eventually(lambda: a.did("sending slow"))
+    a.call("flow.into", plan=[{"tool": "shop.send_email", "args": {"to": "run", "seconds": 60}}], timeout=0.1)
+    eventually(lambda: a.did("sending run"))
     a.stop(kill=True)
     assert Client(b, cat.token).call("tasks.wait", task_ref=task)["status"] == "interrupted"
     eventually(lambda: b.stored("SELECT balance FROM accounts WHERE name = 'cat'") == [(10,)])
-    assert a.did("sending slow") == 1
+    eventually(lambda: b.call("runs.list")["runs"][0]["status"] == "failed")
+    assert a.did("sending slow") == a.did("sending run") == 1

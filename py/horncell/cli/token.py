@@ -91,7 +91,12 @@ def _operate(home: Home, store: str | None, tool: str, args: Json, kind: type[A]
     async def write() -> Json:
         db = Database.at(home, store)
         try:
-            return await db.write(lambda tx: job(checked, tx))
+            done = await db.write(lambda tx: job(checked, tx))
+            if db.shared:
+                from horncell.store.notifications import notify
+
+                await db.write(lambda tx: notify("command", tx, [("accounts", "")]), alone=False)
+            return done
         finally:
             await db.close()
 

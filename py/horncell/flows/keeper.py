@@ -15,6 +15,7 @@ from horncell.errors import HorncellError
 from horncell.flows import journal
 from horncell.flows.journal import ABANDONED, Head, Request, heads
 from horncell.flows.service import KEEPER, Flows
+from horncell.signals import Signals
 from horncell.system import Service, System, log
 
 WATCH_SECONDS = 0.2
@@ -49,6 +50,7 @@ class Keeper(Service):
         self.system.every(SWEEP_SECONDS, self._sweep)
         if self.system.serving:
             self.system.every(WATCH_SECONDS, self._watch)
+            self.system[Signals].on("nodes", lambda _: self.system[Flows].parked.set())  # One has died.
 
     async def _sweep(self) -> None:
         settings = self.system.config[RunSettings]
