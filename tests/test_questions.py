@@ -285,10 +285,10 @@ def test_words_are_not_taken_for_what_they_only_resemble(server, question, expec
 
 
 def test_a_value_is_not_taken_for_a_synonym_of_a_column(server):
-    rows = [{"department": name, "amount": 50} for name in ("Sales", "Ops", "Ops")]
+    rows = [{"department": name, "amount": 50, "late": name == "Ops"} for name in ("Sales", "Ops", "Ops")]
     sources = [{"name": "bills", "cache_ref": server.call("frame.slice", payload=rows)["_dg"]["cache_ref"]}]
-    for question in ("how many bills over $40 in Sales", "how many bills in sales over 40"):
-        assert run(server, read(server, question, sources=sources)) == [(1,)]
+    for question in ("total amount of bills over $40 in Sales", "total amount of bills in sales over 40"):
+        assert run(server, read(server, question, sources=sources)) == [(50,)]
 
 
 def test_the_first_rows_of_each_group_with_their_ties(server):

@@ -96,9 +96,8 @@ doubt(Parts, _, _, 'To "~w" may be to have that date, or to have the ~w "~w".', 
     once(( tested(Condition, Term), sub_term(col(Table, Date), Term) )),
     kind(col(Table, Date), date),
     own_words(col(Table, Date), [Verb|_]),
-    column(col(Table, Name), Facts),
-    member(Label, Facts.labels),
-    sub_atom_icasechk(Label, 0, Verb).
+    listed_text(col(Table, Name), Label, Lower),
+    atom_concat(Verb, _, Lower).
 doubt(Parts, _, _, 'Yes-or-no questions are not read. Ask "how many" or "which".', []) :-
     Parts = [p([Word|_], _)|_],
     memberchk(Word, [is, are, was, were, do, does, did, has, have]).

@@ -1,5 +1,4 @@
 :- module(question_hazards, [hazard/3]).        % +Query, -Format, -Arguments
-:- use_module(library(apply), [maplist/3]).
 :- use_module(library(lists), [last/2, member/2, subtract/3]).
 :- use_module(library(occurs), [sub_term/2]).
 :- use_module(keys).
@@ -16,9 +15,7 @@
 hazard(Query, 'Rows whose ~w is "~w" may sum up the others. Say which ~w to keep, or to leave out.', [Name, Label, Name]) :-
     query_term(Query, agg(Op, col(Table, _), _)),
     memberchk(Op, [sum, mean, median, max]),
-    column(col(Table, Name), Facts),
-    member(Label, Facts.labels),
-    downcase_atom(Label, Lower),
+    listed_text(col(Table, Name), Label, Lower),
     memberchk(Lower, [total, 'grand total', subtotal]),
     \+ sub_term(col(Table, Name), Query).
 hazard(Query, 'Say of which year: ~w has several.', [Name]) :-
@@ -47,8 +44,7 @@ hazard(Query, 'The rows are in several currencies. Ask for one ~w, or by ~w.', [
     \+ sub_term(col(Table, Name), Query).
 hazard(Query, '~w holds words, and their order is not that of the alphabet.', [Name]) :-
     member(col(Table, Name)-_, Query.order),
-    column(col(Table, Name), Facts),
-    maplist(downcase_atom, Facts.labels, Labels),
+    findall(Lower, listed_text(col(Table, Name), _, Lower), Labels),
     member(Ends, [[low, high], [small, large], [minor, major], [monday, friday], [january, february], [jan, feb]]),
     subtract(Ends, Labels, []).
 hazard(Query, 'Those totals are of different tables. Ask for each on its own.', []) :-

@@ -105,7 +105,7 @@ names(_, [Token|_], 1, value, is(Column, Values), 2) :-
     column(Column, Facts),
     last(Facts.lemmas, Head),
     same_noun(Head, gender),
-    findall(Label, ( member(Label, Facts.labels), downcase_atom(Label, Lower), memberchk(Lower, Spellings) ), Values),
+    findall(Label, ( listed_text(Column, Label, Lower), memberchk(Lower, Spellings) ), Values),
     Values \== [].
 names(_, [Token|_], 1, source, none, 0) :-      % "the CRM", for crm.list_deals
     table_facts(Table, _),

@@ -19,6 +19,7 @@
             additive/1,                 % +Column
             year_column/1,              % ?Column
             flag/3,                     % +Column, -Yes, -No
+            listed_text/3,              % ?Column, -Text, ?Lower
             label/2,                    % +Table, -Column
             primary_key/2,              % +Table, -Column
             table_of/2                  % +Term, -Table
@@ -221,6 +222,14 @@ flag(Column, Yes, No) :-
         \+ identifier(Column)
     ->  true
     ).
+
+%!  listed_text(?Column, -Text:atom, ?Lower:atom) is nondet.
+%   Column has few values, and Text is one. Lower is Text in lower case.
+listed_text(Column, Text, Lower) :-
+    column(Column, Facts),
+    member(Text, Facts.labels),
+    atom(Text),
+    downcase_atom(Text, Lower).
 
 %!  label(+Table:atom, -Column) is semidet.
 %   The column by which people know a row.
