@@ -47,6 +47,13 @@ def test_a_saved_skill_is_a_tool_everywhere(replicas):
     plan = [{"id": "s", "tool": "data.count", "args": {"payload": [1, 2]}}]
     a.call("flow.into", plan=plan, save_as_skill=True, name="pair")
     assert b.call("skills.pair")["count"] == 2
+    # These writes send no notification, like those whose notification is still on its way.
+    renew = "UPDATE skills SET id = ?, body = convert_to(replace(convert_from(body, 'UTF8'), id, ?), 'UTF8')"
+    a.stored(renew, *["skill_replaced"] * 2)
+    assert b.call("skills.pair")["count"] == 2
+    rename = "body = convert_to(replace(convert_from(body, 'UTF8'), 'pair', 'two'), 'UTF8')"
+    a.stored(f"UPDATE skills SET version = 2, name = 'two', {rename}")
+    assert b.call("flow.into", plan=[{"tool": "skills.two"}])["status"] == "completed"
 
 
 def test_a_budget_is_not_overspent(replicas):
@@ -56,6 +63,16 @@ def test_a_budget_is_not_overspent(replicas):
         statuses = list(pool.map(lambda client: client.send("shop.get_order", id="1")[0], clients))
     assert sorted(statuses) == [200] * 33 + [402] * 47
     assert replicas[1].stored("SELECT balance, spent FROM accounts WHERE name = 'ann'") == [(1, 99)]
+
+
+def test_credits_that_one_gave_back_pay_for_a_flow_on_the_other(replicas):
+    here = replicas[0].account("eve", credits=20)
+    there, plan = Client(replicas[1], here.token), [{"tool": "math.describe", "args": {"data": "$input.x"}}]
+    flow = {"plan": plan, "input_data": {"x": [1]}}
+    lease = here.call("lease.open", plan=plan, budget=18)["lease_id"]
+    assert there.fail("flow.into", **flow)["code"] == "insufficient_credits"
+    here.call("lease.close", lease_id=lease)
+    assert there.call("flow.into", **flow)["status"] == "completed"
 
 
 def test_a_call_held_on_one_is_approved_on_the_other_and_runs_once(replicas):

@@ -12,6 +12,7 @@ from horncell.call import Context, Json
 from horncell.catalog.mesh import Mesh, Meshes, caller_facts
 from horncell.errors import HorncellError
 from horncell.flows.plan import INPUT, Node, Plan
+from horncell.flows.skills import SUITE, Skills
 from horncell.payloads.bindings import Binding, Keys, Text, bindings_in
 from horncell.payloads.rendering import inner_schema
 from horncell.payloads.work import compute
@@ -66,15 +67,28 @@ async def check(
     """The plan, if it may run; with no `inputs`, on any input. Otherwise an error with all its faults."""
     mesh, written = ctx.system[Meshes].of(ctx.caller), msgspec.json.encode(steps)
     weight, guesses = len(steps) * BYTES_PER_NODE + len(written), list(unconfirmed)
-    if not mesh.steady or finished or weight > HEAVIEST_KEPT:
+    accounts, account = ctx.system[Accounts], ctx.caller.account
+
+    async def judged() -> Checked:
+        try:
+            return await _judged(ctx, steps, weight, inputs, guesses, finished)
+        except HorncellError as error:  # Another replica may have given credits back.
+            seen = accounts.balances.get(account)
+            if error.code != "insufficient_credits" or await accounts.refresh(account) == seen:
+                raise
         return await _judged(ctx, steps, weight, inputs, guesses, finished)
+
+    if f'"{SUITE}'.encode() in written:
+        await ctx.system[Skills].catch_up(account)
+    if not mesh.steady or finished or weight > HEAVIEST_KEPT:
+        return await judged()
     kinds = inputs and {name: _json_types(value) for name, value in inputs.items()}
     setting = [mesh.edition, mesh.problems, caller_facts(ctx.caller), kinds, guesses]
     key = written, msgspec.json.encode(setting)
-    balance = ctx.system[Accounts].balances.get(ctx.caller.account)
+    balance = accounts.balances.get(account)
     if (kept := _kept.get(key)) and (balance is None or balance >= kept.estimate):
         return kept
-    checked = await _judged(ctx, steps, weight, inputs, guesses, finished)
+    checked = await judged()
     if checked.general:
         if len(_kept) >= MOST_KEPT:
             del _kept[next(iter(_kept))]

@@ -167,6 +167,15 @@ class Skills(Service):
         await self.system.db.execute("DELETE FROM skills WHERE expires < ?", time.time())
         await self.refresh()
 
+    async def catch_up(self, account: str) -> bool:
+        """Take in what another replica has just saved for `account`, and say whether there was any."""
+        sql = "SELECT id, version FROM skills WHERE account = ? AND name IS NOT NULL"
+        known = self._tools
+        if not self.system.db.shared or known.keys() >= {*await self.system.db.rows(sql, account)}:
+            return False
+        await self.refresh()
+        return True
+
     async def refresh(self) -> None:
         def read(tx: Transaction) -> dict[tuple[str, int], Tool]:
             known, body = self._tools, "SELECT body FROM skills WHERE id = ?"

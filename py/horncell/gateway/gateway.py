@@ -57,6 +57,8 @@ class Gateway:
                 given, forwarded = given | options, True
             if not caller.depth:
                 gauge, share = self._load.enter(caller, tool.name)
+            if tool.owner and await self.system[Skills].catch_up(caller.account):
+                tool = await self._find_slowly(ctx, name)
             args, own = split_options(tool, ctx.args, given)
             reply = await Once(Call(ctx, tool, args, own, forwarded)).run()
         except Exception as error:
@@ -105,8 +107,7 @@ class Gateway:
         """The tool may be that of an upstream which is still starting, or a skill just saved elsewhere."""
         mesh = self._meshes[ctx.caller.mesh]
         await self.system[Mux].wait_for(mesh, name)
-        if self.system.db.shared:
-            await self.system[Skills].refresh()
+        await self.system[Skills].catch_up(ctx.caller.account)
         if not (tool := self._find(ctx, name)):
             raise mesh.unknown(name, ctx.caller)
         return tool
