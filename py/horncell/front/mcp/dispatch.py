@@ -49,11 +49,11 @@ CAPABILITIES = {
     "logging": {},
 }
 INSTRUCTIONS = (
-    "This gateway holds more tools than it lists. discovery_summary says what is connected, "
+    "Most tools are unlisted. discovery_summary says what is connected, "
     "discovery_discover finds tools for a goal, and discovery_perform runs one by name. "
-    "A large result comes back as its shape and a cache_ref: pass that ref to frame.* and data.* tools "
-    "to filter, group or join, instead of reading rows or doing sums yourself. "
-    "For a question about the tables, perform agents.orchestrate with it as the goal. "
+    "A large result comes back as its shape and a cache_ref: pass it to frame.* and data.* tools "
+    "to filter, group or join, instead of doing sums yourself. "
+    "For a question about tables, perform agents.orchestrate with it as the goal. "
     'If a reply has status "background", perform tasks.wait with its task_ref.'
 )
 FIXED_LIST_TTL_MS = 300_000  # For the five tools, which do not change. All else is stale at once.
