@@ -84,6 +84,15 @@ def test_a_call_held_on_one_is_approved_on_the_other_and_runs_once(replicas):
     assert a.did("deleted 7") == 1
 
 
+def test_a_run_is_stopped_from_the_other(replicas):
+    a, b = replicas
+    plan = [{"tool": "shop.send_email", "args": {"to": "stopped", "seconds": 600}}]
+    task = a.call("flow.into", plan=plan, timeout=0.1)["task_ref"]
+    eventually(lambda: a.did("sending stopped"))
+    b.call("runs.cancel", run_id=b.call("runs.list")["runs"][0]["run_id"])
+    assert b.call("tasks.wait", task_ref=task)["error"]["code"] == "cancelled"
+
+
 def test_a_named_call_runs_once(replicas):
     a, b = replicas
     mail = {"to": "named", "idempotency_key": "k"}

@@ -27,6 +27,7 @@ from horncell.payloads import stored
 from horncell.payloads.holding import is_ref
 from horncell.payloads.payload import Payload
 from horncell.payloads.refs import Refs
+from horncell.signals import Signals
 from horncell.store.database import Transaction
 from horncell.system import Service, System
 from horncell.tasks.records import decode_reply, encode_reply, stored_caller
@@ -52,6 +53,7 @@ class Flows(Service):
         self._running: dict[str, Run] = {}
         self._stranded = 0.0  # When the end of a run last failed to be stored, until that is mended.
         self._channels: dict[str, Channel] = {}  # A run that waits goes on in its client's own sessions.
+        system[Signals].on("cancelled runs", self._stop)
 
     async def certify(
         self,
@@ -153,8 +155,8 @@ class Flows(Service):
 
         records = await self.system.db.write(end)
         self._channels.pop(head.id, None)
+        self.system[Signals].send("cancelled runs", head.id)
         if run := self._running.get(head.id):
-            run.cancel()
             while head.id in self._running:
                 await asyncio.sleep(POLL_SECONDS / 10)
             records = [outcome.record for outcome in run.outcomes.values()]
@@ -164,6 +166,10 @@ class Flows(Service):
             elif record.state == "waiting" and record.task_ref:
                 for task in await self.system[Tasks].select("id = ? AND status = 'held'", record.task_ref):
                     await self.system[Tasks].cancel(task)
+
+    def _stop(self, run_id: str) -> None:
+        if run := self._running.get(run_id):
+            run.cancel()
 
     async def _collected(self, ctx: Context, head: Head) -> None:
         """Somebody has seen how it ended, so a repeat of its request now runs afresh."""
