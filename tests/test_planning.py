@@ -4,7 +4,6 @@ import asyncio
 import itertools
 import json
 import random
-import sqlite3
 import sys
 
 import pytest
@@ -255,11 +254,7 @@ def test_a_results_shape_is_learnt_and_kept_without_its_values(office):
     office.account("ada").call("office.find_supplier", name="Acme")
     assert tools_of(best(office, goal=goal)) == ["get_contract"]
     office.call("office.find_supplier", name="Acme")
-    with sqlite3.connect(office.home / "horncell.db") as store:
-        [(shape,)] = eventually(
-            lambda: store.execute("SELECT shape FROM shapes WHERE tool LIKE '%supplier'").fetchall()
-        )
-    store.close()
+    [(shape,)] = eventually(lambda: office.stored("SELECT shape FROM shapes WHERE tool LIKE '%supplier'"))
     assert "secret" not in shape
     assert "Zelda" not in shape
     menu = office.call("discovery.guide")

@@ -2,10 +2,8 @@
 
 import json
 import socket
-import sqlite3
 import subprocess
 import sys
-from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -44,9 +42,8 @@ def degraded(server):
     return " ".join(reply["_dg"].get("degraded", ()))
 
 
-def stored(home):
-    with closing(sqlite3.connect(next(home.glob("*.db"), None) or next(home.glob("*.sqlite*")))) as store:
-        return dict(store.execute("SELECT digest, used_at FROM vectors"))
+def stored(server):
+    return dict(server.stored("SELECT digest, used_at FROM vectors"))
 
 
 @pytest.fixture(scope="module")
@@ -100,12 +97,12 @@ def test_the_model_runtime_keeps_no_device_id(tmp_path):
 
 
 def test_only_new_tools_are_embedded(hybrid):
-    before = stored(hybrid.home)
+    before = stored(hybrid)
     with (hybrid.home / "tools.jsonl").open("a") as file:
         file.write('\n{"name": "hail_taxi", "inputSchema": {"type": "object"}}')
     hybrid.restart()
     assert next(iter(scores(hybrid, "I need a cab"))) == "desk.hail_taxi"
-    assert len(stored(hybrid.home).items() - before.items()) == 1
+    assert len(stored(hybrid).items() - before.items()) == 1
 
 
 def test_a_table_added_while_serving_is_found(hybrid):

@@ -78,7 +78,8 @@ def test_partial_data_is_passed_on_only_knowingly(up):
 
 
 def test_a_ref_that_was_evicted_says_so(staged, tmp_path):
-    with staged(tmp_path, settings="[refs]\nmemory_mb = 1") as up:
+    unshared = f"sqlite:///{tmp_path}/horncell.db"  # A shared store would give the ref back.
+    with staged(tmp_path, settings="[refs]\nmemory_mb = 1", store=unshared) as up:
         small = up.account("small")
         spared = up.got(ROWS, client=small)["_dg"]["cache_ref"]
         refs = [up.ref(letter * 400_000) for letter in "abc"]
@@ -105,7 +106,7 @@ async def test_a_shared_store_gets_a_ref_once_and_it_expires_when_unused(tmp_pat
 
 
 def test_deliverables_and_placeholders_outlive_a_restart(staged, tmp_path):
-    with staged(tmp_path) as up:
+    with staged(tmp_path, store=f"sqlite:///{tmp_path}/horncell.db") as up:
         rows = [{"n": n, "card": "4111 1111 1111 1111"} for n in range(300)]
         shape = up.got(rows)
         big = up.call("deliverables.register", cache_ref=shape["cache_ref"], title="Q3 100% deals")["ref"]
