@@ -70,7 +70,7 @@ start_engine(Module, Predicate, Inputs, prolog(Engine)) :-
     new_engine(Step, last_step((Module:Goal, must_be_plain(Value)), Value, Step), Engine).
 
 %!  new_engine(?Template, :Goal, -Engine) is det.
-%   As engine_create/3. SWI-Prolog 9.2 can give one slot to two engines or threads that are made at once.
+%   As engine_create/3. SWI-Prolog 9.2 takes a slot for an engine or a thread without a lock.
 new_engine(Template, Goal, Engine) :-
     with_mutex(thread_slots, engine_create(Template, Goal, Engine)).
 

@@ -217,6 +217,23 @@ def test_readers_never_see_half_a_batch(server):
         assert list(pool.map(move, range(80))) == [[9, 9]] * 80
 
 
+def test_a_fact_added_while_an_index_is_built_counts_once(server):
+    cell, size = Cell(server), 30_000
+    cell.call("assert", payload=[dict.fromkeys("abcdef", n) for n in range(size)], predicate="row")
+    goals = [f"row({', '.join('N' if n == place else '_' for n in range(6))})" for place in range(6)]
+    added = range(size, size + 6_000)
+    with ThreadPoolExecutor(1) as pool:
+        rows = [dict.fromkeys("abcdef", n) for n in added]
+        parts = [rows[start : start + 200] for start in range(0, len(rows), 200)]
+        writes = [pool.submit(cell.call, "assert", payload=part, predicate="row") for part in parts]
+        for goal, write in zip(goals, writes[::4], strict=False):
+            write.result()
+            cell.ask(goal, bindings={"N": 7}, time_limit=60)
+    for goal in goals:
+        counted = f"aggregate_all(count, (between({added[0]}, {added[-1]}, N), {goal}), X)"
+        assert cell.xs(counted, time_limit=60) == [len(added)]
+
+
 def test_a_time_limit_may_fall_at_any_moment(server):
     cell = Cell(server)
     cell.add("n(X) :- numlist(1, 2000, L), last(L, X).")

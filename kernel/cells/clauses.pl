@@ -121,7 +121,9 @@ remove_clause(Cell, Head, Id, Name/Arity) :-
 %!  settle(+Cell:atom, +Indicator) is det.
 %   Bring defined/3 and the helper clauses into line with the predicate's clauses and declarations.
 settle(Cell, Name/Arity) :-
-    forall(retract(helper(Cell, Name, Arity, Reference)), erase(Reference)),
+    findall(Old, retract(helper(Cell, Name, Arity, Old)), Found),
+    sort(Found, Olds),                  % All cells share helper/4, so its index may hold one twice: see pauses.pl.
+    maplist(erase, Olds),
     retractall(defined(Cell, Name, Arity)),
     length(Arguments, Arity),
     own_goal(Cell, Name, Arguments, Id, Cell:Own),

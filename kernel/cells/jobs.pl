@@ -5,14 +5,15 @@
 :- use_module(graph, []).
 :- use_module(json, [json_text/2]).
 :- use_module(limits, [limit/2, stop/1]).
+:- use_module(pauses, [readers_paused/2, reading/2]).
 :- use_module(proof, [query/4]).
 
 /** <module> The jobs of the cell host
 
 Each runs in an engine of its own.
 
-  - A `query` reads a snapshot, so it neither waits for a write nor holds one
-    up. An engine cannot suspend in a snapshot, so at its first call_tool/3 it
+  - A `query` reads a snapshot, so it holds no write up, and only pauses for
+    each of its operations. An engine cannot suspend in a snapshot, so at its first call_tool/3 it
     answers `live`, having had no effect, and is asked again as a `live` query.
     That reads the cell as it stands; the gateway keeps writes out of its steps.
   - A `change` is a transaction that stays open while the gateway sends it
@@ -52,7 +53,7 @@ failed(Ball, Reply) :-
 
 run(query, [Module|Request], _, Reply) :-
     atom_string(Cell, Module),
-    snapshot(query(Cell, Request, stop(live), Reply)).
+    reading(Cell, snapshot(query(Cell, Request, stop(live), Reply))).
 run(live, [Module|Request], _, Reply) :-
     atom_string(Cell, Module),
     query(Cell, Request, allowed, Reply).
@@ -61,12 +62,16 @@ run(change, [Module|Operation], Converse, _{}) :-
     transaction(changes(Cell, Operation, Converse)).
 run(reflect, [Module, About, Limit], _, Reply) :-
     atom_string(Cell, Module),
-    snapshot(reflection(Cell, About, Limit, Reply)).
+    reading(Cell, snapshot(reflection(Cell, About, Limit, Reply))).
 run(spell, [Lines], _, _{clauses: Clauses}) :-
     spelled(Lines, Clauses).
 
 changes(Cell, Operation, Converse) :-
-    once(change(Cell, Operation, Outcome)),
+    (   Operation = [Name|_],
+        memberchk(Name, ["query", "check", "commit"])
+    ->  once(change(Cell, Operation, Outcome))
+    ;   readers_paused(Cell, change(Cell, Operation, Outcome))
+    ),
     (   Operation = ["commit"|_]
     ->  true
     ;   json_text(Outcome, Reply),

@@ -37,7 +37,7 @@ class Cell:
         self.users, self.last_used = 0, time.monotonic()
         self.weight = 0  # About how many bytes the view takes.
         self.writing = asyncio.Lock()
-        self._steps, self.still = 0, asyncio.Event()  # No commit may cross a step of a live proof.
+        self._steps, self.still = 0, asyncio.Event()  # No change may cross a step of a live proof.
         self.still.set()
         self._checking = asyncio.Lock()
         self._next_check: asyncio.Task[Head] | None = None
@@ -104,12 +104,12 @@ class Cell:
         lines: str | None = None,
     ) -> Json:
         """One operation of the job's transaction, which the first begins."""
+        await self.still.wait()
         message = operation if job.waits else ["change", self.module, *operation]
         return await job.ask(message, seconds, size, lines)
 
     async def commit(self, job: Job, head: Head, added: Iterable[Chunk]) -> None:
         """Let proofs see the job's transaction, which makes the view show `head`."""
-        await self.still.wait()
         known = self._certificates[-1][0] if self._certificates else 0
         self._certificates += [
             (chunk.first, chunk.certificate)

@@ -45,7 +45,6 @@ class Write:
         if draft.added or draft.removed:
             await self._check_constraints()
             await self._certify_rules()
-            await cell.still.wait()  # Once the store is ahead of the view, every reader waits too.
             head, repeated = await cell.db.write(partial(self._store, cell.head))
             for outcome in outcomes:
                 if isinstance(outcome, Changed) and outcome.clauses:
