@@ -106,6 +106,7 @@ REFUSALS = {
     "names and emails of customers who have emails, sorted by city": "asked about email",
     "total amount excluding overdue invoices over 500": "left out",
     "last 10 invoices by amount": "group of its own",
+    "ids of the two products with the most invoices": "number 2",
     "all but overdue invoices": '"except"',
     "total amount including overdue": '"including"',
     "total amount with and without overdue": '"with"',

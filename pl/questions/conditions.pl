@@ -72,7 +72,10 @@ condition(Today, Parts) -->                     % "amount is over 10k", "total a
         measure(Term, Said),
         ( { Term = agg(count, _, _) } -> \+ \+ ( copula ; one_of([>, <, =, greater, higher, lower]) ) ; [] )
     ),
-    ( optional([of, by, at, [of, the]]) ; word(for), \+ ( amount(_), noun(table, _) ) ),
+    (   optional([by, at])
+    ;   one_of([of, [of, the], for]),
+        \+ ( whole_number(_), ( modified_noun(table, _, _) ; superlative(_, _) ) )      % "the ids of the two shops"
+    ),
     predicate([test(test(Term, Op, Value))|More], Parts),
     comparison(Today, Op, Value, Aside),
     unit(Unit),

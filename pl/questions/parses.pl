@@ -127,7 +127,11 @@ out_of_context([test(when(_, _))|_], Before, [w(last, _, _), w(Unit, _, _)|_], _
 out_of_context([by(_)|Said], Before, Here, Rest) :-                     % "sold by EMEA reps" makes no groups
     last(Before, w(Verb, _, _)),
     tying_verb(Verb),
-    ( Said = [test(_)|_] -> true ; append(_, [w(Last, _, _)|Rest], Here), plural(Last) ).
+    (   Said = [test(_)|_]
+    ;   Here = [_, w(the, _, _)|_]
+    ;   append(_, [w(Last, _, _)|Rest], Here),
+        plural(Last)
+    ).
 
 %   "By" is no glue in "by rep", or in "deals by rep".
 groups(Before, [w(Noun, _, Names)|Rest]) :-
