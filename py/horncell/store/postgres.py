@@ -5,6 +5,7 @@ The others hold it shared, and rely on row locks.
 """
 
 import itertools
+import logging
 import re
 import time
 from collections.abc import Callable, Iterator
@@ -23,6 +24,7 @@ PATIENCE_SECONDS = 10  # For a server that restarts.
 RETRY_SECONDS = 0.1
 REST_SECONDS = 1  # Once patience has run out, what queued meanwhile fails at once for this long.
 DEADLOCK_TRIES = 5
+AWAY = f"PostgreSQL has not answered for {PATIENCE_SECONDS} seconds"  # Only the log has its address.
 LOCK = "hashtextextended('horncell ' || current_schema(), 0)"
 # Unless the URL says otherwise, a peer that has vanished is noticed in about 20 seconds, by either side.
 CLIENT = {"connect_timeout": 5, "keepalives_idle": 10, "keepalives_interval": 3, "tcp_user_timeout": 20_000}
@@ -166,18 +168,19 @@ class Postgres(Transaction):
     def _patiently(self, work: Callable[[], T]) -> T:
         """Run `work`, which changes nothing, again on a new connection if this one breaks."""
         if (now := time.monotonic()) < self._resting_until:
-            raise psycopg.OperationalError(f"PostgreSQL has not answered for {PATIENCE_SECONDS} seconds")
+            raise psycopg.OperationalError(AWAY)
         while True:
             try:
                 if self._closed:
                     self._connect()
                 return work()
-            except psycopg.Error:
+            except psycopg.Error as error:
                 if not self._closed:
                     raise
                 if time.monotonic() > now + PATIENCE_SECONDS:
                     self._resting_until = time.monotonic() + REST_SECONDS
-                    raise
+                    logging.getLogger("horncell").warning("%s: %s", AWAY, error)
+                    raise psycopg.OperationalError(AWAY) from error
             time.sleep(RETRY_SECONDS)
 
     def _script(self, statements: str) -> psycopg.RawCursor[Row]:
