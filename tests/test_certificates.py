@@ -1,5 +1,4 @@
 import json
-import sqlite3
 
 import pytest
 
@@ -107,14 +106,7 @@ def test_an_id_is_checked_with_its_parents(tmp_path):
     with Server(tmp_path) as server:
         rule, query = prove(server)
     assert f"Valid: {rule}" in server.command("verify", query).stdout
-    [path] = [
-        path for path in tmp_path.iterdir() if path.is_file() and path.read_bytes().startswith(b"SQLite")
-    ]
-    with sqlite3.connect(path) as store:
-        [(document,)] = store.execute("SELECT document FROM certificates WHERE id = ?", (rule,))
-        store.execute(
-            "UPDATE certificates SET document = ? WHERE id = ?", (document.replace(b"big", b"bug"), rule)
-        )
-    store.close()
+    [(document,)] = server.stored("SELECT document FROM certificates WHERE id = ?", rule)
+    server.stored("UPDATE certificates SET document = ? WHERE id = ?", document.replace(b"big", b"bug"), rule)
     refused = server.command("verify", query, check=False)
     assert refused.returncode and f"{rule} is not verified" in refused.stderr
