@@ -12,6 +12,7 @@
           ]).
 :- use_module(library(error), [domain_error/2, must_be/2, resource_error/1]).
 :- use_module(library(lists), [member/2]).
+:- use_module(library(solution_sequences), [distinct/2]).
 :- use_module(catalog, [catalog_tool/3]).
 :- use_module(grants, [granted/2]).
 :- use_module(packs, [first_says/2, says/2, says/3, says_unaided/3]).
@@ -165,7 +166,7 @@ reason(Pack, Rule0, Message0, _{pack: Pack, rule: Rule, message: Message}) :-
 quotas(Call, Quotas) :-
     get_dict(mesh, Call, Mesh),
     findall(Quota,
-            ( says(Mesh, Pack, quota(Call, Rule, Most, Period)),
+            ( distinct(Pack-Rule-Most-Period, says(Mesh, Pack, quota(Call, Rule, Most, Period))),
               must_be(nonneg, Most),
               period_seconds(Period, Seconds),
               format(string(Message), "At most ~d such calls are allowed in ~w seconds.", [Most, Seconds]),

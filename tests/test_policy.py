@@ -14,6 +14,7 @@ deny(Call, look_first, "Read the order first.") :-
     tool(Call, 'shop.archive_cart'), ran(Call, 'shop.get_order', hour, 0).
 deny(Call, faulty, "Never shown.") :- tool(Call, 'shop.get_page'), argument(Call, id, Id), Id > 1.
 quota(Call, emails, 3, hour) :- tool(Call, 'shop.send_email').
+quota(Call, emails, 3, hour) :- tool_like(Call, '*.send_email').  % A second proof uses no more of it.
 premium(Call, 10) :- tool(Call, 'shop.get_review').
 """
 
