@@ -61,8 +61,10 @@ def verify(
 
 
 def _check_frame(proof: Json, key: str) -> None:
+    from horncell import suites
     from horncell.leases.proofs import checked
 
+    suites.load()  # The frame is run again.
     lines = "".join(f"\n  {printable(line)}" for line in checked(proof, key))
     print(f"Valid: the proof of a leased frame, signed by {key}.{lines}")
 

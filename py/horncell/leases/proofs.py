@@ -95,9 +95,6 @@ def _leads(root: str, count: int, place: int, item: str, path: list[str]) -> boo
 
 
 async def _run_again(proof: Proof) -> tuple[bytes, str]:
-    from horncell import suites
-
-    suites.load()
     definition = msgspec.json.decode(proof.definition, type=Definition)
     plan = Plan(definition.plan)
     for node in plan.nodes:
