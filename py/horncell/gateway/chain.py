@@ -110,8 +110,8 @@ class Call(msgspec.Struct):
             ran = f"{error.message} The call itself ran, with the status {status}."
             return self.free(failure(HorncellError(error.code, ran), ctx.dg))
         if entry.uncovered:
-            error = ctx.system[Ledger].shortfall(ctx, f"The call costs {entry.charged}")
-            return self.free(failure(error, {}))
+            short = ctx.system[Ledger].shortfall(ctx, f"The call costs {entry.charged}")
+            return self.free(failure(short, {}))
         self._announce(entry, reply.error)
         return enveloped(ctx, reply, credits) if reply.dg is ctx.dg else reply
 
