@@ -80,12 +80,15 @@ condition(Today, Parts) -->                     % "amount is over 10k", "total a
     comparison(Today, Op, Value, Aside),
     unit(Unit),
     { append([Said, Aside, Unit], More) }.
-condition(Today, [test(test(Term, Op, Value))|Parts]) -->       % "more than 5 deals", "over $10k in sales"
-    comparison(Today, Op, Value, []),
-    { Value \= term(_), Value \= scalar(_, _) },
-    ( optional([of]) ; word(in), \+ named(value, _) ),
-    ( counted(Term, Parts) ; measure(Term, Parts) ),
-    { \+ ( Op == eq, integer(Value), between(1900, 2100, Value) ) }.
+condition(Today, Parts) -->
+    so_many(Today, _, Parts).
+condition(Today, [doubt('Say "exactly" or "at least" before each number.')|Parts]) -->    % "at least 2 beds and 10 seats"
+    so_many(Today, Op, Parts),
+    { Op \== eq },
+    separator(_),
+    \+ \+ amount(_),
+    so_many(Today, eq, _),
+    \+ or_more(_).
 condition(_, [test(test(Slot, Op, Number)), cost(2)]) -->        % "above age 30"
     comparator(Op),
     optional([the, a, an]),
@@ -194,6 +197,14 @@ condition(_, Parts) -->
               Candidates),
       Candidates \== []
     }.
+
+%   "More than 5 deals", "over $10k in sales".
+so_many(Today, Op, [test(test(Term, Op, Value))|Parts]) -->
+    comparison(Today, Op, Value, []),
+    { Value \= term(_), Value \= scalar(_, _) },
+    ( optional([of]) ; word(in), \+ named(value, _) ),
+    ( counted(Term, Parts) ; measure(Term, Parts) ),
+    { \+ ( Op == eq, integer(Value), between(1900, 2100, Value) ) }.
 
 %   A column that a row may be without.
 belonging(?(Candidates)) -->

@@ -88,11 +88,30 @@ dropped(Parts, Query, 'It is not clear what makes one of ~w more common than ano
     append(_, [p(_, rank(agg(count, implied, _), _)), p(_, only_best), p([], thing(rows(Table)))|_], Parts),
     memberchk(agg(count, rows(Table), _)-_, Query.order).
 dropped(Parts, Query, 'It is not clear whether those with none of ~w are to be left out.', [Table]) :-
-    _{order: [Total-_|_], where: [], limit: none} :< Query,
+    keeps_none(Query, Total),
     related_aggregate(Query.from, Total),
-    member(p(Lead, thing(rows(Table))), Parts),
-    mentions(Total, Table),
-    among(Lead, [has, have, had, with]).
+    table_of(Total, Table),
+    member(p(Lead, Part), Parts),
+    (   Part == thing(rows(Table)),
+        among(Lead, [has, have, had, with])
+    ;   append(Clause, [Verb, Joint|_], Lead),          % "among those who have visited, which"
+        tying_verb(Verb),
+        among(Clause, [who, that]),
+        memberchk(Joint, [',', which, who])
+    ).
+dropped(Parts, _, 'That may be ~w rows, or the year. For the year, say "in ~w".', [Count, Count]) :-
+    part(Parts, limit(Count)),
+    between(1901, 2099, Count),
+    Count =\= 2000.
+dropped(Parts, _, 'Each of ~w has just one of ~w, so it is not clear what the number counts.', [Owner, Table]) :-
+    adjacent(Parts, thing(rows(Owner)), p(_, holds(test(agg(count, rows(Table), _), _, _)))),
+    Owner \== Table,
+    reaches(Owner, Table).
+dropped(Parts, Query, 'It is not clear whether ~w or ~w are meant.', [First, Second]) :-        % "how many film reviews"
+    First = Query.from,
+    append(_, [p(Lead, Noun), p([], thing(rows(Second))), p([], plural)|_], Parts),
+    ( Noun = measure(agg(count, rows(First), _)) ; Noun = thing(rows(First)), memberchk(of, Lead) ),
+    First \== Second.
 dropped(Parts, _, 'It is not clear what the number is of.', []) :-               % "the largest number of total seats"
     append(_, [p(_, rank(agg(count, implied, _), _)), p(_, only_best), p([of|_], Part)|_], Parts),
     Part \= thing(rows(_)).
@@ -115,6 +134,11 @@ dropped(Parts, Query, 'It is not clear what "~w" adds.', [Word]) :-
     append(Before, [Word|After], Lead),
     telling(Word, at{before: Before, after: After, part: Part, earlier: Earlier, parts: Parts, root: Query.from}).
 
+%   The answer may have rows for which Total is of nothing at all.
+keeps_none(Query, Total) :-
+    ( Query.order = [Total-asc|_] ; Query.limit == none, query_term(Query, Total) ),
+    \+ ( member(test(Total, Op, _), Query.where), \+ memberchk(Op, [lt, lte]) ).
+
 %   Word is glue elsewhere, but says something here. At has the glue `before` and `after` it, the `part` that it
 %   leads to, and the `earlier` parts.
 telling(same, _).
@@ -123,7 +147,7 @@ telling(every, At) :-
 telling(only, At) :-
     At.before \== [],
     append(At.before, At.after, Lead),
-    \+ among(Lead, [list, show, give, return, keep, select, now]).
+    ( At.part = fails(_), At.earlier \== [] ; \+ among(Lead, [list, show, give, return, keep, select, now]) ).
 telling(all, At) :-                     % "who bought all products", "whose tickets are all closed"
     At.earlier \== [],
     last(At.before, Word),

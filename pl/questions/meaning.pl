@@ -25,7 +25,8 @@ most deals") that table is the root. Otherwise the table of the aggregates is, a
 %   @throws refusal(Reason)
 meaning(Anchor0, Parts0, Query) :-
     counted_table(Anchor0, Parts0, Anchor),
-    conditions_of(Anchor, Parts0, Parts1),
+    filtered_total(Parts0, Said),
+    conditions_of(Anchor, Said, Parts1),
     with_roles(Anchor, Parts1, Parts),
     selected(Anchor, Parts, Asked),
     list_to_set(Asked, Items),
@@ -48,6 +49,18 @@ counted_table(Anchor0, Parts, Anchor) :-
         \+ reaches(Anchor0, Table)
     ->  Anchor = Table
     ;   Anchor = Anchor0
+    ).
+
+%   With no groups to test, "the total amount over 400" is the total of the amounts over 400.
+filtered_total(Parts0, Parts) :-
+    (   Parts0 = [p(Lead, test(test(agg(Op, Column, []), Bound, Value)))|Later],
+        memberchk(Op, [sum, mean, median]),
+        Column = col(_, _),
+        Bound \== eq,
+        \+ among(Lead, [which, who, whose, where, with, has, have, had]),
+        forall(part(Later, Part), memberchk(Part, [test(_), not, undated, unit(_), aside(_), end]))
+    ->  Parts = [p(Lead, measure(agg(Op, Column, []))), p([], test(test(Column, Bound, Value)))|Later]
+    ;   Parts = Parts0
     ).
 
 sort_keys(Anchor, Parts, Order) :-

@@ -190,7 +190,8 @@ said(Run, said([Written, Singular, Lemmas], Words, Of)) :-
     atomic_list_concat(Each, Lemmas0),
     (   \+ small_word(First.word),
         \+ small_word(Last.word),
-        \+ ( append(_, [Word|_], All), memberchk(Word, [in, at, on, by, is, has]) )
+        \+ ( append(_, [Word|_], All), memberchk(Word, [in, at, on, by, is, has]) ),
+        \+ ( append(_, [Word, the|_], All), Word \== of )                % "stores the chain has"
     ->  Lemmas = Lemmas0,
         findall(Word, ( member(Token, Run), said_word(Token, Word) ), Words)
     ;   Lemmas-Words = Written-[]
@@ -234,12 +235,20 @@ matched(Facts, Clipped, Lemma-Stem-Akin, Open0-Cost0, Open-Cost) :-
     ;   nth0(Place, Facts.stems, Stem),
         nth0(Place, Facts.words, Word),
         lemma(Word, Own),
+        \+ ( Clipped == false, other_noun(Lemma, Own) ),
         select(Own, Open0, Open)
     ->  Cost is Cost0 + 2
     ;   select(Own, Open0, Open),
         ( memberchk(Own, Akin) ; Clipped == true, atom_length(Own, Size), Size > 2, atom_concat(Own, _, Lemma) )
     ->  Cost is Cost0 + 3
     ).
+
+%   They share a stem, but a rate is no rating and a review no reviewer.
+other_noun(Said, Own) :-
+    member(Ending, [ing, er, or]),
+    sub_atom(Own, _, _, 0, Ending),
+    \+ participle(Said).
+other_noun(rating, rate).
 
 %   What it costs to leave words of a name unsaid: little for its form, more for what tells it from its like.
 left_out(_, _, _, [], 0) :-

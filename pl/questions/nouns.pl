@@ -137,6 +137,9 @@ gloss(Candidates) -->
       memberchk(Lemma-Head, [address-email, number-phone]),
       forall(member(_-Column, Candidates), ( name_words(Column, Words), last(Words, Head) ))
     }.
+gloss(Candidates) -->                           % "an active value of 1"
+    one_of([value, flag]),
+    { once(( member(1-Column, Candidates), flag(Column, _, _) )) }.
 gloss(Candidates) -->
     (   word('('), named(noun, Again), word(')'),
         { member(_-Thing, Again), memberchk(_-Thing, Candidates) }

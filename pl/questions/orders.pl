@@ -187,7 +187,7 @@ leader([thing(Slot), best(agg(count, implied, [])-desc)]) -->   % Products are p
 %   An age may be "oldest" and a price "cheapest", but no amount is "latest".
 measures(?(Columns), Dimension, Direction) :-
     (   Dimension == time
-    ->  \+ ( Columns = [_-Only], additive(Only) )
+    ->  \+ forall(member(_-Each, Columns), ( additive(Each) ; link(Each, _) ))
     ;   memberchk(Dimension, [age, price, speed, weight, merit])
     ->  scale_slot(Dimension, Direction, ?(Keys)),
         once(( member(_-Column, Columns), memberchk(_-(Column-Direction), Keys) ))

@@ -110,8 +110,8 @@ result(Cost0-Parts0, Said, Previous, Cost, Result) :-
     catch(meant(Parts0, Parts, Said, Context, Previous, Anchor, Result), Stop, stopped(Stop, Result)).
 
 meant(Open, Parts, Said, Context, Previous, Anchor, Result) :-
-    (   misplaced(Open, Parts)
-    ->  Result = refusal('Say which table each name, id, date or description is of.')
+    (   misplaced(Open, Parts, Reason)
+    ->  Result = refusal(Reason)
     ;   has(Parts, doubt(Reason))
     ->  Result = doubt(Reason)
     ;   query(Context, Previous, Anchor, Parts, Query0)

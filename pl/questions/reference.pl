@@ -1,10 +1,10 @@
 :- module(question_reference,
           [ resolved/5,                 % +Context, +Parts0, -Anchor, -Parts, -Cost
-            misplaced/2                 % +Open, +Parts
+            misplaced/3                 % +Open, +Parts, -Reason
           ]).
 :- use_module(library(aggregate), [aggregate_all/3]).
 :- use_module(library(apply), [foldl/5]).
-:- use_module(library(lists), [append/3, last/2, member/2, nth0/3, nth0/4, reverse/2]).
+:- use_module(library(lists), [append/3, last/2, member/2, nth0/3, nth0/4, reverse/2, same_length/2]).
 :- use_module(library(occurs), [sub_term/2]).
 :- use_module(library(terms), [mapsubterms/3]).
 :- use_module(keys).
@@ -38,11 +38,11 @@ resolved(Context, Parts0, Anchor, Parts, Cost) :-
     ( memberchk(Anchor, Named) -> Start = Chosen ; Named == [] -> Start = Chosen ; Start is Chosen + 1 rdiv 16 ),
     filled(Parts1, [], scene(Anchor, Named), Parts, Start, Cost).
 
-%!  misplaced(+Open:list, +Parts:list) is nondet.
+%!  misplaced(+Open:list, +Parts:list, -Reason:atom) is nondet.
 %   Parts, which resolve Open, take a word of the wrong table.
 %   A bare "description" is not of a table that nothing else in the question is of. In "colour code and
 %   description" it may be the colour's.
-misplaced(Open, Parts) :-
+misplaced(Open, Parts, 'Say which table each name, id, date or description is of.') :-
     nth0(Place, Open, p(Lead, thing(?(Candidates)))),
     memberchk(_-relative, Candidates),
     nth0(Place, Parts, p(_, thing(col(Table, Name))), Others),
@@ -61,6 +61,21 @@ misplaced(Open, Parts) :-
         column(Rival, _),
         name_words(Rival, Meant)
     ).
+misplaced(Open, Parts, Reason) :-       % "the amount of Retail accounts in 2026"
+    append(Said, [p(_, test(when(?(Candidates), _))), p([], undated)|_], Open),
+    same_length(Said, Before),
+    append(Before, [p(_, test(when(col(Table, Name), _)))|After], Parts),
+    ( part(Before, Part) ; Part = measure(_), part(After, Part) ),
+    dated_too(Part, Table, Candidates, col(Measured, Other)),
+    format(atom(Reason), 'That time may be the ~w of ~w, or the ~w of ~w. Name the column, or say it next to its table.', [Other, Measured, Name, Table]).
+
+%   Part asks about rows that belong to those of Table, and that have a time of their own in Column.
+dated_too(Part, Table, Candidates, col(Measured, Name)) :-
+    ( Part = measure(_) ; Part = thing(_) ; Part = extreme(_, _) ),
+    mentions(Part, Measured),
+    Measured \== Table,
+    memberchk(_-col(Measured, Name), Candidates),
+    reaches(Measured, Table).
 
 with_tables_chosen(p(Lead, Part0), p(Lead, Part), Cost0, Cost) :-
     (   sub_term(?(Candidates), Part0),
@@ -109,7 +124,7 @@ filled([p(Lead, Part0)|Later], Earlier, Scene, [p(Lead, Part)|Parts], Cost0, Cos
     owner(Part0, Earlier, Later, Scene, Owner),
     slots_filled(Part0, Lead, Owner, Scene, Part, Cost0, Cost1),
     \+ borrowed(Part0, Later, Part),
-    filled(Later, [Part0|Earlier], Scene, Parts, Cost1, Cost).
+    filled(Later, [Part|Earlier], Scene, Parts, Cost1, Cost).
 
 %   The names of banks are not those of their customers, though banks have no other.
 borrowed(thing(?(Candidates)), Later, thing(col(Table, _))) :-
@@ -136,6 +151,13 @@ owner(Part, Earlier, Later, scene(Anchor, _), Owner) :-
     ;   Part = thing(_),
         memberchk(each(rows(Table)), Earlier)
     ->  Owner = Table
+    ;   Part = test(when(?(Candidates), _)),            % "the amount of each account in 2026"
+        Later = [p([], undated)|_],
+        once(( member(Last, Earlier), sub_term(rows(Passing), Last) )),
+        ( Last = aside(_) ; Last = each(_) ),
+        member(Before, Earlier),
+        dated_too(Before, Passing, Candidates, col(Table, _))
+    ->  Owner = Table
     ;   Part \= thing(_),
         Part \= measure(_),
         member(Before, Earlier),
@@ -153,8 +175,8 @@ described(Part, Later, Table) :-
     !,
     findall(Word, ( member(p(Words, _), [p(Lead, Next)|Between]), member(Word, Words) ), Glue),
     (   ( Part = thing(_) ; Part = measure(_) ; Part = extreme(_, _) )
-    ->  once(( member(Word, Glue), memberchk(Word, [of, for, among, in, from, do, does, did, across]) ; Glue == [] )),
-        \+ ( member(Word, Glue), memberchk(Word, ['.', ?, that, which, who, whose, with, has, have]) )
+    ->  ( Glue == [] -> true ; among(Glue, [of, for, among, in, from, do, does, did, across]) ),
+        \+ among(Glue, ['.', ?, that, which, who, whose, with, has, have])
     ;   Glue == [],
         Next = thing(_)
     ).

@@ -22,7 +22,8 @@ rival(Parts, Query, 'That may be to count the rows of ~w, or to read ~w of ~w.',
     ( Words = [number|Nouns] ; append(Nouns, [count], Words) ).
 rival(_, Query, 'That may be to count the rows of ~w, or to read its ~w.', [Table, Name]) :-     % "how many staff"
     sub_term(agg(count, rows(Table), _), Query),
-    name_words(rows(Table), [Noun]),
+    name_words(rows(Table), Nouns),
+    last(Nouns, Noun),
     \+ uncounted(Noun),
     \+ extensive(Noun),
     kind(col(Table, Name), number),

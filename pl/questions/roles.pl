@@ -31,7 +31,7 @@ with_roles(Anchor, Parts0, Parts) :-
     (   Bests = [_, _|_]
     ->  refuse('Ask for one highest or lowest at a time.', [])
     ;   Bests = [_],
-        has(Parts3, sort(_))
+        ( has(Parts3, sort(_)) ; has(Parts3, way(_)), has(Parts3, only_best) )
     ->  refuse('The best cannot be picked by one thing and sorted by another.', [])
     ;   ( Bests = [_] ; has(Parts4, limit(_)) ),
         part(Parts4, each(Key)),

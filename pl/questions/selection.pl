@@ -30,7 +30,7 @@ item(thing(rows(Table)), Lead0, Before, After, _, rows(Table)) :-
     (   \+ asked(Earlier)
     ->  \+ among(Lead, [for, among, of, in, from, across]),
         \+ ( member(p(Again, Later), After), ( Later = thing(col(_, _)) ; Later = measure(_) ),
-             among(Again, ['.', ?, list, show, give, return]) ),
+             among(Again, ['.', ?, list, show, give, return]), \+ append(_, [?, and|_], Again) ),
         \+ ( part(After, measure(_)), among(Lead, [do, does, did]) )
     ;   among(Lead, [and, ',', along]),
         \+ among(Lead, [have, has, had, with, no, do, does]) ; memberchk(along, Lead)
