@@ -9,6 +9,8 @@ rows(chain_stores, [store_id-[1, 2, 3], store_name-['Ace', 'Bolt', 'Cog'], chain
 rows(star_grades, [grade_id-[1, 2], remark-[fine, poor]]).
 rows(visits, [visit_id-[1, 2, 3], store_id-[1, 1, 2], amount-[1, 500, 4500], department-['Sales', 'Sales', 'Legal'],
               stars-[4, 4, 2], date-['2025-03-01', '2026-04-01', '2026-05-01']]).
+rows(engines, [engine_id-[1, 2], power-[5, 7], tester-[ann, bo]]).
+rows(vans, [van_id-[1, 2], engine_id-[1, 1], store_id-[1, 1]]).
 rows(door_repairs, [job-[a, b, c], repairs-[2, 2, 5]]).
 
 reads("total amount for the chain South in 2026",
@@ -30,6 +32,10 @@ declines("the highest rate", '"rate"').
 declines("doors of stores with 5 star grades", 'just one of star_grades').
 declines("stores with at least 2 doors and 10 windows", '"exactly" or "at least"').
 declines("how many door repairs", 'or to read its repairs').
+declines("stores with Sales engines", 'may describe engines').
+declines("grade ids that have stores in over 1 visits", 'for each grade_id, or for each of chain_stores').
+declines("how many tests", '"tests"').
+declines("ids of the store visits", 'chain_stores or visits').
 declines("top 2026 visits", '2026 rows, or the year').
 declines("stores that did not only give 4 stars", '"only"').
 declines("how many store visits have over 3 stars", 'chain_stores or visits').
@@ -71,7 +77,7 @@ token(Text, token{text: Text, word: Word, kind: Kind, value: Value, stems: [Stem
     Next is End + 1.
 
 stem(Word, Stem) :-
-    once(( member(Ending, [ing, e, s, '']), atom_concat(Stem, Ending, Word) )).
+    once(( member(Ending, [ing, er, e, s, '']), atom_concat(Stem, Ending, Word) )).
 
 named(Name, _{name: Name, words: Words, stems: Stems}) :-
     atomic_list_concat(Words, '_', Name),

@@ -10,6 +10,9 @@
 
 /** <module> Signs that a question's words fit another table or column as well as the one that was read */
 
+%   As distance/3 counts: "furniture customers" goes through products, items and orders.
+farthest_adjective(5).
+
 %!  rival(+Parts:list, +Query:dict, -Format:atom, -Arguments:list) is nondet.
 %   The reason to refuse Query as the reading of Parts.
 rival(Parts, Query, 'That may be to count the rows of ~w, or to read ~w of ~w.', [Table, Name, Other]) :-
@@ -114,7 +117,16 @@ rival(Parts, _, '"~w" may describe ~w, but is a value in ~w.', [Value, Table, Ot
     \+ reaches(Table, Other),
     atom(Value),
     downcase_atom(Value, Word),
-    ranking_word(Word).
+    ( ranking_word(Word) ; farthest_adjective(Most), \+ ( distance(Table, Other, Distance), Distance =< Most ) ).
+rival(Parts, Query, 'That may be counted for each ~w, or for each of ~w.', [Name, Root]) :-      % "authors who have papers in"
+    Root = Query.from,
+    Parts = [p(_, thing(col(Root, Name)))|_],
+    \+ unique(col(Root, Name)),
+    append(_, [p(Having, thing(rows(Root)))|Later], Parts),
+    among(Having, [has, have, had, with]),
+    next(Later, p(Lead, holds(test(Total, _, _)))),
+    related_aggregate(Root, Total),
+    \+ among(Lead, [with, that, which, who, whose, having]).
 rival(Parts, _, 'That "a" may be the ~w "A". If it is, write it so.', [Name]) :-
     adjacent(Parts, thing(col(Table, Name)), p([a|_], _)),
     column(col(Table, Name), Facts),
