@@ -11,7 +11,7 @@ Janus takes the characters of a dict's key as bytes where it can, and decodes th
 'Größe' raises an error, which then also fails the thread's next goal. Such a key crosses as its UTF-8 bytes.
 
 Janus also ends a key at a NUL. It reads `{Key:Value, ...}` correctly but never frees it, so only a dict with
-such a key crosses in that form.
+such a key crosses in that form. Nor does it free the two sides of a pair, so a pair crosses as a list.
 */
 
 %!  answer(+Module:atom, +Predicate:atom, +Inputs:list, -Output) is semidet.
@@ -20,24 +20,23 @@ answer(Module, Predicate, Inputs, Output) :-
     append(Inputs, [Value], Arguments),
     Goal =.. [Predicate|Arguments],
     once(Module:Goal),
-    (   compound(Value), has_misread_key(Value)
+    (   compound(Value), is_misread(Value)
     ->  crossed(Value, Output)
     ;   Output = Value
     ).
 
-has_misread_key([Part|Parts]) :-
+is_misread([Part|Parts]) :-
     !,
-    (   compound(Part), has_misread_key(Part)
+    (   compound(Part), is_misread(Part)
     ->  true
-    ;   compound(Parts), has_misread_key(Parts)
+    ;   compound(Parts), is_misread(Parts)
     ).
-has_misread_key(Left-Right) :-
-    !,
-    has_misread_key([Left, Right]).
-has_misread_key(Dict) :-
+is_misread(_-_) :-
+    !.
+is_misread(Dict) :-
     is_dict(Dict),
     get_dict(Key, Dict, Part),
-    ( is_latin(Key) ; has_nul(Key) ; compound(Part), has_misread_key(Part) ).
+    ( is_latin(Key) ; has_nul(Key) ; compound(Part), is_misread(Part) ).
 
 is_latin(Key) :-
     atom(Key),
@@ -56,9 +55,8 @@ crossed(Term, Crossed) :-
     ;   is_dict(Term)
     ->  dict_pairs(Term, _, Pairs),
         crossed_dict(Pairs, Crossed)
-    ;   compound(Term), Term = Left0-Right0
-    ->  crossed([Left0, Right0], [Left, Right]),
-        Crossed = Left-Right
+    ;   compound(Term), Term = Left-Right
+    ->  crossed([Left, Right], Crossed)
     ;   Crossed = Term
     ).
 

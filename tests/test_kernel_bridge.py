@@ -30,7 +30,7 @@ def flow(tmp_path_factory):
 
 @pytest.mark.parametrize("key", ["Amount (£)", "Größe", "Ã©", "€", "é€", "é\0", "other\0", "true", 3])
 def test_any_key_comes_back_as_it_went(key):
-    data = {key: [{key: None}, {}, (1, {key: "é"})], "other": True}
+    data = {key: [{key: None}, {}, [1, {key: "é"}]], "other": True}
     assert prolog.ask("system", "=", data) == data
 
 
@@ -63,5 +63,5 @@ async def test_an_answer_is_never_run_as_python():
 def test_an_answer_is_freed(key):
     before = sys.getallocatedblocks()
     for n in range(20_000):
-        prolog.ask("system", "=", {"key": [{key: f"value {n}"}]})
+        prolog.ask("system", "=", {"key": [{key: f"value {n}"}, (f"left {n}", [n])]})
     assert sys.getallocatedblocks() - before < 10_000

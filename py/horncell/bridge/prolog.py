@@ -43,7 +43,7 @@ def load(source: str) -> None:
 
 
 def ask(module: str, predicate: str, *inputs: Any) -> Any:
-    """The last argument of the first solution of `module:predicate(inputs..., Output)`."""
+    """The last argument of the first solution of `module:predicate(inputs..., Output)`. A pair is a list."""
     return _attached().apply_once("crossing", "answer", module, predicate, list(inputs))
 
 

@@ -142,7 +142,7 @@ async def _judged(
         report = report if general else validated(shown=True)
         if faults := plan.faults + report["faults"]:
             raise _refusal(faults)
-        cleared = [Cleared(**found) for found in report["nodes"]]
+        cleared = msgspec.convert(report["nodes"], list[Cleared])
         for node, found in zip(plan.nodes, cleared, strict=True):
             found.pure = node.kind != "call" or node.chooses or (node.tool in known and known[node.tool].pure)
         return Checked(plan, cleared, report["effect"], report["estimate"], report["width"], general)
