@@ -1,6 +1,7 @@
 """A client for one namespace, and a look at the host process."""
 
 import itertools
+from contextlib import suppress
 
 import psutil
 
@@ -33,5 +34,8 @@ class Cell:
 
 def host_of(server):
     """The cell host that this server started, if one runs."""
-    children = psutil.Process(server.process.pid).children()
-    return next((c for c in children if c.name() == "swipl" and c.status() != psutil.STATUS_ZOMBIE), None)
+    for child in psutil.Process(server.process.pid).children():
+        with suppress(psutil.NoSuchProcess):
+            if child.name() == "swipl" and child.status() != psutil.STATUS_ZOMBIE:
+                return child
+    return None

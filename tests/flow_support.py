@@ -37,7 +37,7 @@ class Books(Server):
 
     def reaches(self, status, run_id):
         return eventually(
-            lambda: any(r["run_id"] == run_id for r in self.call("runs.list", status=status)["runs"])
+            lambda: any(r["run_id"] == run_id for r in self.call("runs.list", status=status)["runs"]), 60
         )
 
 

@@ -170,3 +170,8 @@ class Shop(Server):
     def did(self, line):
         """How often the shop logged `line`."""
         return self._effects.read_text().splitlines().count(line)
+
+    def release(self, to):
+        """Let e-mails to `to` go now, however many `seconds` they were to take."""
+        with self._effects.open("a") as log:
+            print(f"released {to}", file=log)

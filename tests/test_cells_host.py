@@ -3,11 +3,11 @@
 import random
 from concurrent.futures import ThreadPoolExecutor
 
-import psutil
 import pytest
 
 from cell_support import Cell, host_of
 from harness import Server, eventually
+from mux.test_faults import alive
 
 HELPERS = """
     deep(0, a) :- !.
@@ -277,7 +277,7 @@ def test_nothing_is_lost_with_the_host_or_the_gateway(server):
     order, host = cell.xs("m(X)"), host_of(server)
     server.restart(kill=True)
     assert host_of(server) is None
-    eventually(lambda: not host.is_running() or host.status() == psutil.STATUS_ZOMBIE)
+    eventually(lambda: not alive(host.pid))
     assert cell.xs("n(X)") == [7, 1, 2, 3]
     assert cell.xs("m(X)") == order and sorted(order) == list(range(40))
 

@@ -130,7 +130,7 @@ def test_an_absent_hub_does_not_stop_the_gateway(tmp_path, hangs, why):
             hub.listen()
         env = {"HF_ENDPOINT": f"http://127.0.0.1:{hub.getsockname()[1]}", "NO_PROXY": "127.0.0.1"}
         with serve(tmp_path, settings=MODEL_ON + 'model = "tests/uncached"', env=env) as server:
-            assert why in degraded(server)
+            eventually(lambda: why in degraded(server))
 
 
 def test_names_split_in_every_style():

@@ -12,13 +12,14 @@ def shop(tmp_path_factory):
 
 
 def test_a_slow_call_is_promoted_and_runs_once(shop):
-    call = {"tool_name": "shop.send_email", "args": {"to": "slow", "seconds": 1}, "timeout": 0.05}
+    call = {"tool_name": "shop.send_email", "args": {"to": "slow", "seconds": 60}, "timeout": 0.05}
     first, again = shop.call("discovery.perform", **call), shop.call("discovery.perform", **call)
     assert first["status"] == again["status"] == "background"
     assert first["_dg"]["task_ref"] == again["_dg"]["task_ref"] == first["task_ref"]
     assert again["_dg"]["credits"]["charged"] == 0
     assert shop.fail("tasks.result", task_ref=first["task_ref"])["code"] == "conflict"
 
+    shop.release("slow")
     done = shop.call("tasks.wait", task_ref=first["task_ref"])
     assert (done["status"], done["result"], done["_dg"]["credits"]["charged"]) == (
         "completed",

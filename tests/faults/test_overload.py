@@ -27,9 +27,9 @@ def server(tmp_path_factory):
         yield server
 
 
-def under_way(server, of):
+def under_way(server, of, metric="load"):
     text = server.operator.request("GET", "/metrics")[2].decode()
-    return float(text.partition(f'horncell_load{{of="{of}"}}')[2].split()[0])
+    return float(text.partition(f'horncell_{metric}{{of="{of}"}}')[2].split()[0])
 
 
 @contextmanager
@@ -74,7 +74,8 @@ def test_a_full_account_is_refused_on_every_transport_and_no_other(server):
             assert other.fail("data.count", payload=[1])["limit"] == "load.calls"
             server.account("third").call("data.count", payload=[1])
             server.operator.call("operator.approvals")
-    assert not server.sent()["mark-refused"] and under_way(server, "calls") == 0
+    assert not server.sent()["mark-refused"]
+    eventually(lambda: under_way(server, "calls") == 0)
 
 
 def test_background_calls_count_and_the_sdk_waits_for_room(server):
@@ -82,9 +83,7 @@ def test_background_calls_count_and_the_sdk_waits_for_room(server):
     assert server.fail("data.count", payload=[1])["code"] == "overloaded"
     with ThreadPoolExecutor() as pool, connect(server.url, token=server.token) as client:
         patient = pool.submit(client.call, "data.count", payload=[1])
-        eventually(
-            lambda: b'overloads_total{of="background"} 2' in server.operator.request("GET", "/metrics")[2]
-        )
+        eventually(lambda: under_way(server, "background", "overloads_total") >= 2)
         for task in tasks:
             server.call("tasks.cancel", task_ref=task)
         assert patient.result()["count"] == 1

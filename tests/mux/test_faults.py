@@ -74,6 +74,7 @@ def problems(server):
 
 def test_each_problem_is_named_and_no_secret(server):
     eventually(lambda: "status 3" in problems(server)["dying"])
+    eventually(lambda: all("still starting" not in problems(server)[name] for name in ("later", "not_mcp")))
     found = problems(server)
     assert "'no-such-command' was not found" in found["missing"]
     assert "bad key ***" in found["dying"]
@@ -85,7 +86,7 @@ def test_each_problem_is_named_and_no_secret(server):
 
 
 def test_a_redirect_to_another_origin_is_not_followed(server, site):
-    assert site.other.url in problems(server)["elsewhere"]
+    eventually(lambda: site.other.url in problems(server)["elsewhere"])
     assert site.other.requests == []
 
 
@@ -96,8 +97,9 @@ def test_the_era_is_found_whatever_the_child_makes_of_the_probe(server, name):
 
 
 def test_a_child_that_keeps_dying_is_restarted_ever_more_slowly(server, home):
+    eventually(lambda: len((home / "starts").read_text().split()) > 2)
     lived = time.time() - psutil.Process(server.process.pid).create_time()
-    assert 2 < len((home / "starts").read_text().split()) < 12 + lived / 4
+    assert len((home / "starts").read_text().split()) < 12 + lived / 4
 
 
 def test_an_upstream_that_comes_up_later_joins_and_survives_a_restart(server, port):
@@ -146,13 +148,16 @@ def test_errors_that_quote_credentials_lose_them(server, name):
 
 
 def test_a_stuck_upstream_does_not_hold_up_a_list(server):
+    def listed():
+        return [prompt["name"] for prompt in Raw(server).ask("prompts/list")["result"]["prompts"]]
+
     stuck = psutil.Process(server.call("touchy.who")["pid"])
     stuck.suspend()
     try:
-        names = [prompt["name"] for prompt in Raw(server).ask("prompts/list")["result"]["prompts"]]
+        names = eventually(lambda: "good_greet" in (found := listed()) and found)
     finally:
         stuck.resume()
-    assert "good_greet" in names and "touchy_greet" not in names
+    assert "touchy_greet" not in names
 
 
 def test_a_dead_childs_own_children_end_too(server):

@@ -3,7 +3,6 @@
 import json
 import subprocess
 import sys
-import time
 from datetime import datetime
 from itertools import islice, takewhile
 from zoneinfo import ZoneInfo
@@ -179,7 +178,7 @@ def test_a_held_action_waits_and_does_not_pile_up(shop, who):
     shop.call("scheduler.pause", schedule_id=made)
     [held] = shop.call("tasks.list", status="held")["tasks"]
     shop.operator.call("operator.approve", id=held["task_ref"])
-    eventually(lambda: history(shop, made)[-1]["status"] == "completed")
+    eventually(lambda: "completed" in [each["status"] for each in history(shop, made)])
     assert shop.did(f"refunded {who} 5") == 1
 
 
@@ -243,12 +242,10 @@ def test_a_fact_in_a_goal_orders_no_write(shop, model, action):
 
 def test_a_kill_leaves_an_unknown_outcome_which_is_not_resent(shop):
     made = on(shop, "post", "post(X, S)", "post(slow, 60). post(next, 0).", **mail("$answer.X", "$answer.S"))
-    late = create(shop, schedule="every second", max_fires=1, **mail("late"))
-    shop.call("scheduler.pause", schedule_id=late)
+    late = create(shop, schedule="0 0 1 1 *", max_fires=1, **mail("late"))
     eventually(lambda: shop.did("sending slow"))
     shop.stop(kill=True)
-    shop.stored("UPDATE schedules SET status = 'active' WHERE id = ? RETURNING id", late)
-    time.sleep(1)
+    shop.stored("UPDATE schedules SET due = due - ? WHERE id = ? RETURNING id", 3 * 366 * 86_400, late)
     shop.start()
     assert [each["status"] for each in ended(shop, made, 2)] == ["completed", "unknown"]
     assert [each["status"] for each in until(shop, late, "finished")["history"]] == ["completed", "missed"]

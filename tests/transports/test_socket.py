@@ -1,6 +1,7 @@
 import socket
 import struct
 import time
+from contextlib import suppress
 
 import cbor2
 import pytest
@@ -89,8 +90,9 @@ def test_subscriptions_hear_their_own_account_and_topics(shop):
         assert event["data"]["execution_id"] == done["_dg"]["execution_id"]
 
         assert ws.ask("unsubscribe", subscription=everything)["result"] == {"unsubscribed": True}
-        ref = user.call("shop.send_email", to="later", seconds=0.5, timeout=0.01)["task_ref"]
+        ref = user.call("shop.send_email", to="later", seconds=60, timeout=0.01)["task_ref"]
         ws.ask("subscribe", topic=f"tasks.{ref}.*")
+        shop.release("later")
         told = ws.receive()
         assert "id" not in told
         assert (told["params"]["event"], told["params"]["data"]["task_id"]) == ("task.completed", ref)
@@ -146,18 +148,23 @@ def test_an_idle_socket_is_closed_unless_it_pings_or_listens(shop, configure):
 
 def test_revoking_ends_the_socket_and_answers_what_it_owed(shop):
     with socket_of(shop.account("leaver")) as ws:
-        ws.send(slow := request("shop.send_email", to="leaver", seconds=2))
+        ws.send(slow := request("shop.send_email", to="leaver", seconds=60))
         eventually(lambda: shop.did("sending leaver"))
         shop.operator.call("operator.revoke", account="leaver")
         [owed], frame = closing(ws)
+    shop.release("leaver")
     assert (owed["id"], owed["error"]["data"]["outcome"], frame.code) == (slow["id"], "unknown", 1008)
 
 
 def test_an_expired_token_ends_the_socket(shop, configure):
+    def outlived():
+        user = Client(shop, grant(shop, shop.operator.call("operator.client"))[1]["access_token"])
+        with suppress(InvalidStatus), socket_of(user) as ws:  # Under load it can expire before it is used.
+            return user, closing(ws)[1].code
+
     configure("[oauth]\ntoken_seconds = 1")
-    user = Client(shop, grant(shop, shop.operator.call("operator.client"))[1]["access_token"])
-    with socket_of(user) as ws:
-        assert closing(ws)[1].code == 1008
+    user, code = eventually(outlived)
+    assert code == 1008
     assert user.fail("tasks.list")["code"] == "unauthorized"
 
 

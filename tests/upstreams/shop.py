@@ -2,6 +2,7 @@
 
 import asyncio
 import sys
+import time
 from pathlib import Path
 
 from mcp.server import MCPServer
@@ -36,7 +37,9 @@ def get_order(id: str) -> dict:
 async def send_email(to: str, seconds: float = 0) -> str:
     """Send an e-mail."""
     effect(f"sending {to}")
-    await asyncio.sleep(seconds)
+    until = time.monotonic() + seconds
+    while time.monotonic() < until and f"released {to}" not in Path(sys.argv[1]).read_text().splitlines():
+        await asyncio.sleep(0.02)
     return effect(f"sent {to}")
 
 

@@ -183,7 +183,7 @@ def test_a_lapsed_lease_is_auctioned_again_unless_a_side_effect_began(shop, spac
     time.sleep(0.15)
     assert space.fail("complete", **leases[0])["reason"] == "lease_ended"
     assert space.task(tasks[1], wait=20)["error"]["code"] == "interrupted"
-    assert [space.task(task)["winner"] for task in tasks] == ["steady", None, "steady"]
+    eventually(lambda: [space.task(task)["winner"] for task in tasks] == ["steady", None, "steady"])
     assert excluded(space, tasks[0]) == {"flaky": "away"}
     assert space.join("flaky")["spent"] == 6
 
