@@ -14,5 +14,11 @@ def test_a_binary_file_is_sent_only_as_base64(up):
     assert up.sent == {"files": ["iVBORw==", "w6k="]}
 
 
+def test_base64_does_not_hide_a_placeholder_from_the_hold_on_writes(up):
+    clean, masked = up.ref([{"n": 1}]), up.ref([{"card": "4111111111111111"}])
+    up.call("crm.save", content={"cache_ref": clean, "as": "base64"})
+    assert up.fail("crm.save", content={"cache_ref": masked, "as": "base64"})["code"] == "approval_required"
+
+
 def test_an_inline_page_of_several_is_partial(up):
     assert up.call("data.count", payload={"items": [{"n": 1}], "has_more": True})["partial"]

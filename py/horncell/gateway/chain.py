@@ -51,7 +51,7 @@ class Call(msgspec.Struct):
                 if self.verdict["verdict"] == "deny":
                     raise self.refusal()
                 self.args = await self.ctx.system[Refs].fill(self.ctx, self.args)
-            self.placeholder = has_placeholder(self.args)
+            self.placeholder = has_placeholder(self.args) or "redacted" in self.ctx.dg
         if not self.options.estimate_only:
             self.parsed = self.tool.parse(self.args)
         if self.tool.effect not in ("none", "read"):
@@ -111,6 +111,7 @@ class Call(msgspec.Struct):
             return self.free(failure(HorncellError(error.code, ran), ctx.dg))
         if entry.uncovered:
             short = ctx.system[Ledger].shortfall(ctx, f"The call costs {entry.charged}")
+            self._announce(Entry(ctx, entry.started, status=short.code), short)
             return self.free(failure(short, {}))
         self._announce(entry, reply.error)
         return enveloped(ctx, reply, credits) if reply.dg is ctx.dg else reply

@@ -204,6 +204,8 @@ class Refs(Service):
         else:
             payload = await self.load(ctx, Source(cache_ref=wanted.cache_ref, path=wanted.path))
         argument, escaped = await compute(payload, rendered, payload, wanted, schema)
+        if wanted.form == "base64" and payload.redacted:  # Nothing can see its placeholders any more.
+            ctx.dg["redacted"] = payload.redacted
         if escaped:
             ctx.dg["formulas_escaped"] = ctx.dg.get("formulas_escaped", 0) + escaped
         return argument

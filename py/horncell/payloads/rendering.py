@@ -48,16 +48,17 @@ def rendered(payload: Payload, wanted: Wanted, schema: Any) -> tuple[Any, int]:
         )
     if wanted.form == "csv":
         return as_csv(payload, wanted.keep_formulas)
-    file = _file_in(payload)
+    file, said = _file_in(payload), payload.value if payload.text is None else payload.text
     if wanted.form == "base64":
-        return file or base64.b64encode((payload.text or as_json(payload)).encode()).decode(), 0
+        text = "" if file else said if isinstance(said, str) else as_json(payload)
+        return file or base64.b64encode(text.encode()).decode(), 0
     if wanted.form == "text" and file and payload.text in (None, "", file):
         raise invalid(
             f"{wanted.cache_ref} is a binary file, which would be corrupt as text. For a tool that decodes "
             'it, write "as": "base64". Otherwise ask for a text format, such as svg or csv.'
         )
-    if wanted.form == "text" and (payload.text is not None or isinstance(payload.value, str)):
-        return payload.value if payload.text is None else payload.text, 0
+    if wanted.form == "text" and isinstance(said, str):
+        return said, 0
     if payload.is_text:
         raise invalid(f'{wanted.cache_ref} is text that is not data, so it can only go "as": "text".')
     return payload.json() if _takes_structure(schema) else as_json(payload), 0
