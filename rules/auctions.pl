@@ -56,7 +56,8 @@ resident_needs(Pattern) :-
 % These show or steer the account's other work, whose data and rights may lie outside a winner's envelope.
 withheld_unless_listed(Pattern) :-
     member(Pattern, [ 'ephemerals.list', 'deliverables.list', 'deliverables.share', 'agents.trail', 'runs.*',
-                      'tasks.list', 'inspect.*', 'watchtower.*', 'console.*', 'reactor.*', 'workspace.list',
+                      'tasks.list', 'inspect.*', 'watchtower.*', 'console.*', 'reactor.*',
+                      'workspace.list', 'workspace.events', 'workspace.overview',
                       'scheduler.list', 'scheduler.get', 'scheduler.resume', 'sleep.*', 'library.import' ]).
 
 % With these a winner could change its own terms.

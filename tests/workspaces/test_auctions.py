@@ -164,6 +164,8 @@ def test_an_external_winner_keeps_to_its_envelope_and_gets_back_what_it_did_not_
     leave = {"tool": "workspace.heartbeat", "args": {"workspace": space.name, "agent": "clerk"}}
     assert space.fail("call", **lease, **leave)["rule"] == "tool_withheld"
     assert space.fail("call", **lease, tool="ephemerals.list")["rule"] == "tool_withheld"
+    prying = {"tool": "workspace.events", "args": {"workspace": space.name}}
+    assert space.fail("call", **lease, **prying)["rule"] == "tool_withheld"
     space("call", **lease, **order)
     assert space.fail("call", **lease, **order)["code"] == "insufficient_credits"
     assert space("complete", **lease)["spent"] == 2 + 3 + 3
