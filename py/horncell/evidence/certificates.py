@@ -83,7 +83,7 @@ class Certificates(Service):
 
         So the `unused` still outlast the certificates that are chained to them.
         """
-        change = "UPDATE certificates SET expires = ? WHERE id IN ({}) RETURNING id"
+        change = "UPDATE certificates SET expires = ? WHERE id IN ({})"
         tx.rows_for(change, [*filter(None, used)], None)
         tx.rows_for(change, [*filter(None, unused)], self._expiry())
 

@@ -136,6 +136,15 @@ def update(tx: Transaction, head: Head, reply: bytes | None) -> bool:
     return bool(owned)
 
 
+def cancel(tx: Transaction, condition: str, *params: Any) -> int:
+    """End the runs that meet an SQL condition, and say how many there were."""
+    sql = f"UPDATE runs SET status = 'cancelled', detached = 0, updated = ? WHERE {condition} RETURNING id"
+    runs = tx.rows(sql, time.time(), *params)
+    for (run_id,) in runs:
+        drop_data(tx, run_id)
+    return len(runs)
+
+
 def drop_data(tx: Transaction, run_id: str) -> None:
     tx.execute("UPDATE runs SET request = NULL WHERE id = ?", run_id)
     tx.execute("UPDATE run_nodes SET output = NULL WHERE run = ? AND output IS NOT NULL", run_id)

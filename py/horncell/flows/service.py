@@ -146,12 +146,8 @@ class Flows(Service):
         """Stop a run, and withdraw the calls of it that wait for approval."""
 
         def end(tx: Transaction) -> list[Record]:
-            changes = "status = 'cancelled', detached = 0, updated = ?"
-            sql = f"UPDATE runs SET {changes} WHERE id = ? AND status <> 'completed'"
-            if not tx.execute(sql, time.time(), head.id):
-                return []
-            journal.drop_data(tx, head.id)
-            return list(journal.records_in(tx, head.id).values())
+            cancelled = journal.cancel(tx, "id = ? AND status <> 'completed'", head.id)
+            return list(journal.records_in(tx, head.id).values()) if cancelled else []
 
         records = await self.system.db.write(end)
         self._channels.pop(head.id, None)

@@ -15,19 +15,10 @@ def end_open_work(tx: Transaction) -> dict[str, int]:
         "calls": tx.execute(
             "UPDATE tasks SET status = 'working', node = '' WHERE status IN ('held', 'working')"
         ),
-        "runs": _cancel_runs(tx),
+        "runs": journal.cancel(tx, "status IN ('running', 'waiting', 'interrupted')"),
         "firings": _skip_firings(tx),
         "workspaces' tasks": abandon(tx),
     }
-
-
-def _cancel_runs(tx: Transaction) -> int:
-    changes = "status = 'cancelled', detached = 0, updated = ?"
-    resumable = "status NOT IN ('completed', 'cancelled', 'failed')"
-    runs = tx.rows(f"UPDATE runs SET {changes} WHERE {resumable} RETURNING id", time.time())
-    for (run,) in runs:
-        journal.drop_data(tx, run)
-    return len(runs)
 
 
 def _skip_firings(tx: Transaction) -> int:

@@ -169,8 +169,10 @@ async def tabulate(ctx: Context, args: Tabulate) -> Payload:
 @tool("logic.worlds", effect="read")
 async def worlds(ctx: Context, args: Args) -> Json:
     """List this account's knowledge base namespaces, with how many facts and rules each holds."""
-    heads, theirs = await asyncio.gather(*map(ctx.system[Cells].namespaces, (ctx.caller.account, OPERATOR)))
-    heads |= {name: head for name, head in theirs.items() if access_of(ctx.caller, name) == "operators"}
+    heads = await ctx.system[Cells].namespaces(ctx.caller.account)
+    if ctx.caller.operator:
+        theirs = await ctx.system[Cells].namespaces(OPERATOR)
+        heads |= {name: head for name, head in theirs.items() if access_of(ctx.caller, name) == "operators"}
     listed = [
         {"name": name, "fact_count": head.facts, "rule_count": head.rules, "version": head.version}
         for name, head in heads.items()
