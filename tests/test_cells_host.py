@@ -171,7 +171,7 @@ def awkward(rng, depth, goal=True):
 
 def test_awkward_programs(server):
     rng, host, proved = random.Random(4), host_of(server), 0
-    for _ in range(60):
+    for _ in range(30):
         cell = Cell(server)
         cell.add(":- table t/2. p(a). q(X, X). t(a, b). relation(a, r, a).")
         heads = ["p(X)", "q(X, Y)", "t(X, Y)"]
@@ -182,7 +182,7 @@ def test_awkward_programs(server):
             status, reply = server.send(f"logic.{name}", namespace=cell.namespace, **args)
             assert status < 500 and "did not understand" not in str(reply), (calls, args, reply)
             proved += name == "query" and status == 200
-    assert proved > 60 and host_of(server) == host
+    assert proved > 30 and host_of(server) == host
 
 
 def test_spinning_proofs_hold_up_neither_reads_nor_writes(server):

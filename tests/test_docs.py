@@ -62,10 +62,11 @@ def test_settings(page, tmp_path):
         assert Config(tmp_path / "horncell.toml")
 
 
-@pages_with("prolog pack")
-def test_packs(page, tmp_path):
-    for number, (_, text) in enumerate(blocks(page, "prolog pack")):
-        (tmp_path / f"example{number}.pl").write_text(text)
+def test_packs(tmp_path):
+    for page in PAGES:
+        for number, (_, text) in enumerate(blocks(page, "prolog pack")):
+            (tmp_path / f"{page.stem}_{number}.pl").write_text(text)
+    assert any(tmp_path.glob("*.pl"))
     summary = horncell("call", "discovery.summary", "--home", tmp_path / "home", "--rules", tmp_path).stdout
     assert "problems" not in json.loads(summary)
 

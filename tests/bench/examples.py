@@ -176,7 +176,7 @@ def _work():
     goal, steps = "List the deals", [{"id": "all", "tool": "tables.deals", "args": {}}]
     run = {"run_id": Made("flow.into", "run_id")}
     skill = {"skill_id": Made("toolsmith.forge", "skill_id", changes=(("save_as_skill", True),))}
-    task = {"task_ref": Made("tasks.list", "tasks.0.task_ref")}
+    task = {"task_ref": Made("discovery.perform", "_dg.task_ref")}
     schedule = {"schedule_id": Made("scheduler.create", "schedule_id")}
     space = {"workspace": Made("workspace.create", "workspace")}
     job = space | {"task_id": Made("workspace.submit", "task_id")}

@@ -39,12 +39,11 @@ def main(folder):
 
     book = folder / "flights.xlsx"
     read(csv).rows.head(20_000).write_excel(book)
-    cells = {
-        "calamine": lambda: (
-            python_calamine.load_workbook(book, load_merged_cells=False).get_sheet_by_index(0).iter_rows()
-        )
-    }
-    compare("20,000 flights as xlsx", lambda: read(book), cells)
+
+    def cells():
+        return python_calamine.load_workbook(book).get_sheet_by_index(0, load_merged_cells=False).to_python()
+
+    compare("20,000 flights as xlsx", lambda: read(book), {"calamine": cells})
 
     records = [{"id": n, "name": f"n{n % 100}", "amount": n / 4, "won": n % 2 == 0} for n in range(10**6)]
     frame = frame_of(records)

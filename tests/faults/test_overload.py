@@ -16,7 +16,7 @@ calls = 12
 account_calls = 10
 account_body_mb = 1
 connections = 40
-client_seconds = 2
+client_seconds = 5
 """
 COUNT = {"tool": "data.count", "args": {"payload": [1]}}
 

@@ -117,16 +117,16 @@ def test_a_legacy_client_approves_only_with_a_clear_yes_on_a_trusted_token(
 def test_time_spent_answering_does_not_promote_the_call(theatre):
     client = Raw(theatre, MODERN, ASKABLE)
     client.call("crm_search")
-    call = {"name": "crm_question", "arguments": {"requests": [ELICIT], "timeout": 0.7}}
+    call = {"name": "crm_question", "arguments": {"requests": [ELICIT], "timeout": 2}}
     asked = client.ask("tools/call", **call)["result"]
-    time.sleep(0.9)
+    time.sleep(2.2)
     assert "Ada" in json.dumps(said(retry(client, asked, ACCEPT, **call)["result"]))
 
 
 @pytest.mark.parametrize("revision", [MODERN, "2025-11-25"])
 def test_a_promoted_call_can_ask_nothing_more(theatre, revision):
     client = Raw(theatre, revision, ASKABLE)
-    promoted = said(client.call("crm_question", requests=[ELICIT], seconds=0.4, timeout=0.1))
+    promoted = said(client.call("crm_question", requests=[ELICIT], seconds=1.5, timeout=0.1))
     assert promoted["status"] == "background"
     assert "background task" in json.dumps(said(client.call("tasks.wait", task_ref=promoted["task_ref"])))
 

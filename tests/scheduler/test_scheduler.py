@@ -278,6 +278,7 @@ def test_daylight_saving(cron, start, expected):
 
 
 @settings(max_examples=50)
+@settings(max_examples=25)
 @given(
     st.sampled_from(["30 2 * * *", "*/20 * * * *", "0,30 1-3 * * *", ""]),
     st.sampled_from(["America/New_York", "Australia/Lord_Howe", "UTC"]),

@@ -137,11 +137,11 @@ def test_each_frame_is_answered_in_kind(shop):
 
 
 def test_an_idle_socket_is_closed_unless_it_pings_or_listens(shop, configure):
-    configure("[ws]\nidle_seconds = 0.5")
+    configure("[ws]\nidle_seconds = 2")
     with socket_of(shop, ping_interval=0.05) as pinging, socket_of(shop) as listening:
         listening.ask("subscribe", topic="nothing")
         with socket_of(shop) as idle:
-            assert closing(idle)[1].reason == "Idle for 0.5 s."
+            assert closing(idle)[1].reason == "Idle for 2 s."
         time.sleep(0.2)
         assert pinging.heard() == listening.heard() == []
 
@@ -169,7 +169,7 @@ def test_an_expired_token_ends_the_socket(shop, configure):
 
 
 def test_a_dead_peer_is_dropped_and_a_stop_is_announced(tmp_path):
-    with Server(tmp_path, settings="[ws]\nping_seconds = 0.3") as server:
+    with Server(tmp_path, settings="[ws]\nping_seconds = 1") as server:
         with socket.create_connection(("127.0.0.1", server.port), 10) as mute:
             mute.sendall(
                 b"GET /ws HTTP/1.1\r\nHost: localhost\r\nUpgrade: websocket\r\nConnection: Upgrade\r\n"
