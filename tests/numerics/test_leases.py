@@ -1,5 +1,4 @@
 import base64
-import json
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -65,8 +64,9 @@ def test_frames_are_charged_by_segment_and_each_can_be_proved(lab):
     assert (closed["frames"], closed["charged"], closed["returned"], balance(user)) == (1100, 4, 6, 94)
     assert user.call("lease.close", lease_id=lease)["certificate"] == closed["certificate"]
     assert user.fail("lease.frame", lease_id=lease, data=[1])["reason"] == "closed"
-    history = user.call("inspect.execution-history", limit=100)
-    assert json.dumps(history).count('"lease.frame"') == 3  # Two charges and the refusal.
+    history = user.call("inspect.execution-history", limit=100)["executions"]
+    charges = [row["charged"] for row in history if row["tool"] == "lease.frame"]
+    assert charges in ([0, 2, 2], [0, 4])  # The refusal, and segments that end by time or by count.
     for n in (0, 1023, 1024, 1099):
         proof = user.call("lease.proof", lease_id=lease, frame=replies[n]["frame"]) | {"data": [n, 1]}
         assert proof["hash"] == replies[n]["hash"]

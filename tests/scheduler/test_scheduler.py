@@ -277,7 +277,6 @@ def test_daylight_saving(cron, start, expected):
     assert [timing.shown(each)[8:] for each in times] == expected
 
 
-@settings(max_examples=50)
 @settings(max_examples=25)
 @given(
     st.sampled_from(["30 2 * * *", "*/20 * * * *", "0,30 1-3 * * *", ""]),
