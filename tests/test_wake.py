@@ -77,7 +77,8 @@ def test_the_upstream_refuses_what_the_toolkit_would_charge_for_or_lose(server):
 def test_it_wins_without_a_model_and_plays_better_after_sleep(server, model):
     model.script()
     sleeper = server.account("sleeper")
-    first, second = (sleeper.call("wake.play", game="pond", actions=600, model=False) for _ in range(2))
+    play = {"game": "pond", "actions": 600, "model": False, "timeout": 0}
+    first, second = (sleeper.call("wake.play", **play) for _ in range(2))
     assert (first["status"], first["levels"], second["levels"], model.requests) == ("won", 4, 4, [])
     assert first["actions"] == sum(agent["actions"] for agent in first["agents"])
     assert {agent["role"] for agent in first["agents"] if agent["actions"]} >= {"explorer", "solver"}

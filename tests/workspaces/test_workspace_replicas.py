@@ -28,18 +28,22 @@ def test_replicas_award_each_task_once_and_one_takes_over_from_a_dead_one(tmp_pa
             there.audit()
 
             here = Space(first)
-            there = Space(there.client, here.name)
             here.join("mailer", resident=True)
             (inbox := Space(first)).join("idler")
             slow_write = {"workspace": inbox.name, "goal": "Mail.", "wait": 60}
             here.submit(f"workspace.submit {json.dumps(slow_write)}")
             waiting = here.submit('data.count {"payload": []}')
             eventually(lambda: inbox("overview")["tasks"])
-            first.stop(kill=True)
+            # Either may have held the auction, and the resident works in the one that did.
+            [node] = [event["data"]["node"] for event in here.log() if event["type"] == "task.awarded"]
+            [(home,)] = first.stored("SELECT home FROM nodes WHERE id = ?", node)
+            victim, survivor = both if home.endswith("a") else both[::-1]
+            victim.stop(kill=True)
+            there = Space(Client(survivor, first.token), here.name)
             assert there.task(waiting, wait=30)["status"] == "completed"
             assert there("overview")["tasks"] == {"failed": 1, "completed": 1}
             assert Space(there.client, inbox.name)("overview")["tasks"] == {"running": 1}
             there.audit()
         finally:
             list(pool.map(Server.stop, both))
-    assert "Traceback" not in second.log
+    assert "Traceback" not in survivor.log
