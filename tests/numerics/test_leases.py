@@ -9,6 +9,7 @@ import pytest
 
 import postgres
 from harness import Client, Server, eventually
+from horncell import suites
 from horncell.errors import HorncellError
 from horncell.leases import merkle, proofs
 from transport_support import request, socket_of
@@ -67,6 +68,7 @@ def test_frames_are_charged_by_segment_and_each_can_be_proved(lab):
     history = user.call("inspect.execution-history", limit=100)["executions"]
     charges = [row["charged"] for row in history if row["tool"] == "lease.frame"]
     assert charges in ([0, 2, 2], [0, 4])  # The refusal, and segments that end by time or by count.
+    suites.load()  # A frame's data is run again, here.
     for n in (0, 1023, 1024, 1099):
         proof = user.call("lease.proof", lease_id=lease, frame=replies[n]["frame"]) | {"data": [n, 1]}
         assert proof["hash"] == replies[n]["hash"]
