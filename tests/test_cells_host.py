@@ -217,6 +217,20 @@ def test_readers_never_see_half_a_batch(server):
         assert list(pool.map(move, range(80))) == [[9, 9]] * 80
 
 
+def test_a_fact_replaced_before_a_proof_builds_its_index_still_counts(server):
+    cell = Cell(server)
+    cell.call("assert", payload=[{"a": n, "b": n} for n in range(100)], predicate="row")
+    late = "forall(between(1, 8000000, _), true), aggregate_all(count, (between(0, 99, _B), row(_, _B)), X)"
+    host, idle = host_of(server), host_of(server).cpu_times().user
+    with ThreadPoolExecutor(1) as pool:
+        counted = pool.submit(cell.xs, late, time_limit=30)
+        eventually(lambda: counted.done() or host.cpu_times().user > idle + 0.03)
+        cell.call(
+            "batch", ops=[{"op": "forget", "pattern": "row(7, _)"}, {"op": "assert", "prolog": "row(7, 7)."}]
+        )
+    assert counted.result() == [100]
+
+
 def test_a_fact_added_while_an_index_is_built_counts_once(server):
     cell, size = Cell(server), 30_000
     cell.call("assert", payload=[dict.fromkeys("abcdef", n) for n in range(size)], predicate="row")

@@ -14,6 +14,7 @@
 :- use_module(predicates, [declared/5, defined/3, goal_parts/3, own_goal/5, rule/4, version/2]).
 :- use_module(source, [plain_clause/3]).
 :- use_module(tables, [table_guard/5, table_mode/2]).
+:- use_module(snapshots, [erasing/0]).
 
 /** <module> Adding and removing a cell's clauses
 
@@ -39,6 +40,7 @@ base(context, 2).
 %!  clear_cell(+Cell:atom) is det.
 %   Leave Cell with the base predicates alone, empty.
 clear_cell(Cell) :-
+    erasing,
     set_module(Cell:base(system)),
     forall(( current_predicate(Cell:Name/Arity),
              sub_atom(Name, 0, _, _, 'cell '),
@@ -121,6 +123,7 @@ remove_clause(Cell, Head, Id, Name/Arity) :-
 %!  settle(+Cell:atom, +Indicator) is det.
 %   Bring defined/3 and the helper clauses into line with the predicate's clauses and declarations.
 settle(Cell, Name/Arity) :-
+    erasing,
     findall(Old, retract(helper(Cell, Name, Arity, Old)), Found),
     sort(Found, Olds),                  % All cells share helper/4, so its index may hold one twice: see pauses.pl.
     maplist(erase, Olds),

@@ -5,8 +5,9 @@
 :- use_module(graph, []).
 :- use_module(json, [json_text/2]).
 :- use_module(limits, [limit/2, stop/1]).
-:- use_module(pauses, [readers_paused/2, reading/2]).
+:- use_module(pauses, [readers_paused/2]).
 :- use_module(proof, [query/4]).
+:- use_module(snapshots, [committed/1, committing/1, in_snapshot/2]).
 
 /** <module> The jobs of the cell host
 
@@ -16,6 +17,7 @@ Each runs in an engine of its own.
     each of its operations. An engine cannot suspend in a snapshot, so at its first call_tool/3 it
     answers `live`, having had no effect, and is asked again as a `live` query.
     That reads the cell as it stands; the gateway keeps writes out of its steps.
+    A query whose snapshot cannot be trusted answers `live` too.
   - A `change` is a transaction that stays open while the gateway sends it
     operations and makes their outcome durable. Only then is it committed.
 */
@@ -53,16 +55,24 @@ failed(Ball, Reply) :-
 
 run(query, [Module|Request], _, Reply) :-
     atom_string(Cell, Module),
-    reading(Cell, snapshot(query(Cell, Request, stop(live), Reply))).
+    (   in_snapshot(Cell, query(Cell, Request, stop(live), Reply))
+    ->  true
+    ;   stop(live)
+    ).
 run(live, [Module|Request], _, Reply) :-
     atom_string(Cell, Module),
     query(Cell, Request, allowed, Reply).
 run(change, [Module|Operation], Converse, _{}) :-
     atom_string(Cell, Module),
-    transaction(changes(Cell, Operation, Converse)).
+    call_cleanup(transaction(changes(Cell, Operation, Converse)), committed(Cell)).
 run(reflect, [Module, About, Limit], _, Reply) :-
     atom_string(Cell, Module),
-    reading(Cell, snapshot(reflection(Cell, About, Limit, Reply))).
+    between(1, 1000, _),
+    (   in_snapshot(Cell, reflection(Cell, About, Limit, Reply))
+    ->  !
+    ;   sleep(0.01),
+        fail
+    ).
 run(spell, [Lines], _, _{clauses: Clauses}) :-
     spelled(Lines, Clauses).
 
@@ -73,7 +83,7 @@ changes(Cell, Operation, Converse) :-
     ;   readers_paused(Cell, change(Cell, Operation, Outcome))
     ),
     (   Operation = ["commit"|_]
-    ->  true
+    ->  committing(Cell)
     ;   json_text(Outcome, Reply),
         call(Converse, Reply, Request),
         term_string(Next, Request),
