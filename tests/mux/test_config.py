@@ -156,6 +156,37 @@ def server(tmp_path_factory):
         yield it
 
 
+KEY = "ghp_0123456789abcdefghij"
+
+
+@pytest.mark.parametrize(
+    ("entry", "is_key"),
+    [
+        ({"command": "run", "env": {"GITHUB_TOKEN": KEY}}, True),
+        ({"command": "run", "args": ["--api-key", KEY]}, True),
+        ({"command": "run", "args": ["--header", f"Authorization: Bearer {KEY}"]}, True),
+        ({"command": "run", "args": [f"postgresql://ada:{KEY}@localhost/shop"]}, True),
+        ({"url": f"https://example.com/mcp?team=sales&api_key={KEY}"}, True),
+        ({"url": "https://example.com/mcp", "headers": {"X-Workspace": KEY}}, False),
+        ({"command": "run", "env": {"AUTH_TENANT_ID": KEY, "SONAR_PROJECT_KEY": KEY}}, False),
+        ({"command": "run", "env": {"PGPASSWORD": "postgres", "AUTH": "https://a1.example.com/"}}, False),
+    ],
+)
+def test_keys_are_told_from_values_that_may_be_data(tmp_path, entry, is_key):
+    assert read_entries(tmp_path, {"a": entry})["a"].credentials == ({KEY} if is_key else set())
+
+
+def test_a_child_inherits_no_key_of_another_entry(tmp_path):
+    servers = {
+        "named": {"command": "run", "env": {"GH": "${GH_TOKEN}", "WHERE": "${REGION}"}},
+        "same": {"command": "run", "env": {"GH_TOKEN": "${GH_TOKEN}"}},
+        "other": {"command": "run"},
+    }
+    entries = read_entries(tmp_path, servers, GH_TOKEN=KEY, REGION="eu-west-1", OWN_TOKEN="unnamed")
+    assert entries["other"].env == {"REGION": "eu-west-1", "OWN_TOKEN": "unnamed"}
+    assert entries["named"].env["GH"] == entries["same"].env["GH_TOKEN"] == KEY
+
+
 def upstream(server, *args, **options):
     return horncell("upstream", *args, env=os.environ | {"HORNCELL_HOME": str(server.home)}, **options)
 

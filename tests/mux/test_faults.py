@@ -147,6 +147,18 @@ def test_errors_that_quote_credentials_lose_them(server, name):
     assert "bad *** in production" in server.fail(f"{name}.say", result=result)["message"]
 
 
+@pytest.mark.parametrize("name", ["good", "site"])
+def test_a_result_loses_the_upstreams_key_and_nothing_else(server, name):
+    def said(text):
+        return server.call(f"{name}.say", result={"content": [], "structuredContent": {"words": [text]}})
+
+    echoed, plain = said(f"key={SECRET} in production"), said("production")
+    assert echoed["words"] == ["key=*** in production"]
+    assert "credential" in str(echoed["_dg"]["degraded"])
+    assert (plain["words"], "degraded" in plain["_dg"]) == (["production"], False)
+    assert SECRET not in json.dumps(server.call(f"{name}.who", env=["API_KEY", "MY_KEY"]))
+
+
 def test_a_stuck_upstream_does_not_hold_up_a_list(server):
     def listed():
         return [prompt["name"] for prompt in Raw(server).ask("prompts/list")["result"]["prompts"]]

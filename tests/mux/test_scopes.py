@@ -78,7 +78,8 @@ def server(tmp_path_factory, work):
             },
         }
         env = {"ADA_KEY": "adas-own", "HORNCELL_MODEL_KEY": "ours", "ORDINARY": "yes"}
-        with Server(tmp_path_factory.mktemp("home"), upstreams=upstreams, env=env) as it:
+        env["VENDOR_KEY"], settings = "ours too", '[models.spare]\nmodel = "m"\nkey_variable = "VENDOR_KEY"'
+        with Server(tmp_path_factory.mktemp("home"), upstreams=upstreams, env=env, settings=settings) as it:
             it.ada, it.bob = it.account("ada"), it.account("bob")
             yield it
 
@@ -108,6 +109,7 @@ def test_each_account_has_its_own_credentials_and_no_others(server):
             None,
             "yes",
         ]
+    assert server.ada.call("plain.who", env=["VENDOR_KEY"])["env"] == {"VENDOR_KEY": None}
     assert server.ada.call("site.who")["headers"]["X-Key"] == "adas-own"
     assert server.bob.call("site.who")["headers"]["X-Key"] == "common"
 

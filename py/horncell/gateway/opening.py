@@ -14,6 +14,7 @@ from horncell.catalog.sources import Sources
 from horncell.config import Config
 from horncell.errors import HorncellError
 from horncell.flows.skills import Skills
+from horncell.models.settings import ModelSettings
 from horncell.mux.service import Mux
 from horncell.readers.settings import TableSettings
 from horncell.readers.tables import signature, table_tools
@@ -76,7 +77,8 @@ class Opener(Service):
             for suite, tools in itertools.groupby(builtin, lambda tool: tool.integration):
                 mesh.publish(suite, tools)
             await self.system[Skills].open(mesh)
-            await asyncio.gather(self._read_tables(mesh), self.system[Mux].open(mesh))
+            keys = [model.key_variable for model in self.system.config.named(ModelSettings).values()]
+            await asyncio.gather(self._read_tables(mesh), self.system[Mux].open(mesh, keys))
             await self.system[Integrations].refresh(mesh)
             self.system[Contracts].watch(mesh)
             if self.system.serving:

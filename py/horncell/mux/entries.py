@@ -11,7 +11,15 @@ from urllib.parse import urlsplit
 import msgspec
 
 from horncell.call import Json
-from horncell.mux.variables import OURS, SECRET_NAME, Variables, misconfigured, secrets_in, url_secrets
+from horncell.mux.variables import (
+    OURS,
+    SECRET_NAME,
+    Variables,
+    credentials_in,
+    misconfigured,
+    secrets_in,
+    url_secrets,
+)
 
 Scalar = str | bool | int | float
 Scope = Literal["shared", "account", "client"]
@@ -101,7 +109,8 @@ class Entry(msgspec.Struct, frozen=True, kw_only=True):
     scope: Scope | None = None
     legacy: bool = False
     roots: tuple[str, ...] | None = None
-    secrets: frozenset[str] = frozenset()  # Credentials, which are taken even out of a tool's failure.
+    credentials: frozenset[str] = frozenset()  # Its own keys and tokens, which even a result must not hold.
+    secrets: frozenset[str] = frozenset()  # All that may be credentials, which a tool's failure loses.
     private: frozenset[str] = frozenset()  # Those and all other values given to it, which our messages omit.
     accounts: dict[str, "Entry"] = {}  # The same server, for accounts with credentials of their own.
 
@@ -139,8 +148,9 @@ def resolve(name: str, written: Written, own: Credentials, variables: Variables,
     transport = transport_of(written)
     fields = (_child if transport == "stdio" else _remote)(written, own, variables, folder)
     named = [value for key, value in variables.values.items() if SECRET_NAME.search(key)]
-    given = [*stated.values(), *(variables.values.get(key, "") for key in variables.read)]
-    secrets = secrets_in([*named, *fields.pop("hide"), *url_secrets(" ".join(given))])
+    given = {key: variables.values.get(key, "") for key in variables.read} | stated
+    secrets = secrets_in([*named, *fields.pop("hide"), *url_secrets(" ".join(given.values()))])
+    credentials = credentials_in([*given.items(), *fields.pop("named")])
     roots = tuple(str(folder / variables.path(root)) for root in written.roots or ())
     return Entry(
         name=name,
@@ -150,8 +160,9 @@ def resolve(name: str, written: Written, own: Credentials, variables: Variables,
         legacy=written.protocol == "legacy",
         roots=None if written.roots is None else roots,
         stated=frozenset(stated),
+        credentials=credentials,
         secrets=secrets,
-        private=secrets | secrets_in(given),
+        private=secrets | secrets_in(given.values()),
         **fields,
     )
 
@@ -179,12 +190,14 @@ def _child(written: Written, own: Credentials, variables: Variables, folder: Pat
         except ValueError as error:
             raise misconfigured(f'has a "command" that cannot be split into words: {error}') from error
     command, *args = (variables.path(_text(word)) for word in (*words, *written.args))
-    hide = [secret for arg in args for secret in url_secrets(arg)]
+    hide, named = [secret for arg in args for secret in url_secrets(arg)], [("", arg) for arg in args]
     for before, arg in itertools.pairwise(["", *args]):
         flag, value = arg.partition("=")[::2] if "=" in arg else (before if before[:1] == "-" else "", arg)
         if SECRET_NAME.search(flag) or flag == "--header":
             hide.append(value)
-    return {"command": command, "args": tuple(args), "cwd": str(cwd), "env": variables.values, "hide": hide}
+            named.append(value.partition(":")[::2] if flag == "--header" else (flag, value))
+    fields = {"command": command, "args": tuple(args), "cwd": str(cwd), "env": variables.values}
+    return fields | {"hide": hide, "named": named}
 
 
 def _remote(written: Written, own: Credentials, variables: Variables, folder: Path) -> Json:
@@ -206,7 +219,8 @@ def _remote(written: Written, own: Credentials, variables: Variables, folder: Pa
     oauth = parse({k: variables.expand(v) if isinstance(v, str) else v for k, v in fields.items()}, OAuth)
     hide = [v for k, v in headers.items() if not k.startswith(("Accept", "Content-", "User-Agent"))]
     hide += [*url_secrets(url), oauth.client_secret]
-    return {"url": url, "headers": headers, "oauth": oauth, "hide": hide}
+    named = [*headers.items(), ("url", url), ("secret", oauth.client_secret)]
+    return {"url": url, "headers": headers, "oauth": oauth, "hide": hide, "named": named}
 
 
 def _env_file(path: Path) -> Mapping[str, str]:

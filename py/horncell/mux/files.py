@@ -47,11 +47,14 @@ class _Found:
 
 
 class Files:
-    def __init__(self, home: Home, sources: Sources, environ: Mapping[str, str]) -> None:
+    def __init__(
+        self, home: Home, sources: Sources, environ: Mapping[str, str], ours: Collection[str] = ()
+    ) -> None:
+        """`ours` are the variables that hold the gateway's own keys."""
         self._home = home
         self._paths = [Path(path) for path in sources.mcp]
         self._folder = Path(sources.folder).absolute()
-        self._environ = environ
+        self._environ, self._ours = environ, ours
         self._good: dict[Path, dict[str, _Found]] = {}  # The last readable state of each file.
         self._seen: dict[Path, Hashable] = {}
 
@@ -67,7 +70,7 @@ class Files:
                 self._good[path] = self._servers(path) if path != added or path.exists() else {}
             except HorncellError as error:
                 reading.bad_files[str(path)] = error.message
-        private: set[str] = set()
+        private = set(self._ours)
         for name, found in self._merged(taken).items():
             try:
                 wanted = self._wanted(name, found, private)
@@ -132,6 +135,7 @@ class Files:
             return resolve(name, written, own, variables, self._folder), variables.read
 
         entry, common = entry_for(Credentials())
+        private |= {key for key in common if self._environ.get(key) in entry.credentials}
         accounts: dict[str, Entry] = {}
         for account, fields in written.accounts.items():
             accounts[account], read = entry_for(parse(fields, Credentials))
@@ -144,7 +148,7 @@ class Files:
 
 
 def _without(private: set[str], entry: Entry) -> Entry:
-    """No child inherits a variable that holds one account's credentials."""
+    """No child inherits a variable that holds the key of an account, an entry or a model."""
     env = {key: value for key, value in entry.env.items() if key not in private or key in entry.stated}
     return replace(entry, env=env, accounts={a: _without(private, e) for a, e in entry.accounts.items()})
 

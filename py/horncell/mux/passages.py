@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING
 
 from horncell.call import Context, Json
 from horncell.errors import invalid
+from horncell.mux.session import Session
+from horncell.mux.slot import Slot
 from horncell.mux.wire import objects, part
 from horncell.payloads.payload import Payload
 from horncell.protocol import NAMED_BY
@@ -54,9 +56,10 @@ def _params(method: str, args: Json) -> Json:
 
 
 async def _run(upstream: Upstream, method: str, ctx: Context, params: Json) -> Payload:
-    result = await upstream.use(
-        ctx.caller, lambda _, session: session.request(method, params, ctx.caller), may_ask=True
-    )
+    async def request(slot: Slot, session: Session) -> Json:
+        return slot.cleared(await session.request(method, params, ctx.caller), ctx)
+
+    result = await upstream.use(ctx.caller, request, may_ask=True)
     blocks = []
     for holder in _holders(result):
         blocks.append({"type": "text", "text": holder["text"]})

@@ -1,7 +1,7 @@
 """The upstreams of every open mesh."""
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
@@ -53,9 +53,9 @@ class Mux(Service):
     async def close(self) -> None:
         await asyncio.gather(*(self.shut(group.mesh) for group in list(self.groups.values())))
 
-    async def open(self, mesh: Mesh) -> None:
-        """Start a mesh's upstreams. Those that are slow or broken are left to go on trying."""
-        group = Group(mesh, Files(self.system.home, mesh.sources, mesh.environ))
+    async def open(self, mesh: Mesh, withheld: Collection[str]) -> None:
+        """Start a mesh's upstreams, without those variables. Slow or broken ones are left to go on trying."""
+        group = Group(mesh, Files(self.system.home, mesh.sources, mesh.environ, withheld))
         reading = await self._read(group)
         for path in mesh.sources.mcp:
             if path in reading.bad_files:

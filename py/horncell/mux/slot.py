@@ -7,14 +7,16 @@ import logging
 import sys
 import time
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from horncell.call import Json
+import msgspec
+
+from horncell.call import Context, Json
 from horncell.mux.audience import Audience, Client
 from horncell.mux.connect import Way, connect, ways
 from horncell.mux.roots import stated_roots
 from horncell.mux.session import Pending, Session
-from horncell.mux.variables import scrub
+from horncell.mux.variables import scrub_all
 from horncell.mux.wire import RpcError, UnreachableError, WireError
 from horncell.protocol import METHOD_NOT_FOUND
 
@@ -83,14 +85,26 @@ class Slot:
             raise (self.failure or WireError("was stopped")).met(sent=False)
         return self.session
 
-    def scrub(self, text: str, *, wholly: bool = False) -> str:
-        """`text` without credentials, or `wholly` without any value that the entry gives the upstream."""
-        entry, tokens = self.upstream.entry_for(self.credentials), self._grant.secrets if self._grant else []
-        return scrub(text, [*(entry.private if wholly else entry.secrets), *tokens])
+    def scrub(self, said: Any, *, wholly: bool = False) -> Any:
+        """Text or JSON without secrets, or `wholly` without any value that the entry gives the upstream."""
+        entry = self.upstream.entry_for(self.credentials)
+        return scrub_all(said, [*(entry.private if wholly else entry.secrets), *self._tokens()])
+
+    def cleared(self, result: Json, ctx: Context) -> Json:
+        """`result` without the upstream's own keys and tokens."""
+        credentials = [*self.upstream.entry_for(self.credentials).credentials, *self._tokens()]
+        written = msgspec.json.encode(result) if credentials else b""
+        if echoed := [each for each in credentials if msgspec.json.encode(each)[1:-1] in written]:
+            ctx.degrade("a credential in the result was replaced by ***")
+        return scrub_all(result, echoed) if echoed else result
+
+    def _tokens(self) -> list[str]:
+        return self._grant.secrets if self._grant else []
 
     def explain(self, failure: Exception, *, output: bool) -> str:
         """The end of a sentence that starts with the upstream's name."""
-        text = self.scrub(str(failure), wholly=not isinstance(failure, RpcError))[:1000].rstrip(".") + "."
+        said: str = self.scrub(str(failure), wholly=not isinstance(failure, RpcError))
+        text = said[:1000].rstrip(".") + "."
         if output and isinstance(failure, WireError) and failure.output:
             text += f" Its last output:\n{self.scrub(failure.output, wholly=True)[-1500:]}"
         return text

@@ -134,7 +134,7 @@ class Tools:
                 block["text"] = slot.scrub(block["text"])  # Failures are where servers quote credentials.
                 if session.modern and NO_REQUESTS in block["text"]:
                     raise RpcError({"message": block["text"]})
-            return Payload(result=result, partial="truncation" in marks)
+            return Payload(result=slot.cleared(result, ctx), partial="truncation" in marks)
 
         return await upstream.use(ctx.caller, call, effect=ctx.effect, may_ask=True)
 

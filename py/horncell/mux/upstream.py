@@ -276,7 +276,7 @@ class Upstream:
     def _failed(self, slot: Slot, error: WireError | RpcError, *, output: bool) -> HorncellError:
         message = f"{self.name} {slot.explain(error, output=output)}"
         if isinstance(error, RpcError):
-            return HorncellError("upstream_error", message, rpc=_scrubbed(error.error, slot))
+            return HorncellError("upstream_error", message, rpc=slot.scrub(error.error))
         failure = HorncellError("upstream_error", message)
         if isinstance(error, OversizeError):
             failure = exceeded("upstreams.max_message_bytes", message)
@@ -313,12 +313,3 @@ def _may_resend(failure: WireError, session: Session, effect: str) -> bool:
     return prolog.tell(
         "upstreams", "may_resend", "refused" if refused else "lost" if failure.sent else "unsent", effect
     )
-
-
-def _scrubbed(value: T, slot: Slot) -> T:
-    """A JSON value without secrets in any of its strings."""
-    if isinstance(value, dict):
-        return {key: _scrubbed(item, slot) for key, item in value.items()}  # type: ignore[return-value]
-    if isinstance(value, list):
-        return [_scrubbed(item, slot) for item in value]  # type: ignore[return-value]
-    return slot.scrub(value) if isinstance(value, str) else value  # type: ignore[return-value]

@@ -2,9 +2,10 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
-from urllib.parse import quote, unquote
+from typing import Any
+from urllib.parse import parse_qsl, quote, unquote
 
 from horncell.errors import HorncellError
 
@@ -13,6 +14,8 @@ SHORTEST_SECRET = 6  # Hiding every "true" and "1" would make messages unreadabl
 SECRET_NAME = re.compile(
     r"key|token|secret|passw|credential|cookie|auth(?!or(?!iz))|(?:^|_)pat$", re.IGNORECASE
 )
+_NAMES_A_THING = re.compile(r"(?:id|name|url|uri|file|path|(?:project|public).?key)$", re.IGNORECASE)
+_GENERATED = re.compile(r"(?=.*\d)(?=.*[A-Za-z])(?!.*://)\S{16,}")
 _REFERENCE = re.compile(r"\$\{(?:(env|input|command|config):([^}]+?)|([A-Za-z_]\w*|/))(?::-([^}]*))?\}")
 
 
@@ -77,6 +80,17 @@ def secrets_in(values: Iterable[str]) -> frozenset[str]:
     return frozenset(secret for secret in found - paths if len(secret) >= SHORTEST_SECRET)
 
 
+def credentials_in(given: Iterable[tuple[str, str]]) -> frozenset[str]:
+    """Of values by name, the keys and tokens that cannot also be ordinary data, as `postgres` can."""
+    found: set[str] = set()
+    for name, value in given:
+        for password, query in re.findall(r"://(?:[^/\s:]*:([^/\s]*)@)?[^?\s]*\??(\S*)", value):
+            found |= {password, unquote(password), *credentials_in(parse_qsl(query))}
+        if SECRET_NAME.search(name) and not _NAMES_A_THING.search(name) and not os.path.lexists(value):
+            found.add(value.rpartition(" ")[2])
+    return frozenset(filter(_GENERATED.fullmatch, found))
+
+
 def url_secrets(text: str) -> set[str]:
     """What any URL in `text` holds besides its host and the short words of its path."""
     found: set[str] = set()
@@ -90,3 +104,12 @@ def scrub(text: str, secrets: Iterable[str]) -> str:
     for secret in sorted(secrets, key=len, reverse=True):
         text = text.replace(secret, "***").replace(quote(secret, safe="", errors="replace"), "***")
     return text
+
+
+def scrub_all(value: Any, secrets: Collection[str]) -> Any:
+    """A JSON value without `secrets` in any of its strings."""
+    if isinstance(value, dict):
+        return {key: scrub_all(item, secrets) for key, item in value.items()}
+    if isinstance(value, list):
+        return [scrub_all(item, secrets) for item in value]
+    return scrub(value, secrets) if isinstance(value, str) else value

@@ -56,7 +56,8 @@ class Client(Web):
 
     def scrubbed(self, text: str, *, data: bool = False) -> str:
         """Our messages and the API's failures lose every secret, and `data` only credentials."""
-        secrets = {*(self._access.credentials if data else self._access.entry.secrets), *self._grant.secrets}
+        entry = self._access.entry
+        secrets = {*(entry.credentials if data else entry.secrets), *self._grant.secrets}
         for secret in [*secrets]:  # As JSON and addresses may spell it.
             secrets |= {
                 secret.replace("/", "\\/"),

@@ -19,7 +19,6 @@ class Access(NamedTuple):
     entry: Entry
     query: dict[str, str]  # A key that goes into every address.
     cookie: str  # The name of the cookie that holds a key.
-    credentials: frozenset[str]  # Of the entry's secrets, those that even a result must not hold.
 
     def sets(self, place: str, name: str) -> bool:
         """Whether the parameter is the operator's to give, and so no argument."""
@@ -59,7 +58,6 @@ def access_of(name: str, api: Api, environ: Mapping[str, str], folder: Path) -> 
     alone = variables.expand(auth.username) if not password else ""  # Some APIs take their key as the user.
     credentials = secrets_in([key, password, alone, entry.oauth.client_secret, *sent])
     client = replace(entry.oauth, token_url=urljoin(entry.url, entry.oauth.token_url))
-    entry = replace(
-        entry, url=entry.url.rstrip("/"), oauth=client, env={}, secrets=entry.secrets | credentials
-    )
-    return Access(entry, query, auth.cookie if auth.key else "", credentials)
+    entry = replace(entry, url=entry.url.rstrip("/"), oauth=client, env={})
+    entry = replace(entry, credentials=credentials, secrets=entry.secrets | credentials)
+    return Access(entry, query, auth.cookie if auth.key else "")
