@@ -2,6 +2,8 @@
           [ load_pack/2,                % +File, -Problems
             load_pack/3,                % +File, +Text, -Problems
             use_packs/2,                % +Mesh, +Files
+            note_broken/2,              % +Mesh, +Ids
+            broken/2,                   % ?Mesh, ?Id
             says/2,                     % +Mesh, ?Goal
             says/3,                     % +Mesh, -Pack, ?Goal
             first_says/2,               % +Mesh, ?Goal
@@ -28,6 +30,7 @@ come before the shipped ones, so where one answer is wanted theirs wins.
 :- dynamic
     loaded/3,                           % File, Id, Module: the last good version.
     uses/2,                             % Mesh, File
+    broken/2,                           % Mesh, Id
     unsteady/1,                         % File
     answers/4.                          % Goal, Mesh, Id, Module: the pack defines this hook.
 :- thread_local problem/1.              % Text
@@ -143,6 +146,13 @@ use_packs(Mesh, Files) :-
                   forall(member(File, Files), assertz(uses(Mesh, File))),
                   index_hooks(Mesh)
                 )).
+
+%!  note_broken(+Mesh:atom, +Ids:list(atom)) is det.
+%!  broken(?Mesh:atom, ?Id:atom) is nondet.
+%   The files that are meant as policy for Mesh, and of which no version has ever loaded.
+note_broken(Mesh, Ids) :-
+    retractall(broken(Mesh, _)),
+    forall(member(Id, Ids), assertz(broken(Mesh, Id))).
 
 index_hooks(Mesh) :-
     retractall(answers(_, Mesh, _, _)),

@@ -22,6 +22,7 @@ it was meant to judge a call: a name near a hook's, a first argument called
 %!  survey(+File:atom, +Text:text, +Headed:boolean, -Survey:dict) is det.
 %   Headed says that Text has a `Battery:` comment. Survey has the `kind`, whether it is a `declared`
 %   battery, the `problems` that break it, `warnings`, `unreadable` places, and what its manifest says.
+%   It is `meant_as_policy` if it is policy, or would be but for a slip.
 survey(File, Text, Headed, Survey) :-
     setup_call_cleanup(open_string(Text, In), items(In, Items), close(In)),
     convlist(item_clause, Items, Clauses),
@@ -44,8 +45,16 @@ survey(File, Text, Headed, Survey) :-
             Pairs),
     dict_pairs(Manifest, _, Pairs),
     findall(Shown, ( member(Name/Arity, Defined), format(string(Shown), "~w/~w", [Name, Arity]) ), Predicates),
+    truth(( Declared == @(false), ( Kind == policy ; Problems \== [] ; unread_hook(Items, Text) ) ), Meant),
     Survey = _{kind: Kind, declared: Declared, problems: Problems, warnings: Warnings, unreadable: Unreadable,
-               weighted: Weighted, manifest: Manifest, predicates: Predicates}.
+               weighted: Weighted, manifest: Manifest, predicates: Predicates, meant_as_policy: Meant}.
+
+unread_hook(Items, Text) :-
+    memberchk(unreadable(_, _), Items),
+    split_string(Text, "\n(", " \t", Starts),
+    packs:hook(Name/_),
+    atom_string(Name, Start),
+    memberchk(Start, Starts).
 
 :- meta_predicate truth(0, -).
 truth(Goal, @(Truth)) :-

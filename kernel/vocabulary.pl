@@ -19,6 +19,7 @@
             has_argument/2,             % +Call, ?Name
             has_placeholder/1,          % +Call
             flagged/2,                  % +Call, ?Cause
+            broken_pack/2,              % +Call, ?Id
             outermost/1,                % +Call
             balance/2,                  % +Call, -Balance
             spent/3,                    % +Call, +Period, -Credits
@@ -34,6 +35,7 @@
 :- use_module(library(error), [domain_error/2, must_be/2, type_error/2]).
 :- use_module(library(lists), [member/2]).
 :- use_module(namespaces, [operators_namespace/1]).
+:- use_module(packs, [broken/2]).
 :- reexport(commands, [command_effect/2]).
 :- reexport(sql, [sql_effect/2]).
 :- reexport(words, [name_words/2]).
@@ -169,6 +171,12 @@ has_placeholder(Call) :- get_dict(placeholder, Call, @(true)).
 flagged(Call, Cause) :-
     get_dict(flagged, Call, Causes),
     member(Cause, Causes).
+
+%!  broken_pack(+Call, ?Id:atom) is nondet.
+%   The operator's policy pack Id has never loaded, so what it would say of Call is not known.
+broken_pack(Call, Id) :-
+    get_dict(mesh, Call, Mesh),
+    broken(Mesh, Id).
 
 %!  outermost(+Call) is semidet.
 %   A client made the call itself.

@@ -35,6 +35,15 @@ test(missed, forall(missed(Text, Said))) :-
     get_dict(problems, Survey, [Problem]),
     once(sub_string(Problem, _, _, _, Said)).
 
+meant("deny(C, r, m) :- tool(C x).", true).
+meant("denny(C, r, m) :- tool(C, x).", true).
+meant("rich(X) :- account(X Balance).", false).
+meant("battery_module(insurance, '1', auto).\npremium(P, X) :- metric(P risk, X).", false).
+
+test(a_broken_file_may_be_meant_as_policy, [forall(meant(Text, Meant)), Found == @(Meant)]) :-
+    survey(f, Text, @(false), Survey),
+    get_dict(meant_as_policy, Survey, Found).
+
 test(an_unused_rule_in_a_policy_only_warns) :-
     survey(f, "deny(_, a, b).\nforbid(Call) :- tool(Call, x).", @(false), Survey),
     _{problems: [], warnings: [_]} :< Survey.

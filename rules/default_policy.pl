@@ -8,6 +8,12 @@ hold(Call, redacted_value_in_write, "The call would write a value that was redac
     has_placeholder(Call),
     \+ effect(Call, read),
     \+ effect(Call, none).
+hold(Call, policy_is_broken, Message) :-
+    broken_pack(Call, Id),
+    origin(Call, upstream),
+    \+ effect(Call, read),
+    \+ effect(Call, none),
+    atomic_list_concat(['The policy pack ', Id, ' does not load, and might refuse this call.'], Message).
 
 redact(_, records, card).
 redact(_, records, national_id).

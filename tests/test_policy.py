@@ -79,6 +79,21 @@ def test_a_verdict_is_not_kept_when_a_pack_looks_outside(shop):
     pack.unlink()
 
 
+@pytest.mark.parametrize(
+    ("name", "slip"), [("comma", "tool(Call 'shop.x')"), ("typo", "tol(Call, 'shop.x')")]
+)
+def test_writes_wait_while_a_new_policy_does_not_load(shop, name, slip):
+    pack = shop.home / "rules" / f"{name}.pl"
+    pack.write_text(f"deny(Call, closed, m) :- {slip}.")
+    eventually(lambda: f"rules/{pack.name}" in shop.call("discovery.summary").get("problems", {}))
+    shop.call("shop.get_cart", id="1")
+    assert f"pack {pack.stem} does not load" in str(shop.send("shop.create_cart", id=pack.stem)[1])
+    pack.write_text("deny(Call, closed, m) :- tool(Call, 'shop.x').")
+    eventually(lambda: not shop.call("discovery.summary").get("problems"))
+    assert "does not load" not in str(shop.call("shop.create_cart", id="mended"))
+    pack.unlink()
+
+
 def test_doctor_gives_each_tools_verdict(shop):
     tools = {each["tool"]: each for each in json.loads(shop.command("doctor", "--json").stdout)["tools"]}
     names = ("shop.get_order", "shop.delete_order", "shop.export_cart")

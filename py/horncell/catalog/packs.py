@@ -42,6 +42,7 @@ class Entry:
     waiting: Pack | None = None  # A newer cell pack, which is not admitted so far.
     problem: str = ""
     ignored: bool = False  # It is not a pack.
+    may_be_policy: bool = False
 
 
 class Packs(Service):
@@ -92,6 +93,7 @@ class Packs(Service):
     def forget(self, mesh: Mesh) -> None:
         self._listings.pop(mesh.id, None)
         prolog.tell("packs", "use_packs", mesh.id, [])
+        prolog.tell("packs", "note_broken", mesh.id, [])
 
     def _own(self, mesh: Mesh) -> dict[str, Entry]:
         own: dict[str, Entry] = {}
@@ -102,6 +104,8 @@ class Packs(Service):
 
     def _publish(self, mesh: Mesh) -> None:
         prolog.tell("packs", "use_packs", mesh.id, [str(path) for path in self.files(mesh).values()])
+        broken = [key for key, entry in self._own(mesh).items() if entry.may_be_policy and not entry.good]
+        prolog.tell("packs", "note_broken", mesh.id, broken)
         for stale in [name for name in mesh.problems if name.startswith("rules/")]:
             del mesh.problems[stale]
         first: dict[str, Path] = {}
@@ -123,6 +127,7 @@ class Packs(Service):
             pack, problems = await asyncio.to_thread(_pack_in, path), []
         except (OSError, ValueError) as error:
             pack, problems = None, [f"{path}: {error}"]
+        entry.may_be_policy = pack.survey["meant_as_policy"] if pack else not nested
         if entry.stamp is None:
             await self._restore(path, entry, pack)
         if pack and _is_no_pack(pack, nested, entry):
