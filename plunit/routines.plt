@@ -1,7 +1,7 @@
 :- module(routines_tests, []).
 :- use_module(library(plunit)).
 :- use_module('../kernel/effects', [run_with/3]).
-:- use_module('../pl/skills/routine_match', [chosen/2, offers/3]).
+:- use_module('../pl/skills/routine_match', [chosen/3, offers/3]).
 :- use_module('../pl/skills/turn_lessons', []).
 
 tokens(Goal, Tokens) :-
@@ -67,7 +67,7 @@ match(Routines, Effect, Goal, Inputs) :-
     maplist(skill, Routines, Skills),
     tokens(Goal, Tokens),
     offers(Tokens, Skills, Offers),
-    run_with(chosen(Offers, Match), world(Effect), _),
+    run_with(chosen(Offers, [], Match), world(Effect), _),
     is_dict(Match),
     dict_pairs(Match.input_data, _, Inputs).
 

@@ -65,6 +65,22 @@ def test_unseen_values_need_no_model_and_near_goals_still_do(server):
     assert again["notes"][0].startswith("12 turns went the way of a skill that is already")
 
 
+def test_a_skill_gives_way_to_a_later_memory_until_it_is_learned_again(server):
+    user, unseen = practised(server, "mel", HAUL), goal(HAUL, 5)
+    user.call("sleep.run")
+    user.call("attention.remember", text="Fridays are for paperwork.", pinned=True)
+    assert ask(user, unseen)["tier"] == "skill"
+    user.call("attention.remember", text="Our haul on won deals is counted before tax.", pinned=True)
+    assert ask(user, unseen)["model_calls"]
+
+    def learned_again():
+        assert all(ask(user, goal(HAUL, n)) for n in range(3))
+        user.call("sleep.run")
+        return ask(user, unseen)["tier"] == "skill"
+
+    eventually(learned_again)  # Times are in whole seconds.
+
+
 def test_a_model_is_shown_the_data_of_a_goal_and_no_skill_comes_of_it(server, model):
     user = server.account("eve")
     deal = {"stage": "won", "region": "Alps", "amount": 7}

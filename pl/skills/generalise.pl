@@ -149,9 +149,10 @@ joined(Neighbour, Edge) :-
     ).
 
 %!  routine_of(+Kind:list, -Routine:dict) is det.
-routine_of(Kind, _{pattern: Pattern, slots: Slots, plan: Plan, answer: Answer}) :-
+routine_of(Kind, _{pattern: Pattern, slots: Slots, plan: Plan, answer: Answer, as_of: At}) :-
     reverse(Kind, Newest),
     Newest = [example(Turn, Items, Holes)|_],
+    At = Turn.at,
     findall(N, nth1(N, Holes, _), Places),
     include(varies(Newest), Places, Varying),
     foldl(named(Turn.plan, Holes), Varying, [], Names),

@@ -2,6 +2,7 @@
           [ reading/3,                  % +Routine, +Tokens, -Fillers
             inputs/2,                   % +Fillers, -Inputs
             seen/2,                     % +Routine, +Filler
+            news/3,                     % +Routine, +At, +Text
             instance/3,                 % +Plan, +Inputs, -Instance
             marker/3,                   % +Place, +Name, -Marker
             embedded/2,                 % +Plan, +Name
@@ -15,6 +16,8 @@
 :- use_module(library(apply), [foldl/4, maplist/3]).
 :- use_module(library(lists), [append/3, last/2, member/2]).
 :- use_module(library(pairs), [pairs_keys_values/3]).
+:- use_module('../../kernel/words', [name_words/2]).
+:- use_module('../types/english', [function_word/1, singular/2]).
 
 /** <module> Routines: a kind of goal, and the plan that answers it
 
@@ -25,6 +28,7 @@ A routine is the expectation of a skill that was mined from turns:
     it (`value`, `same`, `upper` or `lower`), the values `seen`, and whether it is `closed` to any other.
   - `plan`: steps of a flow, which read `$input.Name`.
   - `answer`: the ids of the steps whose results are shown. The last gives the records.
+  - `as_of`: when the newest turn that it was mined from began.
 
 A token is `[Text, Kind, Value, Gap]`, where Kind is `word`, `mark`, `date`, `integer`
 or `decimal` (any other number), and Gap is the space before it. A filler is
@@ -132,6 +136,20 @@ year(Value) :-
 %!  seen(+Routine:dict, +Filler) is semidet.
 seen(Routine, filler(Name, _, Value)) :-
     memberchk(Value, Routine.slots.Name.seen).
+
+%!  news(+Routine:dict, +At:atom, +Text:atom) is semidet.
+%   Text, from memory as it was At that time, may say what a word of Routine has come to mean.
+news(Routine, At, Text) :-
+    At @>= Routine.get(as_of, ''),
+    name_words(Text, Words),
+    maplist(singular, Words, Said),
+    member(Item, Routine.pattern),
+    atom(Item),
+    name_words(Item, [Word|_]),
+    \+ function_word(Word),
+    singular(Word, Singular),
+    memberchk(Singular, Said),
+    !.
 
 %!  inputs(+Fillers:list, -Inputs:dict) is det.
 inputs(Fillers, Inputs) :-

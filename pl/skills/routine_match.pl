@@ -1,8 +1,8 @@
 :- module(routine_match,
           [ offers/3,                   % +Tokens, +Skills, -Offers
-            chosen/2                    % +Offers, -Match
+            chosen/3                    % +Offers, +Memories, -Match
           ]).
-:- use_module(library(apply), [convlist/3, maplist/3]).
+:- use_module(library(apply), [convlist/3, exclude/3, maplist/3]).
 :- use_module(library(lists), [append/2, append/3, member/2, subset/2]).
 :- use_module(library(pairs), [group_pairs_by_key/2, pairs_values/2]).
 :- use_module(library(solution_sequences), [limit/2]).
@@ -50,7 +50,7 @@ offer_(Tokens, Skill, Offer) :-
     maplist(label, Instance, Pairs),
     dict_pairs(Labels, _, Pairs),
     Offer = _{skill_id: Id, summary: Summary, plan: Plan, input_data: Inputs, answer: [Shown|Others],
-              labels: Labels, probes: Probes}.
+              labels: Labels, probes: Probes, routine: Routine}.
 
 %   What tells a step's result from the others of an answer: its measures, its columns, or else its call.
 label(Step, Id-Label) :-
@@ -122,19 +122,24 @@ function_word(Text) :-
                      and, or, nor, all, any, each, every, everyone, everything, everywhere, both, only, me, my,
                      mine, our, it, them, this, that, these, those, here, there, last, next, today, yesterday]).
 
-%!  chosen(+Offers:list(dict), -Match) is det.
+%!  chosen(+Offers:list(dict), +Memories:list(dict), -Match) is det.
 %   The one plan that only reads and passes its probes, or @(none) if there are none or several.
 %   `routine.effect` and `routine.probe` are no tools: the driver answers them.
-chosen(Offers, Match) :-
+chosen(Offers0, Memories, Match) :-
+    exclude(outdated(Memories), Offers0, Offers),
     findall(Instance-Offer, ( member(Offer, Offers), instance(Offer.plan, Offer.input_data, Instance) ), Pairs),
     keysort(Pairs, Sorted),
     group_pairs_by_key(Sorted, Groups),
     pairs_values(Groups, Alternatives),
     convlist(first_sound, Alternatives, Sound),
     (   Sound = [Only]
-    ->  del_dict(probes, Only, _, Match)
+    ->  select_dict(_{probes: _, routine: _}, Only, Match)
     ;   Match = @(none)
     ).
+
+outdated(Memories, Offer) :-
+    member(Memory, Memories),
+    news(Offer.routine, Memory.at, Memory.text).
 
 first_sound(Offers, Offer) :-
     member(Offer, Offers),

@@ -237,6 +237,7 @@ agreements(Trace, Routine, Outcomes) :-
     findall(Outcome-Turn, ( member(Turn, Trace.data), agreement(Routine, Turn, Outcome) ), Outcomes).
 
 %   Only the data of the day could say whether other text than that seen would have been taken.
+%   A later turn that memory had a say in is left for a later routine.
 agreement(Routine, Turn, Outcome) :-
     _{status: answered, tier: Tier, tokens: Tokens, plan: Plan} :< Turn,
     Tier \== skill,
@@ -248,6 +249,7 @@ agreement(Routine, Turn, Outcome) :-
             ),
             [Inputs|_]),
     \+ incomparable(Turn, _),
+    \+ ( Turn.at \== Routine.get(as_of, ''), news(Routine, Turn.at, Turn.recalled) ),
     instance(Routine.plan, Inputs, Expected),
     instance(Plan, _{}, Recorded),
     (   Expected == Recorded

@@ -109,6 +109,9 @@ async def match(ctx: Context, goal: str) -> Json | None:
     offers = await compute(
         len(routines) * BYTES_PER_ROUTINE, prolog.ask, "routine_match", "offers", tokens, routines
     )
+    if not offers:
+        return None
+    memories = await _memories(ctx, goal)
 
     async def effect(args: Json) -> str:
         return (await check(ctx, args["plan"], args["input_data"])).effect
@@ -121,10 +124,16 @@ async def match(ctx: Context, goal: str) -> Json | None:
         return bool(reply.payload and await compute(reply.payload, _has_cell, reply.payload, args["value"]))
 
     closures = {"routine.effect": effect, "routine.probe": probe}
-    chosen: Json | None = (
-        await solve_under(ctx, None, MATCHER, "chosen", [offers], closures) if offers else None
-    )
+    chosen: Json | None = await solve_under(ctx, None, MATCHER, "chosen", [offers, memories], closures)
     return chosen
+
+
+async def _memories(ctx: Context, goal: str) -> list[Json]:
+    """Those that a model would be told of. There are none for a caller who lacks the tool."""
+    if (told := await ctx.call("logic.hydrate", {"goal": goal})).error:
+        return []
+    shown = zip(told.body["receipt"]["items"], told.body["context"].splitlines(), strict=False)
+    return [{"at": item["at"], "text": line} for item, line in shown if "at" in item]
 
 
 def _has_cell(payload: Payload, value: str) -> bool:

@@ -59,7 +59,7 @@ async def hydrated(ctx: Context, goal: str, namespace: str, journal: str, budget
         "token_budget": budget,
         "tokens": tokens(context) if context else 0,
         "items": [
-            {"id": item["id"], "level": each["level"], "salience": round(each["salience"], 3)}
+            item["origin"] | {"level": each["level"], "salience": round(each["salience"], 3)}
             for item, each in shown
         ],
         "omitted": len(chosen) - len(shown),
@@ -91,7 +91,8 @@ def _memory(entry: Json, relevance: float) -> Json:
         "age": age,
         "pinned": entry.get("pinned") is True,
     }
-    return {"id": entry["id"], "traits": traits, "lines": _ladder(head + label, head + gist, head + text)}
+    origin = {"id": entry["id"], "at": moment(entry["at"])}
+    return {"origin": origin, "traits": traits, "lines": _ladder(head + label, head + gist, head + text)}
 
 
 async def _entities(ctx: Context, namespace: str, goal: str) -> list[Json]:
@@ -104,7 +105,7 @@ async def _entities(ctx: Context, namespace: str, goal: str) -> list[Json]:
     for (entity, hops), facts in said.items():
         traits = {"kind": "entity", "relevance": ONE_HOP if hops else NAMED, "age": 0, "pinned": False}
         rungs = [_some(facts, most) for most in (1, GIST_FACTS, FACTS_PER_ENTITY)]
-        items.append({"id": entity, "traits": traits, "lines": _ladder(*rungs)})
+        items.append({"origin": {"id": entity}, "traits": traits, "lines": _ladder(*rungs)})
     return items
 
 
