@@ -37,6 +37,17 @@ shown(reps, 'frame.select', _{},
       _{count: 3, data: [ _{rep: 'Ann', team: 'Red', sales: 900, returns: 30},
                           _{rep: 'Bob', team: 'Blue', sales: 800, returns: 95},
                           _{rep: 'Cy', team: 'Red', sales: 450, returns: 12} ]}).
+shown(units, 'frame.select', _{},
+      _{count: 2, data: [ _{unit: 'Retail', income: 700, cost: 900, profit: -200, growth: -0.05, audited: @(true)},
+                          _{unit: 'Online', income: 950, cost: 500, profit: 450, growth: 0.12, audited: @(false)} ]}).
+shown(course, 'frame.select', _{},
+      _{count: 6, data: [ _{shop: 'Oslo', month: '2026-01', sales: 500}, _{shop: 'Rome', month: '2026-01', sales: 90},
+                          _{shop: 'Oslo', month: '2026-02', sales: 420}, _{shop: 'Rome', month: '2026-02', sales: 80},
+                          _{shop: 'Oslo', month: '2026-03', sales: 610}, _{shop: 'Rome', month: '2026-03', sales: 70}
+                        ]}).
+shown(stages, 'frame.select', _{},
+      _{count: 2, data: [_{stage: 'Closed Lost', total: 300, share: 0.25}, _{stage: 'Open', total: 900, share: 0.75}]}).
+shown(news, 'text.search', _{}, _{data: 'Rents rose 4% in Oslo. Prices fell 7% in Bergen.'}).
 shown(prose, 'text.search', _{}, _{data: 'Oslo has 717,000 people. Bergen has 292,000 people and 7 hills.'}).
 shown(partial, 'frame.group', _{}, _{partial: @(true), count: 1, data: [_{total: 77}]}).
 
@@ -76,6 +87,16 @@ true_to(rows, [ 'The top 2 deals are Acme Corp (900) and Zed 2000 (800).', 'Acme
                 'Deal 9 is worth 800.', 'Zed 2000 closed in 2023, at 800.', 'Acme Corp closed in Q1 2024.' ]).
 true_to(reps, [ 'Ann and Cy are in Red.', 'Bob has the second highest sales.', 'Cy is the lowest.',
                 'Bob has 800 in sales, more than Cy.', 'Cy is not in Blue.' ]).
+true_to(units, [ 'Retail fell 5%.', 'Retail fell by about 5% and Online grew 12%.', 'Retail saw a 5% drop.',
+                 'Retail made a loss of 200.', 'Online is up 12%.', 'Retail is shrinking.', 'Retail has been audited.',
+                 'Online is unaudited.', 'Retail\'s cost exceeds its income.', 'Online has more income than cost.',
+                 'Retail comes last in income.' ]).
+true_to(course, [ 'Oslo fell from 500 in January 2026 to 420 in February 2026.', 'Oslo rose in March 2026.',
+                  'Oslo rose to 610 in March 2026.', 'Rome declined every month.', 'Sales in Oslo grew.',
+                  'Oslo peaked in March 2026.', 'Oslo has risen since February 2026.',
+                  'In decreasing order, Oslo had 610 in March 2026.' ]).
+true_to(stages, ['Closed Lost makes up 25%.', 'Closed Lost is a loss of 300.']).
+true_to(news, ['Rents rose 4% in Oslo.', 'Prices dropped by 7% in Bergen.']).
 true_to(prose, ['Bergen has 292,000 people.', 'Oslo: 717k.']).
 
 false_to(regions,
@@ -93,6 +114,7 @@ false_to(regions,
            'AMER does not have 21 deals.', 'AMER has no deals.', 'There are none.', 'The total is a third higher.',
            'APAC beats AMER on total.', 'The total of AMER trails APAC.', 'AMER has nothing.',
            'All regions together have 1,234,567, AMER among them.', 'It closed on the 21st.',
+           'AMER has 1,234,567 per deal.',
            '| Region | Total | Count |\n|---|---|---|\n| AMER | 21 | 1,234,567 |'
          ]).
 false_to(emea, ['APAC deals average 4,512.35.', 'The total is 4,512.35.', 'The average is 5,000.',
@@ -102,7 +124,17 @@ false_to(months, ['February 2024 had 500.', 'February had 70.', 'In March 2024 i
 false_to(rows, [ 'Acme Corp closed on March 6, 2024.', 'Zed 2000 closed on 2024-03-05.', 'Deal 7 is worth 800.',
                  'They total 1,700.', 'Zed 2000 is the smallest.', 'Globex has 900.' ]).
 false_to(reps, [ 'Cy is in Blue.', 'Cy has the second highest sales.', 'Bob is the best.',
-                 'Bob sold 800 more than Cy.', 'Bob sold more than Ann.' ]).
+                 'Bob sold 800 more than Cy.', 'Bob sold more than Ann.', 'Cy is not in Red.' ]).
+false_to(units, [ 'Online fell 12%.', 'Online saw a 12% decline.', 'Retail grew 5%.', 'Online made a loss of 450.',
+                  'Retail dropped 700 in income.', 'Online has been audited.', 'Retail is not audited.',
+                  'Retail\'s income exceeds its cost.', 'Online has less income than cost.', 'Online has no cost.',
+                  'Retail and Online have the same income.', 'Retail ranks first in income.',
+                  'Outside Retail, income is 700.' ]).
+false_to(course, [ 'Oslo rose from 500 in January 2026 to 420 in February 2026.', 'Oslo rose in February 2026.',
+                   'Oslo rose by 610 in March 2026.', 'Oslo rose every month.', 'Sales in Rome grew.',
+                   'Oslo peaked in January 2026.', 'Oslo had 610 before March 2026.' ]).
+false_to(stages, ['Open has a profit of 900.', 'Open is a loss of 900.']).
+false_to(news, ['Rents fell 4% in Oslo.', 'Prices rose 7% in Bergen.']).
 false_to(prose, ['Bergen has 717,000 people.', 'Oslo has 7 hills.']).
 false_to(partial, ['The total is 77.']).
 

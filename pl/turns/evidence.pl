@@ -1,6 +1,7 @@
 :- module(turn_evidence,
           [ evidence/3,                 % +Results, -Facts, -Labels
             label_rows/2,               % +Results, -Rows
+            flags/2,                    % +Results, -Flags
             measure_word/2,             % ?Measure, ?Word
             lineage/3                   % +Result, +Results, -Ancestor
           ]).
@@ -47,6 +48,14 @@ label_rows(Results, Rows) :-
             ( member(Result, Results), \+ unusable(Result), cell(Result.get(data), [], [], _, Labels, _) ),
             All),
     sort(All, Rows).
+
+%!  flags(+Results:list(dict), -Flags:list) is det.
+%   Each yes or no of a row, as flag(Word, Truth, Labels), where Word ends its column's name.
+flags(Results, Flags) :-
+    findall(flag(Word, Truth, Labels),
+            ( member(Result, Results), \+ unusable(Result), cell(Result.get(data), [], [], Path, Labels, @(Truth)),
+              Truth \== none, last(Path, Name), name_words(Name, Words), last(Words, Word) ),
+            Flags).
 
 unusable(Result) :-
     ( Result.partial == @(true) -> true ; get_dict(withheld, Result, _) ).

@@ -14,8 +14,8 @@
 
 /** <module> The evidence gate: an answer passes if the results bear out all that it can be held to
 
-That is each of its figures, with the labels that it attaches; each name; each "highest" and "more than"; and each
-claim of a relation.
+That is each of its figures, with the labels that it attaches; each name; each "highest", "more than" and "fell";
+and each claim of a relation.
 */
 
 most_faults(8).
@@ -74,11 +74,15 @@ items(Facts, Labels, Text, Items) :-
 zeros([], _, []).
 zeros([Item0|After], Facts, [Item|Items]) :-
     (   Item0 = w(Word, Text),
-        ( memberchk(Word, [none, nothing]) ; Word == no, member(Fact, Facts), counts(_{after: After}, Fact.things) )
+        ( memberchk(Word, [none, nothing]) ; Word == no, counts_none(After, Facts) )
     ->  Item = fig(num(0, 1, plain), Text)
     ;   Item = Item0
     ),
     zeros(After, Facts, Items).
+
+counts_none(After, Facts) :-
+    member(Fact, Facts),
+    ( counts(_{after: After}, Fact.things) ; Fact.role == cell, counts(_{after: After}, Fact.words) ).
 
 keyed(Facts, Item0, Item, Before, [Item|Before]) :-
     key_item(Facts, Before, Item0, Item).
@@ -224,7 +228,8 @@ leads_on(Next) :-
 
 quantity(Word) :-
     (   memberchk(Word, [ half, twice, double, doubled, triple, tripled, thirds, quarters, dozens, hundreds,
-                          thousands, millions, billions, hundred, thousand, million, billion ])
+                          thousands, millions, billions, hundred, thousand, million, billion, profit, profitable,
+                          unprofitable ])
     ->  true
     ;   sub_atom(Word, _, 1, _, Char),
         numeral(Char)

@@ -10,11 +10,12 @@
           ]).
 :- use_module(library(aggregate), [aggregate_all/3]).
 :- use_module(library(apply), [exclude/3, include/3]).
-:- use_module(library(lists), [append/3, member/2, nth1/3]).
+:- use_module(library(lists), [append/3, member/2, nextto/3, nth1/3]).
 :- use_module('../types/english', [function_word/1, negation/1, singular/2]).
 :- use_module(evidence, [measure_word/2]).
 :- use_module(figures, [allows/3]).
 :- use_module(mentions, [comparative/2, item_words/2]).
+:- use_module(movements, [stated/3]).
 
 /** <module> Whether one use of a figure says what a fact says
 
@@ -27,7 +28,7 @@ the items of the whole `answer`.
 %   mislabelled(Fact) if a fact has that figure but is about something else; or `untraced`.
 traced(Use, Facts, Goal, Verdict) :-
     hedge(Use.before, Hedge),
-    include(has_figure(Use.figure, Hedge), Facts, Alike),
+    include(has_figure(Use, Hedge), Facts, Alike),
     (   member(Fact, Alike),
         labelled(Use, Fact, Goal),
         measured(Use, Fact, Facts, Goal),
@@ -59,7 +60,8 @@ leads([Word|Words], [Item|Items]) :-
     arg(1, Item, Word),
     leads(Words, Items).
 
-has_figure(Said, Hedge, Fact) :-
+has_figure(Use, Hedge, Fact) :-
+    stated(Use, Fact, Said),
     _{figure: Known, words: Words} :< Fact,
     (   Said = num(Value, Unit, percent),
         Known = num(Size, _, Kind),
@@ -126,7 +128,9 @@ labelled(Use, Fact, Goal) :-
     forall(member(Scope, Fact.scope), admits(Use, Goal, Scope)).
 
 holds(Use, Fact, Label) :-
-    (   carries(Fact, Label)
+    (   carries(Fact, Label),
+        \+ shares(Use.words, [outside, excluding, except]),
+        \+ ( nextto(w(Word, _), Label, Use.after), memberchk(Word, [before, after]) )
     ;   Label = lab(_, Key, _),
         member(scope(_-Own, Sense, _), Fact.scope),
         same_key(Key, Own),
@@ -177,6 +181,7 @@ measured(Use, Fact, Facts, Goal) :-
     ;   true
     ),
     \+ ( Measure == count, Said = num(_, _, money) ),
+    \+ ( Measure == sum, Use.after = [w(per, _), w(Each, _)|_], memberchk(Each, Fact.things) ),
     ( difference(Use.after) -> shares(Fact.words, [change, delta, diff, difference, gap, growth, lead]) ; true ),
     \+ ( memberchk(Measure, [sum, mean, median, min, max]), counts(Use, Fact.things), \+ counts(Use, Fact.words) ),
     ( Role == rows -> counts_rows(Use, Fact, Goal) ; \+ confused(Use, Fact, Facts) ).
