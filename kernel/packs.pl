@@ -2,8 +2,8 @@
           [ load_pack/2,                % +File, -Problems
             load_pack/3,                % +File, +Text, -Problems
             use_packs/2,                % +Mesh, +Files
-            note_broken/2,              % +Mesh, +Ids
-            broken/2,                   % ?Mesh, ?Id
+            note_broken/2,              % +Mesh, +Names
+            broken/2,                   % ?Mesh, ?Name
             says/2,                     % +Mesh, ?Goal
             says/3,                     % +Mesh, -Pack, ?Goal
             first_says/2,               % +Mesh, ?Goal
@@ -30,7 +30,7 @@ come before the shipped ones, so where one answer is wanted theirs wins.
 :- dynamic
     loaded/3,                           % File, Id, Module: the last good version.
     uses/2,                             % Mesh, File
-    broken/2,                           % Mesh, Id
+    broken/2,                           % Mesh, Name
     unsteady/1,                         % File
     answers/4.                          % Goal, Mesh, Id, Module: the pack defines this hook.
 :- thread_local problem/1.              % Text
@@ -147,12 +147,12 @@ use_packs(Mesh, Files) :-
                   index_hooks(Mesh)
                 )).
 
-%!  note_broken(+Mesh:atom, +Ids:list(atom)) is det.
-%!  broken(?Mesh:atom, ?Id:atom) is nondet.
+%!  note_broken(+Mesh:atom, +Names:list(atom)) is det.
+%!  broken(?Mesh:atom, ?Name:atom) is nondet.
 %   The files that are meant as policy for Mesh, and of which no version has ever loaded.
-note_broken(Mesh, Ids) :-
+note_broken(Mesh, Names) :-
     retractall(broken(Mesh, _)),
-    forall(member(Id, Ids), assertz(broken(Mesh, Id))).
+    forall(member(Name, Names), assertz(broken(Mesh, Name))).
 
 index_hooks(Mesh) :-
     retractall(answers(_, Mesh, _, _)),

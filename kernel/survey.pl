@@ -36,7 +36,8 @@ survey(File, Text, Headed, Survey) :-
     findall(Problem, member(problem-Problem, Found), Problems),
     findall(Warning, member(warning-Warning, Found), Warnings),
     findall(Place,
-            ( member(unreadable(Line, What), Items), placed(File, Line, "syntax error: ~w"-[What], Place) ),
+            ( member(unreadable(Line, What), Items), syntax_advice(What, Said),
+              placed(File, Line, "syntax error: ~w"-[Said], Place) ),
             Unreadable),
     truth(( member(term(Term, _, _), Items), weighted(Term) ), Weighted),
     findall(Key-Entries, ( member(Key, [module, exports, inputs, needs]),
@@ -49,12 +50,20 @@ survey(File, Text, Headed, Survey) :-
     Survey = _{kind: Kind, declared: Declared, problems: Problems, warnings: Warnings, unreadable: Unreadable,
                weighted: Weighted, manifest: Manifest, predicates: Predicates, meant_as_policy: Meant}.
 
+syntax_advice(end_of_file, "the last clause has no full stop") :- !.
+syntax_advice(operator_expected, "a comma or a full stop is missing") :- !.
+syntax_advice(What, What).
+
+%   Some line begins as a hook's clause does.
 unread_hook(Items, Text) :-
     memberchk(unreadable(_, _), Items),
-    split_string(Text, "\n(", " \t", Starts),
-    packs:hook(Name/_),
-    atom_string(Name, Start),
-    memberchk(Start, Starts).
+    split_string(Text, "\n", "", Lines),
+    member(Line, Lines),
+    split_string(Line, "(,", "", [Start, First|_]),
+    \+ sub_string(Start, _, _, _, " "),
+    (   First == "Call"
+    ;   atom_string(Name, Start), packs:hook(Name/_), string_code(1, First, Code), code_type(Code, prolog_var_start)
+    ).
 
 :- meta_predicate truth(0, -).
 truth(Goal, @(Truth)) :-
@@ -138,6 +147,10 @@ complaint(Kind, Declared, File, Items, Clauses, Defined, Severity, Complaint) :-
     ;   Hint = ""
     ),
     placed(File, Line, "~q would never be asked~w~w"-[Name/Arity, Hint, Why], Complaint).
+complaint(_, @(false), File, _, Clauses, _, problem, Complaint) :-
+    member(clause(Clause, _, _, Line), Clauses),
+    miswritten(Clause, Advice),
+    placed(File, Line, "this rule would never apply: ~w"-[Advice], Complaint).
 complaint(cell, @(false), File, Items, _, _, problem, Complaint) :-
     member(term(Term, _, Line), Items),
     nonvar(Term),
@@ -158,6 +171,21 @@ complaint(policy, _, File, _, Clauses, Defined, problem, Complaint) :-
     for_cells(Advice),
     Wording = "~q is a policy hook, and policy reads a cell only through fact/3~w",
     placed(File, Line, Wording-[Name/Arity, Advice], Complaint).
+
+miswritten(Clause, Advice) :-
+    (   ( Clause = Head-_ ; Clause = Head:_ )
+    ->  is_hook(Head),
+        Advice = "write `:-` after its head"
+    ;   is_hook(Clause),
+        arg(1, Clause, Call),
+        Call == call,
+        Advice = "write `Call`, with a capital"
+    ).
+
+is_hook(Head) :-
+    compound(Head),
+    functor(Head, Name, Arity),
+    packs:hook(Name/Arity).
 
 for_cells(" (if this pack is for cells, begin it with the comment `% Battery: NAME`)").
 

@@ -19,7 +19,7 @@
             has_argument/2,             % +Call, ?Name
             has_placeholder/1,          % +Call
             flagged/2,                  % +Call, ?Cause
-            broken_pack/2,              % +Call, ?Id
+            broken_pack/2,              % +Call, ?File
             outermost/1,                % +Call
             balance/2,                  % +Call, -Balance
             spent/3,                    % +Call, +Period, -Credits
@@ -34,6 +34,7 @@
 :- use_module(library(apply), [foldl/4, foldl/5]).
 :- use_module(library(error), [domain_error/2, must_be/2, type_error/2]).
 :- use_module(library(lists), [member/2]).
+:- use_module(library(terms), [mapsubterms/3]).
 :- use_module(namespaces, [operators_namespace/1]).
 :- use_module(packs, [broken/2]).
 :- reexport(commands, [command_effect/2]).
@@ -172,11 +173,11 @@ flagged(Call, Cause) :-
     get_dict(flagged, Call, Causes),
     member(Cause, Causes).
 
-%!  broken_pack(+Call, ?Id:atom) is nondet.
-%   The operator's policy pack Id has never loaded, so what it would say of Call is not known.
-broken_pack(Call, Id) :-
+%!  broken_pack(+Call, ?File:atom) is nondet.
+%   The operator's policy pack in File has never loaded, so what it would say of Call is not known.
+broken_pack(Call, File) :-
     get_dict(mesh, Call, Mesh),
-    broken(Mesh, Id).
+    broken(Mesh, File).
 
 %!  outermost(+Call) is semidet.
 %   A client made the call itself.
@@ -287,3 +288,16 @@ goal_expansion(Goal, (not_text(Values), Goal)) :-
     ),
     term_variables(Evaluated, Values),
     Values \== [].
+%   Text in a call is atoms, so a name in double quotes would silently never match.
+goal_expansion(Goal0, Goal) :-
+    compound(Goal0),
+    compound_name_arguments(Goal0, Name, [Call|Arguments0]),
+    memberchk(Name, [ tool, tool_like, integration, local_name, origin, software, hint, parameter, effect, account,
+                      server, client, argument, has_argument, ran ]),
+    mapsubterms(string_atom, Arguments0, Arguments),
+    Arguments \== Arguments0,
+    compound_name_arguments(Goal, Name, [Call|Arguments]).
+
+string_atom(String, Atom) :-
+    string(String),
+    atom_string(Atom, String).

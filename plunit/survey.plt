@@ -27,6 +27,8 @@ missed("denied(Call, r, m) :- bad(Call).", "the hook is deny/3").
 missed("deny(_, a, b).\nqouta(C, r, 3, hour) :- tool(C, x).", "f:2: qouta/4 would never be asked").
 missed("battery_module(a, '1', auto). deny(C, r, m) :- tool(C, x).", "give policy a file of its own").
 missed("denny(C, r, m) :- tool(C, x). :- begin_tests(a). :- end_tests(a).", "denny/3").
+missed("deny(C, r, m) - tool(C, x), account(C, y).", "write `:-`").
+missed("deny(call, r, m) :- tool(call, x).", "with a capital").
 missed(":- include(more).", "can load no other").
 missed("premium(P, X) :- metric(P, risk, X).", "% Battery: NAME").
 
@@ -37,6 +39,8 @@ test(missed, forall(missed(Text, Said))) :-
 
 meant("deny(C, r, m) :- tool(C x).", true).
 meant("denny(C, r, m) :- tool(C, x).", true).
+meant("Deny(Call, r, m) :- tool(Call, x).", true).
+meant("quota(ann, 100).\nrich(X) :-\n    premium(X) big(X).", false).
 meant("rich(X) :- account(X Balance).", false).
 meant("battery_module(insurance, '1', auto).\npremium(P, X) :- metric(P risk, X).", false).
 

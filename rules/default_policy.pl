@@ -9,11 +9,11 @@ hold(Call, redacted_value_in_write, "The call would write a value that was redac
     \+ effect(Call, read),
     \+ effect(Call, none).
 hold(Call, policy_is_broken, Message) :-
-    broken_pack(Call, Id),
+    broken_pack(Call, File),
     origin(Call, upstream),
     \+ effect(Call, read),
     \+ effect(Call, none),
-    atomic_list_concat(['The policy pack ', Id, ' does not load, and might refuse this call.'], Message).
+    atom_concat(File, ' did not load, and might refuse this call. Mend it first: see `horncell doctor`.', Message).
 
 redact(_, records, card).
 redact(_, records, national_id).

@@ -178,7 +178,7 @@ def test_a_file_that_cannot_be_read_is_reported(server):
     save(server, "nested.pl", "f(" * 200_000 + "x" + ")" * 200_000 + ".")
     save(server, "binary.pl", "").write_bytes(b"\xff\xfe")
     assert "nest at most" in server.fail("batteries.describe", id="nested")["message"]
-    assert "utf-8" in server.fail("batteries.describe", id="binary")["message"]
+    assert "UTF-8" in server.fail("batteries.describe", id="binary")["message"]
 
 
 def test_a_policy_is_never_silently_out_of_force(server):

@@ -80,17 +80,29 @@ def test_a_verdict_is_not_kept_when_a_pack_looks_outside(shop):
 
 
 @pytest.mark.parametrize(
-    ("name", "slip"), [("comma", "tool(Call 'shop.x')"), ("typo", "tol(Call, 'shop.x')")]
+    ("name", "first", "slip"),
+    [
+        ("comma", "helper(1).", "tool(Call 'shop.x')"),
+        ("typo", "deny(Call, old, m) :- argument(Call, id, first).", "tol(Call, 'shop.x')"),
+    ],
 )
-def test_writes_wait_while_a_new_policy_does_not_load(shop, name, slip):
+def test_writes_wait_while_a_new_policy_does_not_load(shop, name, first, slip):
     pack = shop.home / "rules" / f"{name}.pl"
+    pack.write_text(first)
+    if first.startswith("deny"):  # Once deleted, it is no last good version.
+        eventually(lambda: shop.send("shop.get_cart", id="first")[0] == 403)
+        pack.unlink()
+        eventually(lambda: shop.send("shop.get_cart", id="first")[0] == 200)
+    else:
+        eventually(lambda: shop.send("batteries.describe", id=name)[0] == 200)
     pack.write_text(f"deny(Call, closed, m) :- {slip}.")
     eventually(lambda: f"rules/{pack.name}" in shop.call("discovery.summary").get("problems", {}))
-    shop.call("shop.get_cart", id="1")
-    assert f"pack {pack.stem} does not load" in str(shop.send("shop.create_cart", id=pack.stem)[1])
-    pack.write_text("deny(Call, closed, m) :- tool(Call, 'shop.x').")
+    shop.call("shop.get_cart", id="first")
+    assert f"{pack.name} did not load" in str(shop.send("shop.create_cart", id=name)[1])
+    pack.write_text('deny(Call, closed, m) :- tool(Call, "shop.create_cart"), argument(Call, id, "shut").')
     eventually(lambda: not shop.call("discovery.summary").get("problems"))
-    assert "does not load" not in str(shop.call("shop.create_cart", id="mended"))
+    shop.call("shop.create_cart", id="mended")
+    assert shop.fail("shop.create_cart", id="shut")["rule"] == "closed"
     pack.unlink()
 
 

@@ -61,7 +61,7 @@ def test_text_arrives_as_text(books, text):
 @pytest.mark.parametrize("api", ["books", "query", "header", "basic", "oauth"])
 def test_credentials_are_sent_and_never_shown(books, api):
     reply = books.call(f"{api}.whoami")
-    assert "***" in reply["given"][0] and "credential" in reply["_dg"]["degraded"][0]
+    assert "[hidden:credential]" in reply["given"][0] and "credential" in reply["_dg"]["degraded"][0]
     shown = json.dumps(reply) + books.log + problems(books)
     assert not any(s in shown or quote(s) in shown for s in (TOKEN, KEY, PASSWORD, SECRET, "issued-token"))
 

@@ -167,6 +167,14 @@ KEY = "ghp_0123456789abcdefghij"
         ({"command": "run", "args": ["--header", f"Authorization: Bearer {KEY}"]}, True),
         ({"command": "run", "args": [f"postgresql://ada:{KEY}@localhost/shop"]}, True),
         ({"url": f"https://example.com/mcp?team=sales&api_key={KEY}"}, True),
+        ({"command": "run", "env": {"HEADERS": json.dumps({"Authorization": f"Bearer {KEY}"})}}, True),
+        ({"command": "run", "env": {"CONNECTION": f"Server=db1;Password={KEY};Pooling=true"}}, True),
+        ({"command": "run", "env": {"PRIVATE_KEY": f"-----BEGIN KEY-----\n{KEY}\n-----END KEY-----"}}, True),
+        (
+            {"command": "run", "env": dict.fromkeys(("KEYSPACE", "AUTH0_DOMAIN", "KEY_PREFIX", "PWD"), KEY)},
+            False,
+        ),
+        ({"command": "run", "env": {"SSH_KEY": "~/keys/project-123456.pem"}}, False),
         ({"url": "https://example.com/mcp", "headers": {"X-Workspace": KEY}}, False),
         ({"command": "run", "env": {"AUTH_TENANT_ID": KEY, "SONAR_PROJECT_KEY": KEY}}, False),
         ({"command": "run", "env": {"PGPASSWORD": "postgres", "AUTH": "https://a1.example.com/"}}, False),
@@ -180,9 +188,11 @@ def test_a_child_inherits_no_key_of_another_entry(tmp_path):
     servers = {
         "named": {"command": "run", "env": {"GH": "${GH_TOKEN}", "WHERE": "${REGION}"}},
         "same": {"command": "run", "env": {"GH_TOKEN": "${GH_TOKEN}"}},
+        "off": {"command": "run", "args": ["${DB}"], "env": {"API_KEY": "${SHORT}"}, "disabled": True},
         "other": {"command": "run"},
     }
-    entries = read_entries(tmp_path, servers, GH_TOKEN=KEY, REGION="eu-west-1", OWN_TOKEN="unnamed")
+    keys = {"GH_TOKEN": KEY, "DB": "postgresql://ada:pw@localhost/shop", "SHORT": "abc"}
+    entries = read_entries(tmp_path, servers, **keys, REGION="eu-west-1", OWN_TOKEN="unnamed")
     assert entries["other"].env == {"REGION": "eu-west-1", "OWN_TOKEN": "unnamed"}
     assert entries["named"].env["GH"] == entries["same"].env["GH_TOKEN"] == KEY
 

@@ -153,9 +153,10 @@ def test_a_result_loses_the_upstreams_key_and_nothing_else(server, name):
         return server.call(f"{name}.say", result={"content": [], "structuredContent": {"words": [text]}})
 
     echoed, plain = said(f"key={SECRET} in production"), said("production")
-    assert echoed["words"] == ["key=*** in production"]
+    assert echoed["words"] == ["key=[hidden:credential] in production"]
     assert "credential" in str(echoed["_dg"]["degraded"])
     assert (plain["words"], "degraded" in plain["_dg"]) == (["production"], False)
+    assert "would be lost" in server.fail("good.say", result={"content": echoed["words"]})["message"]
     assert SECRET not in json.dumps(server.call(f"{name}.who", env=["API_KEY", "MY_KEY"]))
 
 

@@ -37,12 +37,18 @@ Listing = list[tuple[Path, bool, Stamp]]  # With whether the file is in a subfol
 class Entry:
     """What is known of one of the operator's files."""
 
+    path: Path
     stamp: Stamp | None = None
     good: Pack | None = None  # The version in force.
     waiting: Pack | None = None  # A newer cell pack, which is not admitted so far.
     problem: str = ""
     ignored: bool = False  # It is not a pack.
     may_be_policy: bool = False
+
+    @property
+    def is_missed(self) -> bool:
+        """Whether policy that it may hold is in force in no version."""
+        return self.may_be_policy and not (self.good and self.good.kind == "policy")
 
 
 class Packs(Service):
@@ -77,12 +83,13 @@ class Packs(Service):
             if listing == before:
                 return
             for path, nested, seen in listing:
-                entry = self._entries.setdefault(path, Entry())
+                entry = self._entries.setdefault(path, Entry(path))
                 if entry.stamp != seen:
                     await self._read(path, entry, nested)
                     entry.stamp = seen
             self._listings[mesh.id] = listing
             self._publish(mesh)  # Policy does not wait for the cell host.
+            await self._drop({path for path, _, _ in before or ()})
             if any(entry.waiting for entry in self._own(mesh).values()):
                 await self._admit(mesh)
                 self._publish(mesh)
@@ -95,6 +102,12 @@ class Packs(Service):
         prolog.tell("packs", "use_packs", mesh.id, [])
         prolog.tell("packs", "note_broken", mesh.id, [])
 
+    async def _drop(self, paths: set[Path]) -> None:
+        """Forget those that no mesh lists now, so that a new file of that name does not bring one back."""
+        for path in paths.difference(path for each in self._listings.values() for path, _, _ in each):
+            del self._entries[path]
+            await self.system.db.execute("DELETE FROM packs WHERE path = ?", str(path))
+
     def _own(self, mesh: Mesh) -> dict[str, Entry]:
         own: dict[str, Entry] = {}
         for path, _, _ in self._listings.get(mesh.id, ()):
@@ -104,7 +117,7 @@ class Packs(Service):
 
     def _publish(self, mesh: Mesh) -> None:
         prolog.tell("packs", "use_packs", mesh.id, [str(path) for path in self.files(mesh).values()])
-        broken = [key for key, entry in self._own(mesh).items() if entry.may_be_policy and not entry.good]
+        broken = [entry.path.name for entry in self._own(mesh).values() if entry.is_missed]
         prolog.tell("packs", "note_broken", mesh.id, broken)
         for stale in [name for name in mesh.problems if name.startswith("rules/")]:
             del mesh.problems[stale]
@@ -125,6 +138,8 @@ class Packs(Service):
         entry.waiting, entry.problem, entry.ignored = None, "", False
         try:
             pack, problems = await asyncio.to_thread(_pack_in, path), []
+        except UnicodeDecodeError:
+            pack, problems = None, [f"{path} is not UTF-8 text. Save it as UTF-8"]
         except (OSError, ValueError) as error:
             pack, problems = None, [f"{path}: {error}"]
         entry.may_be_policy = pack.survey["meant_as_policy"] if pack else not nested
@@ -203,6 +218,8 @@ def _problems_of(pack: Pack) -> list[str]:
 
 def _broken(entry: Entry, problems: list[str]) -> None:
     standing = "The last good version stays in force." if entry.good else "The pack is not in force."
+    if entry.is_missed:
+        standing = "The pack is not in force, so writes to upstreams wait for approval."
     entry.problem = f"{'; '.join(problems[:PROBLEMS_SHOWN])}. {standing}"
     log.warning("%s", entry.problem)
 

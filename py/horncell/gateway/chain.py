@@ -13,12 +13,13 @@ from horncell.accounting.accounts import Accounts
 from horncell.accounting.ledger import Entry, Ledger, refused
 from horncell.bridge import prolog
 from horncell.call import Context, Json, Reply
-from horncell.errors import HorncellError
+from horncell.errors import HorncellError, invalid
 from horncell.events import Events
 from horncell.gateway.delivery import deliver, run_upstream
 from horncell.gateway.judge import judge
 from horncell.gateway.options import Options
 from horncell.gateway.screening import flagged, screen_arguments, screened
+from horncell.mux.variables import HIDDEN
 from horncell.observing.metrics import Metrics
 from horncell.payloads.redaction import has_placeholder
 from horncell.payloads.redaction.placeholders import PLACEHOLDER
@@ -28,7 +29,8 @@ from horncell.tasks.records import failure
 from horncell.tool import Tool
 
 FREE = {"base": 0, "premium": 0, "estimated": 0}
-MARKED = re.compile(rb'"(?:rc|del)_|' + PLACEHOLDER.pattern.encode())  # Arguments that may stand for others.
+# Arguments that may stand for others.
+MARKED = re.compile("|".join(['"(?:rc|del)_', PLACEHOLDER.pattern, re.escape(HIDDEN)]).encode())
 
 
 class Call(msgspec.Struct):
@@ -51,6 +53,10 @@ class Call(msgspec.Struct):
                 if self.verdict["verdict"] == "deny":
                     raise self.refusal()
                 self.args = await self.ctx.system[Refs].fill(self.ctx, self.args)
+            if HIDDEN.encode() in msgspec.json.encode(self.args):
+                raise invalid(
+                    f"{HIDDEN} stands for a key, which would be lost. Leave out the text that has it."
+                )
             self.placeholder = has_placeholder(self.args) or "redacted" in self.ctx.dg
         if not self.options.estimate_only:
             self.parsed = self.tool.parse(self.args)

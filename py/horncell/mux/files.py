@@ -14,7 +14,7 @@ from horncell.errors import HorncellError
 from horncell.home import Home
 from horncell.mux import kept
 from horncell.mux.entries import Credentials, Entry, Override, Written, is_horncell, parse, resolve
-from horncell.mux.variables import Variables, misconfigured
+from horncell.mux.variables import Variables, key_variables, misconfigured
 from horncell.mux.wire import objects, part
 from horncell.stamps import stamp
 
@@ -72,6 +72,7 @@ class Files:
                 reading.bad_files[str(path)] = error.message
         private = set(self._ours)
         for name, found in self._merged(taken).items():
+            private.update(key_variables(found.fields, self._environ))
             try:
                 wanted = self._wanted(name, found, private)
             except HorncellError as error:
@@ -135,7 +136,6 @@ class Files:
             return resolve(name, written, own, variables, self._folder), variables.read
 
         entry, common = entry_for(Credentials())
-        private |= {key for key in common if self._environ.get(key) in entry.credentials}
         accounts: dict[str, Entry] = {}
         for account, fields in written.accounts.items():
             accounts[account], read = entry_for(parse(fields, Credentials))

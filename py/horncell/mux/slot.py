@@ -16,7 +16,7 @@ from horncell.mux.audience import Audience, Client
 from horncell.mux.connect import Way, connect, ways
 from horncell.mux.roots import stated_roots
 from horncell.mux.session import Pending, Session
-from horncell.mux.variables import scrub_all
+from horncell.mux.variables import HIDDEN, scrub_all
 from horncell.mux.wire import RpcError, UnreachableError, WireError
 from horncell.protocol import METHOD_NOT_FOUND
 
@@ -95,8 +95,8 @@ class Slot:
         credentials = [*self.upstream.entry_for(self.credentials).credentials, *self._tokens()]
         written = msgspec.json.encode(result) if credentials else b""
         if echoed := [each for each in credentials if msgspec.json.encode(each)[1:-1] in written]:
-            ctx.degrade("a credential in the result was replaced by ***")
-        return scrub_all(result, echoed) if echoed else result
+            ctx.degrade(f"a credential in the result was replaced by {HIDDEN}")
+        return scrub_all(result, echoed, HIDDEN) if echoed else result
 
     def _tokens(self) -> list[str]:
         return self._grant.secrets if self._grant else []

@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import repeat
 from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl, quote, unquote
@@ -14,8 +15,16 @@ SHORTEST_SECRET = 6  # Hiding every "true" and "1" would make messages unreadabl
 SECRET_NAME = re.compile(
     r"key|token|secret|passw|credential|cookie|auth(?!or(?!iz))|(?:^|_)pat$", re.IGNORECASE
 )
-_NAMES_A_THING = re.compile(r"(?:id|name|url|uri|file|path|(?:project|public).?key)$", re.IGNORECASE)
-_GENERATED = re.compile(r"(?=.*\d)(?=.*[A-Za-z])(?!.*://)\S{16,}")
+HIDDEN = "[hidden:credential]"  # In a result. No call may hand it on, or it would replace the real one.
+_KEY_NAME = re.compile(
+    r"(?:(?<!project.)(?<!public.)key|token|secret|password|passwd|authorization|cookie"
+    r"|(?<![a-z])(?:pat|pass|auth)|_pwd)$",
+    re.IGNORECASE,
+)
+_GENERATED = re.compile(r"(?=.*\d)(?=.*[A-Za-z])(?![/~.]|.*://)[^\s\"']{16,}")
+_WITHIN = re.compile(
+    r"(?:\bBearer |\b(?:password|pwd)=|://[^/\s:]*:(?=[^/\s@]*@))([^\s\"';@&]+)", re.IGNORECASE
+)
 _REFERENCE = re.compile(r"\$\{(?:(env|input|command|config):([^}]+?)|([A-Za-z_]\w*|/))(?::-([^}]*))?\}")
 
 
@@ -84,11 +93,23 @@ def credentials_in(given: Iterable[tuple[str, str]]) -> frozenset[str]:
     """Of values by name, the keys and tokens that cannot also be ordinary data, as `postgres` can."""
     found: set[str] = set()
     for name, value in given:
-        for password, query in re.findall(r"://(?:[^/\s:]*:([^/\s]*)@)?[^?\s]*\??(\S*)", value):
-            found |= {password, unquote(password), *credentials_in(parse_qsl(query))}
-        if SECRET_NAME.search(name) and not _NAMES_A_THING.search(name) and not os.path.lexists(value):
-            found.add(value.rpartition(" ")[2])
+        found.update(_WITHIN.findall(value), value.split() if _KEY_NAME.search(name) else ())
+        found |= credentials_in(parse_qsl(value.partition("?")[2])) if "://" in value else set()
+    found |= set(map(unquote, found))
     return frozenset(filter(_GENERATED.fullmatch, found))
+
+
+def key_variables(fields: Any, environ: Mapping[str, str], key: str = "") -> Iterator[str]:
+    """The variables from which an entry, as it is written, takes keys and passwords."""
+    if isinstance(fields, dict | list):
+        for name, value in fields.items() if isinstance(fields, dict) else zip(repeat(key), fields):
+            yield from key_variables(value, environ, name)
+    elif isinstance(fields, str):
+        for name in (found[2] or found[3] for found in _REFERENCE.finditer(fields)):
+            value = environ.get(name, "")
+            telling = _KEY_NAME.search(key) or _KEY_NAME.search(name) or _WITHIN.search(value)
+            if telling and not (os.path.lexists(value) or name.upper().endswith("_PROXY")):
+                yield name
 
 
 def url_secrets(text: str) -> set[str]:
@@ -100,16 +121,16 @@ def url_secrets(text: str) -> set[str]:
     return found | set(map(unquote, found))
 
 
-def scrub(text: str, secrets: Iterable[str]) -> str:
+def scrub(text: str, secrets: Iterable[str], mark: str = "***") -> str:
     for secret in sorted(secrets, key=len, reverse=True):
-        text = text.replace(secret, "***").replace(quote(secret, safe="", errors="replace"), "***")
+        text = text.replace(secret, mark).replace(quote(secret, safe="", errors="replace"), mark)
     return text
 
 
-def scrub_all(value: Any, secrets: Collection[str]) -> Any:
+def scrub_all(value: Any, secrets: Collection[str], mark: str = "***") -> Any:
     """A JSON value without `secrets` in any of its strings."""
     if isinstance(value, dict):
-        return {key: scrub_all(item, secrets) for key, item in value.items()}
+        return {key: scrub_all(item, secrets, mark) for key, item in value.items()}
     if isinstance(value, list):
-        return [scrub_all(item, secrets) for item in value]
-    return scrub(value, secrets) if isinstance(value, str) else value
+        return [scrub_all(item, secrets, mark) for item in value]
+    return scrub(value, secrets, mark) if isinstance(value, str) else value

@@ -14,7 +14,7 @@ from horncell.bridge import prolog
 from horncell.errors import HorncellError
 from horncell.home import Home
 from horncell.mux.oauth import Grant
-from horncell.mux.variables import scrub
+from horncell.mux.variables import HIDDEN, scrub
 from horncell.mux.web import MAX_REDIRECTS, NETWORK_ERRORS, Web, dropped
 from horncell.mux.wire import OversizeError, UnauthorizedError, UnreachableError, WireError
 from horncell.toolsmith.contracts import Api
@@ -64,7 +64,9 @@ class Client(Web):
                 quote(secret),
                 URL.build(query={"": secret}).raw_query_string[1:],
             }
-        return scrub(text, [secret for secret in secrets if not data or len(secret) >= SHORTEST_IN_DATA])
+        if data:
+            return scrub(text, [secret for secret in secrets if len(secret) >= SHORTEST_IN_DATA], HIDDEN)
+        return scrub(text, secrets)
 
     async def send(self, request: Request, url: URL, effect: str) -> Response:
         """The last response to a request, after whatever waits, repeats and redirects are safe."""

@@ -10,6 +10,7 @@ from yarl import URL
 from horncell.bridge import prolog
 from horncell.call import Context, Json
 from horncell.errors import HorncellError
+from horncell.mux.variables import HIDDEN
 from horncell.mux.wire import WireError
 from horncell.payloads.paging import says_more
 from horncell.payloads.paths import arrays_in, tables_in, value_at
@@ -129,7 +130,7 @@ class Fetch:
 
     def _clean(self, text: str) -> str:
         if (clean := self._client.scrubbed(text, data=True)) != text:
-            self._ctx.degrade("a credential in the result was replaced by ***")
+            self._ctx.degrade(f"a credential in the result was replaced by {HIDDEN}")
         return clean
 
 
