@@ -9,6 +9,7 @@
             first_says/2,               % +Mesh, ?Goal
             says_unaided/3,             % +Mesh, -Pack, ?Goal
             steady/1,                   % +Mesh
+            syntax_advice/2,            % +What, -Said
             error_text/2                % +Ball, -Text
           ]).
 :- use_module(library(gensym), [gensym/2]).
@@ -113,10 +114,16 @@ message_line(_, Line) :-
 
 message_text(error(syntax_error(What), _), _, Text) :-
     !,
-    format(string(Text), "syntax error: ~w", [What]).
+    syntax_advice(What, Said),
+    format(string(Text), "syntax error: ~w", [Said]).
 message_text(_, Lines, Text) :-
     with_output_to(string(Printed), print_message_lines(current_output, '', Lines)),
     normalize_space(string(Text), Printed).
+
+%!  syntax_advice(+What, -Said) is det.
+syntax_advice(end_of_file, "the last clause has no full stop") :- !.
+syntax_advice(operator_expected, "a comma or a full stop is missing") :- !.
+syntax_advice(What, What).
 
 complain(File, Line, Format-Arguments) :-
     format(string(What), Format, Arguments),

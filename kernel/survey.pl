@@ -3,7 +3,7 @@
 :- use_module(library(lists), [list_to_set/2, member/2, subset/2]).
 :- use_module(library(occurs), [sub_term/2]).
 :- use_module(library(solution_sequences), [distinct/2]).
-:- use_module(packs, []).
+:- use_module(packs, [syntax_advice/2]).
 :- use_module(vocabulary, []).
 
 /** <module> What kind of pack a file is, told by reading it and running none of it
@@ -49,10 +49,6 @@ survey(File, Text, Headed, Survey) :-
     truth(( Declared == @(false), ( Kind == policy ; Problems \== [] ; unread_hook(Items, Text) ) ), Meant),
     Survey = _{kind: Kind, declared: Declared, problems: Problems, warnings: Warnings, unreadable: Unreadable,
                weighted: Weighted, manifest: Manifest, predicates: Predicates, meant_as_policy: Meant}.
-
-syntax_advice(end_of_file, "the last clause has no full stop") :- !.
-syntax_advice(operator_expected, "a comma or a full stop is missing") :- !.
-syntax_advice(What, What).
 
 %   Some line begins as a hook's clause does.
 unread_hook(Items, Text) :-

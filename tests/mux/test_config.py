@@ -188,10 +188,15 @@ def test_a_child_inherits_no_key_of_another_entry(tmp_path):
     servers = {
         "named": {"command": "run", "env": {"GH": "${GH_TOKEN}", "WHERE": "${REGION}"}},
         "same": {"command": "run", "env": {"GH_TOKEN": "${GH_TOKEN}"}},
-        "off": {"command": "run", "args": ["${DB}"], "env": {"API_KEY": "${SHORT}"}, "disabled": True},
+        "off": {
+            "command": "run",
+            "args": ["${DB}", "db://ada:${PW}@h"],
+            "env": {"API_KEY": "${SHORT}"},
+            "disabled": True,
+        },
         "other": {"command": "run"},
     }
-    keys = {"GH_TOKEN": KEY, "DB": "postgresql://ada:pw@localhost/shop", "SHORT": "abc"}
+    keys = {"GH_TOKEN": KEY, "DB": "postgresql://ada:pw@localhost/shop", "SHORT": "abc", "PW": "x"}
     entries = read_entries(tmp_path, servers, **keys, REGION="eu-west-1", OWN_TOKEN="unnamed")
     assert entries["other"].env == {"REGION": "eu-west-1", "OWN_TOKEN": "unnamed"}
     assert entries["named"].env["GH"] == entries["same"].env["GH_TOKEN"] == KEY

@@ -108,6 +108,7 @@ def key_variables(fields: Any, environ: Mapping[str, str], key: str = "") -> Ite
         for name in (found[2] or found[3] for found in _REFERENCE.finditer(fields)):
             value = environ.get(name, "")
             telling = _KEY_NAME.search(key) or _KEY_NAME.search(name) or _WITHIN.search(value)
+            telling = telling or any(name in part for part in _WITHIN.findall(fields))
             if telling and not (os.path.lexists(value) or name.upper().endswith("_PROXY")):
                 yield name
 
