@@ -11,6 +11,7 @@ written('one order between 10 and 200', 'order(O, A), between(10,200,A)', "").
 written('orders over 10k', 'order(O, _)', "That leaves out the number 10k.").
 written('who likes Ann', 'likes(X, Ann)', "Ann is a variable there. The name is 'ann'.").
 written('who likes Ann', 'likes(X, ann)', "").
+written('who is rich', 'likes(X, ann), rich(X)', "Nothing was said of ann. Leave it out.").
 written('who likes Ann', 'likes(X, \'Ann\')', "").
 
 test(mistranslation, [forall(written(Text, Prolog, Wanted)), Fault == Wanted]) :-

@@ -36,7 +36,8 @@ begins_with_digit(Word) :-
     char_type(First, digit).
 
 %!  mistranslation(+Text:atom, +Prolog:atom, +Names:list(atom), -Fault:string) is det.
-%   What to tell a model that wrote Prolog for Text, about things with Names. Fault is empty if there is nothing.
+%   What to tell a model that wrote Prolog for Text, in a cell whose things have Names.
+%   Fault is empty if there is nothing.
 mistranslation(Text, Prolog, Names, Fault) :-
     (   figure_in(Text, Figure),
         Figure = fig(_, Written),
@@ -44,8 +45,15 @@ mistranslation(Text, Prolog, Names, Fault) :-
         \+ ( numeral(Prolog, Number), stands_for(Figure, Number) )
     ->  format(string(Fault), "That leaves out the number ~w.", [Written])
     ;   member(Name, Names),
+        says_value(Text, Name),
         variable_for(Prolog, Name, Variable)
     ->  format(string(Fault), "~w is a variable there. The name is '~w'.", [Variable, Name])
+    ;   split_string(Prolog, "(,)[]", " '", Arguments),
+        member(Name, Names),
+        atom_string(Name, Argument),
+        memberchk(Argument, Arguments),
+        \+ says_value(Text, Name)
+    ->  format(string(Fault), "Nothing was said of ~w. Leave it out.", [Name])
     ;   Fault = ""
     ).
 

@@ -101,6 +101,7 @@ class _Cell(NamedTuple):
     facts: list[Json]  # One for each predicate, and each name of a relation, metric or attribute.
     rules: list[str]
     names: list[str]  # Of things that the text mentions.
+    others: list[str]  # Of the other entities, which a model is apt to copy from the examples.
 
     def examples(self) -> str:
         shown = "".join(f"{abridged(clause, 300)}\n" for clause in [*map(_clause, self.facts), *self.rules])
@@ -158,7 +159,7 @@ async def queried(ctx: Context, question: str, args: Json) -> tuple[str, Json]:
     cell = await _cell_for(ctx, args, question, "prolog")
 
     async def use(output: Json) -> tuple[str, Json]:
-        await faithful.check(question, output["prolog"], cell.names)
+        await faithful.check(question, output["prolog"], [*cell.names, *cell.others])
         await ctx.result("logic.query", args | output | {"head": True}, {"tools": ["logic.query"]})
         return output["prolog"], ctx.nested[-1]
 
@@ -172,7 +173,7 @@ async def constrained(ctx: Context, rule: str, args: Json) -> Json:
     async def use(output: Json) -> Json:
         if ":-" not in output["prolog"] or "call_tool" in output["prolog"]:
             raise invalid("Write a rule, Head :- Body, that calls no tool.")
-        await faithful.check(rule, output["prolog"], cell.names)
+        await faithful.check(rule, output["prolog"], [*cell.names, *cell.others])
         added = await ctx.result("logic.constrain", args | output)
         ctx.dg["ctc"] = ctx.nested[-1]["ctc"]
         return added | output
@@ -203,7 +204,10 @@ async def _cell_for(ctx: Context, args: Json, text: str, instead: str) -> _Cell:
         kinds.setdefault(str([row[0], row[2:3]] if "type" in fact else [row[0], len(row)]), fact)
     names = sorted({name for fact in cell["facts"] for name in mentioned(fact)})
     rules = [rule["prolog"] for rule in cell["rules"][: SHOWN // 2]]
-    return _Cell(list(cell["summary"])[:PREDICATES], list(kinds.values())[:SHOWN], rules, names[:SHOWN])
+    shown = list(kinds.values())[:SHOWN]
+    entities = [fact.get(field) for fact in shown for field in ("entity", "subject", "object")]
+    others = sorted({each for each in entities if isinstance(each, str)} - {SPEAKER, *names})
+    return _Cell(list(cell["summary"])[:PREDICATES], shown, rules, names[:SHOWN], others)
 
 
 def _words(text: str) -> set[str]:
