@@ -107,9 +107,9 @@ def key_variables(fields: Any, environ: Mapping[str, str], key: str = "") -> Ite
     elif isinstance(fields, str):
         for name in (found[2] or found[3] for found in _REFERENCE.finditer(fields)):
             value = environ.get(name, "")
-            telling = _KEY_NAME.search(key) or _KEY_NAME.search(name) or _WITHIN.search(value)
-            telling = telling or any(name in part for part in _WITHIN.findall(fields))
-            if telling and not (os.path.lexists(value) or name.upper().endswith("_PROXY")):
+            named = _KEY_NAME.search(key) or _KEY_NAME.search(name)
+            inside = _WITHIN.search(value) or any(name in part for part in _WITHIN.findall(fields))
+            if (named or inside) and not (os.path.lexists(value) or name.upper().endswith("_PROXY")):
                 yield name
 
 
