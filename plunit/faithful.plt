@@ -65,6 +65,7 @@ right('count every ticket', [of(count-(*))]).
 right('give me an overview of the deals', [by(stage), of(mean-amount)]).
 right('why is dough down', [by(signed_on)]).
 
+wrong('typical dough at every stage', [show([amount]), by(stage)], "computes no such figure").
 wrong('all our dough', [eq(stage, 'Open')], "does not say Open").
 wrong('all our dough', [gt(amount, 500)], "does not say 500").
 wrong('all our dough', [gt(amount, 0)], "does not say 0").

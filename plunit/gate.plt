@@ -47,6 +47,9 @@ shown(course, 'frame.select', _{},
                         ]}).
 shown(stages, 'frame.select', _{},
       _{count: 2, data: [_{stage: 'Closed Lost', total: 300, share: 0.25}, _{stage: 'Open', total: 900, share: 0.75}]}).
+shown(prices, 'frame.select', _{},
+      _{count: 2, data: [ _{item: 'Desk', price: 400, currency: 'EUR', cost_gbp: 150, fee: '$12'},
+                          _{item: 'Lamp', price: 60, currency: 'CAD', cost_gbp: 25, fee: '$3'} ]}).
 shown(news, 'text.search', _{}, _{data: 'Rents rose 4% in Oslo. Prices fell 7% in Bergen.'}).
 shown(prose, 'text.search', _{}, _{data: 'Oslo has 717,000 people. Bergen has 292,000 people and 7 hills.'}).
 shown(partial, 'frame.group', _{}, _{partial: @(true), count: 1, data: [_{total: 77}]}).
@@ -60,6 +63,15 @@ goal(emea, 'What is the average amount of EMEA deals over 5k?') :- !.
 goal(rows, 'Show the top 2 deals') :- !.
 goal(_, 'Tell me about the deals').
 
+true_to(prices,
+        [ 'The Desk has a price of €400.', 'The Desk has a price of 400 euros.', 'The Lamp has a price of $60.',
+          'The Lamp has a price of 60 CAD.', 'The Desk has a cost of £150.', 'The Desk has a fee of $12.',
+          'The Desk has a price of 400.' ]).
+true_to(regions,
+        [ 'AMER has 1,234,567, which is the highest.', 'EMEA has 45,000, the lowest of all.',
+          'APAC has 980,400.50, the second highest.', 'AMER has 1,234,567, and the lowest is EMEA.',
+          'APAC has 980,400.50, and the highest of all is AMER.',
+          'APAC has 980,400.50, and the largest, AMER, has 1,234,567.' ]).
 true_to(regions,
         [ 'AMER has 1,234,567, APAC 980,400.50 and EMEA 45,000.',
           'AMER: $1.2M; APAC: $980k; EMEA: forty-five thousand.',
@@ -136,6 +148,12 @@ false_to(course, [ 'Oslo rose from 500 in January 2026 to 420 in February 2026.'
 false_to(stages, ['Open has a profit of 900.', 'Open is a loss of 900.']).
 false_to(news, ['Rents fell 4% in Oslo.', 'Prices rose 7% in Bergen.']).
 false_to(prose, ['Bergen has 717,000 people.', 'Oslo has 7 hills.']).
+false_to(prices,
+         [ 'The Desk has a price of $400.', 'The Desk has a price of 400 dollars.', 'The Lamp has a price of €60.',
+           'The Lamp has a price of USD 60.', 'The Desk has a cost of €150.', 'The Desk has a fee of £12.' ]).
+false_to(regions,
+         [ 'EMEA has 45,000, which is the highest.', 'AMER has 1,234,567, the lowest of all.',
+           'APAC has 980,400.50, making it the largest.', 'APAC has 980,400.50 and is the highest.' ]).
 false_to(partial, ['The total is 77.']).
 
 test(what_the_results_bear_out_passes, [forall(( true_to(Case, Answers), member(Answer, Answers) )), Critique == []]) :-

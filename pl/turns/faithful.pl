@@ -98,6 +98,11 @@ contrary(Scene, Forms, "The goal asks how many, so the query needs a count.", []
     \+ says(Scene, [total, sum]),
     once(measure(Forms, sum, _)),
     \+ ( measure(Forms, Op, Name), ( Op \== sum ; tallies(Scene, Name) ) ).
+contrary(Scene, Forms, "The goal says \"~w\", and the query computes no such figure.", [Word]) :-
+    \+ measure(Forms, _, _),
+    once(( member(w(Word, _), Scene.items), memberchk(Word, [average, median, typical, typically]) )),
+    \+ ( member(Column, Scene.columns), name_words(Column.name, Words), member(Own, Words),
+         measure_word(Measure, Own), memberchk(Measure, [mean, median]) ).
 contrary(Scene, Forms, "The goal asks how much, which is no count of rows.", []) :-
     once(( Scene.words = [how, much|_] ; says(Scene, [money, revenue, turnover, worth]), \+ part(Forms, where, _) )),
     \+ ( member(Word, Scene.words), ( measure_word(count, Word) ; Word == tally ) ),

@@ -4,6 +4,7 @@
 :- use_module(library(solution_sequences), [limit/2]).
 :- use_module('../../kernel/words', [name_words/2]).
 :- use_module('../types/english', [singular/2]).
+:- use_module(currencies, [miscoined/4]).
 :- use_module(evidence, [evidence/3, measure_word/2]).
 :- use_module(figures, [lexed/2, value_figure/2]).
 :- use_module(mentions).
@@ -47,7 +48,8 @@ checked(Case, Claims, Figures, Critique) :-
     findall(Key, key_report(Items, Facts, Key), Keys),
     append(Measurements, Keys, Figures),
     findall(Fault,
-            (   nth0(Place, Uses, Use), nth0(Place, Verdicts, Verdict), figure_fault(Verdict, Use, Fault)
+            (   nth0(Place, Uses, Use), nth0(Place, Verdicts, Verdict),
+                ( Verdict = traced(Fact) -> miscoined(Use, Fact, Case, Fault) ; figure_fault(Verdict, Use, Fault) )
             ;   member(Claim, Claims), claim_fault(Claim.verdict, Claim, Fault)
             ;   sentences(Items, Sentences), member(Sentence, Sentences),
                 misstated(Sentence, Results, Facts, Words, Fault)
@@ -67,8 +69,24 @@ items(Facts, Labels, Text, Items) :-
     prose([nl|Tokens0], 1, [nl|Tokens1]),
     untabled(Tokens1, Tokens),
     marked(Labels, Tokens, Marked),
-    zeros(Marked, Facts, Items0),
+    ranks_joined(Marked, Joined),
+    zeros(Joined, Facts, Items0),
     foldl(keyed(Facts), Items0, Items, [], _).
+
+%   In "EMEA has 45,000, which is the highest", the rank is said of what stands before the comma.
+ranks_joined([], []).
+ranks_joined([Item|After], Items) :-
+    ( memberchk(Item, [p(','), w(and, _)]), phrase(bare_rank, After, _) -> Items = More ; Items = [Item|More] ),
+    ranks_joined(After, More).
+
+bare_rank -->
+    [w(Word, _)], { memberchk(Word, [and, which, that, it, making, is, was, by, far, the, second, third]) }, !,
+    bare_rank.
+bare_rank -->
+    [w(Word, _)], { measure_word(Measure, Word), memberchk(Measure, [max, min]) },
+    ( [w(of, _), w(all, _)] -> [] ; [w(overall, _)] -> [] ; [] ),
+    \+ [p(','), lab(_, _, _)],          % "The largest, AMER, has"
+    ( [Next] -> { memberchk(Next, [nl, p('.'), p(','), p(;), p(!)]) } ; [] ).
 
 %   "None" and "no deals" are figures.
 zeros([], _, []).
