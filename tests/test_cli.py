@@ -4,6 +4,7 @@ import shlex
 import sqlite3
 import subprocess
 from contextlib import closing
+from unittest.mock import AsyncMock
 
 import pytest
 
@@ -114,6 +115,13 @@ def test_an_installed_prolog_is_used_if_it_is_recent_enough(tmp_path, monkeypatc
     (own / "ready").touch()
     monkeypatch.setattr(install, "cache_folder", lambda: tmp_path)
     assert install.swipl.__wrapped__() == (installed if used else own / "bin" / "swipl")
+
+
+async def test_prolog_is_installed_from_within_a_running_event_loop(tmp_path, monkeypatch):
+    monkeypatch.setattr("rattler.solve", AsyncMock(return_value=["a record"]))
+    monkeypatch.setattr("rattler.install", unpack := AsyncMock())
+    install.conda_install([install.CONDA_PROLOG], tmp_path, "install it yourself")
+    assert unpack.await_args.args == (["a record"], tmp_path)
 
 
 def test_a_failed_question_says_what_could_be_asked_and_what_is_broken(tmp_path):

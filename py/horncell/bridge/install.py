@@ -14,6 +14,7 @@ import sys
 import sysconfig
 import tempfile
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -58,7 +59,8 @@ def conda_install(packages: list[str], prefix: Path, by_hand: str) -> None:
         await rattler.install(records, prefix, show_progress=True)
 
     try:
-        asyncio.run(install())
+        with ThreadPoolExecutor(1) as thread:  # The caller's own thread may be running an event loop.
+            thread.submit(asyncio.run, install()).result()
     except Exception as error:  # rattler's errors share no base class.
         message = (
             f"Could not install {packages[0]} from conda-forge: {error}. Check the network, or {by_hand}."
