@@ -1,6 +1,7 @@
 """A child process as a wire. Its whole process group ends with it, or with the gateway."""
 
 import asyncio
+import io
 import os
 import re
 import shutil
@@ -45,7 +46,7 @@ class Stdio(Wire):
         await asyncio.shield(self._started)
         child = self._processes[1]
         threading.Thread(target=self._reap, args=(loop, child), daemon=True).start()
-        self._input, _ = await loop.connect_write_pipe(asyncio.Protocol, cast(IO[bytes], child.stdin))
+        self._input, _ = await loop.connect_write_pipe(asyncio.Protocol, _handed_over(child.stdin))
         self._pipes.append(self._input)
         self.peer.spawn(self._keep_output(await self._reader(child.stderr)))
         self.peer.spawn(self._read(await self._reader(child.stdout)))
@@ -133,7 +134,8 @@ class Stdio(Wire):
     async def _reader(self, pipe: Any) -> asyncio.StreamReader:
         reader = asyncio.StreamReader(limit=4 * CHUNK_BYTES)
         loop = asyncio.get_running_loop()
-        transport, _ = await loop.connect_read_pipe(lambda: asyncio.StreamReaderProtocol(reader), pipe)
+        protocol = asyncio.StreamReaderProtocol(reader)
+        transport, _ = await loop.connect_read_pipe(lambda: protocol, _handed_over(pipe))
         self._pipes.append(transport)
         return reader
 
@@ -176,3 +178,12 @@ class Stdio(Wire):
         """Whole lines only, since half a secret would not be recognised."""
         lines = self._output.decode(errors="replace").splitlines()[len(self._output) == OUTPUT_BYTES :]
         return "\n".join([line for line in lines if line.strip()][-OUTPUT_LINES:])
+
+
+def _handed_over(pipe: Any) -> IO[bytes]:
+    """`pipe` as a file that leaves the closing to uvloop.
+
+    uvloop closes the descriptor and then the file, by when another thread may have been given that number.
+    """
+    with pipe:
+        return io.FileIO(os.dup(pipe.fileno()), pipe.mode, closefd=False)
