@@ -145,6 +145,27 @@ def test_an_approved_call_runs_in_the_child_of_the_client_that_made_it(server, w
     assert server.call("tasks.wait", task_ref=task)["result"]["pid"] == pid
 
 
+@pytest.mark.parametrize("revision", [OLD, MODERN])
+def test_a_repeat_joins_a_held_call_only_with_the_same_roots(server, work, revision):
+    editors = [Editor(server, work / "allowed" / name, revision=revision) for name in ("a", "b c", "a")]
+    tasks = [editor.call("files.delete_all", on=revision)["_dg"]["task_ref"] for editor in editors]
+    assert tasks[0] == tasks[2] != tasks[1]
+
+
+def test_a_repeat_joins_a_slow_call_only_in_the_same_child(server):
+    first, second = Raw(server, OLD), Raw(server, OLD)
+
+    def tasks(upstream):
+        slow = {"tool_name": f"{upstream}.wait", "args": {"seconds": 60}, "timeout": 0.1}
+        return [said(each.call("discovery.perform", **slow))["task_ref"] for each in (first, second, first)]
+
+    apart, together = tasks("browser"), tasks("plain")
+    assert apart[0] == apart[2] != apart[1]
+    assert together[0] == together[1] == together[2]
+    for task in {*apart, *together}:
+        server.call("tasks.cancel", task_ref=task)
+
+
 def test_changed_roots_are_asked_for_again(server, work):
     editor = Editor(server, work / "allowed" / "a")
     editor.granted("files")

@@ -14,6 +14,7 @@ from horncell.catalog.mesh import Meshes
 from horncell.errors import HorncellError
 from horncell.gateway.chain import Call
 from horncell.ids import moment
+from horncell.mux.service import Mux
 from horncell.tasks.approvals import Approvals, ApprovalSettings
 from horncell.tasks.records import OPEN, Request, Task, stored_caller
 from horncell.tasks.service import Tasks
@@ -54,7 +55,7 @@ class Once:
         account = self.caller.account
         if not self.name and not self.tasks.may_have(account, self.call.tool):
             return None
-        task = await self.tasks.by_key(account, self._key())
+        task = await self.tasks.by_key(account, await self._key())
         if not task or self.call.tool.name not in self.system[Meshes].of(self.caller).visible(self.caller):
             return None  # A repeat of another's call is no way around policy.
         if self.name or task.status in OPEN:
@@ -88,7 +89,7 @@ class Once:
         call, channel = self.call, self.caller.channel
         request = self._request(args=call.args, reasons=call.verdict["reasons"])
         held_for = self.system.config[ApprovalSettings].expire_minutes * 60
-        task = await self.tasks.create(self.caller.account, self._key(), request, held_for)
+        task = await self.tasks.create(self.caller.account, await self._key(), request, held_for)
         if not task:
             return await self._join_winner()
         if channel:
@@ -105,7 +106,7 @@ class Once:
         return await self._join(task, left if task.status == "working" else 0)
 
     async def _run_named(self) -> Reply:
-        task = await self.tasks.create(self.caller.account, self._key(), self._request())
+        task = await self.tasks.create(self.caller.account, await self._key(), self._request())
         if not task:
             return await self._join_winner()
         self.tasks.follow(task, asyncio.create_task(self.call.run()))
@@ -120,7 +121,10 @@ class Once:
 
     async def _promote(self, work: asyncio.Task[Reply]) -> Task | None:
         with suppress(HorncellError):  # If the store takes no task, waiting on loses nothing.
-            for key in (self._key(), None):  # An identical call, begun beside this one, may have the key.
+            for key in (
+                await self._key(),
+                None,
+            ):  # An identical call, begun beside this one, may have the key.
                 if task := await self.tasks.create(self.caller.account, key, self._request()):
                     self.tasks.follow(task, work)
                     return task
@@ -141,7 +145,7 @@ class Once:
 
     async def _join_winner(self) -> Reply:
         """Another request made the task first."""
-        task = await self.tasks.by_key(self.caller.account, self._key())
+        task = await self.tasks.by_key(self.caller.account, await self._key())
         return await self._join(task, self._patience(task)) if task else await self.run()
 
     def _patience(self, task: Task) -> float:
@@ -156,12 +160,16 @@ class Once:
         body = {"status": "background", "task_ref": task.id, "message": message}
         return self.call.free(Reply(body, {"task_ref": task.id}))
 
-    def _key(self) -> str:
-        return f"name:{self.name}" if self.name else f"call:{self._fingerprint()}"
+    async def _key(self) -> str:
+        """The same words, said to another browser or in other folders, are another call."""
+        if self.name:
+            return f"name:{self.name}"
+        place = await self.system[Mux].place_of(self.caller, self.call.tool)
+        return f"call:{self._fingerprint(*place)}"
 
-    def _fingerprint(self) -> str:
+    def _fingerprint(self, *place: str) -> str:
         caller = self.caller
-        call = [caller.mesh, caller.server, self.call.tool.name, self.args]
+        call = [caller.mesh, caller.server, self.call.tool.name, self.args, *place]
         return hashlib.sha256(msgspec.json.encode(call, order="sorted")).hexdigest()
 
     def _request(self, args: Json | None = None, reasons: list[Json] | None = None) -> Request:

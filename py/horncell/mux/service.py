@@ -16,7 +16,7 @@ from horncell.mux.roots import ClientRoots
 from horncell.mux.settings import Limits
 from horncell.mux.upstream import Commons, Upstream
 from horncell.system import Service, System
-from horncell.tool import BUILTIN
+from horncell.tool import BUILTIN, Tool
 
 WATCH_SECONDS = 0.5
 STARTING_SECONDS = 20  # How long a call waits for an upstream that has yet to list its tools.
@@ -78,6 +78,15 @@ class Mux(Service):
         upstreams = self.groups[mesh.id].upstreams.values()
         likely = [upstream for upstream in upstreams if upstream.name in tool or upstream.entry.transparent]
         await self._first_try(likely, STARTING_SECONDS)
+
+    async def place_of(self, caller: Caller, tool: Tool) -> list[str]:
+        """What tells the session in which `tool` runs for `caller` from its account's others, if anything."""
+        if tool.origin != "upstream" or not (
+            found := self.groups[caller.mesh].upstreams.get(tool.integration)
+        ):
+            return []
+        key, *_ = await found.place(caller, may_ask=True)
+        return [part for part in (key.client, key.roots.decode()) if part]
 
     async def request(self, caller: Caller, method: str, params: Json) -> Json:
         """Answer a request about prompts, resources, completion or logging."""

@@ -224,7 +224,8 @@ class Upstream:
         if self._stopping:
             await asyncio.wait(self._stopping)
 
-    async def _slot(self, caller: Caller, may_ask: bool) -> Slot:
+    async def place(self, caller: Caller, may_ask: bool) -> tuple[Key, list[Json] | None, list[str]]:
+        """The key of the caller's slot, the roots that it told, and what the kernel keeps apart."""
         channel = caller.channel
         speaks = "asking" if self._sends_requests else _era(self.revision)
         server = (self.name, self.software, self.entry.transport, speaks, self.entry.scope or "unset")
@@ -244,6 +245,10 @@ class Upstream:
             msgspec.json.encode(sorted(root["uri"] for root in told)) if told else b"",
             "era" in apart,
         )
+        return key, told, apart
+
+    async def _slot(self, caller: Caller, may_ask: bool) -> Slot:
+        key, told, apart = await self.place(caller, may_ask)
         granted = await asyncio.to_thread(self.narrowed, told) if told and key not in self.slots else None
         if self._successor:  # The edit came while this call was being judged or charged.
             return await self._successor._slot(caller, may_ask)
